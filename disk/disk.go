@@ -1,0 +1,148 @@
+// Package disk is the small file system interface through which gamepak reads
+// packs and makes every durable write.
+//
+// Most programs never name it: wherever an option of type [FS] is left nil,
+// gamepak uses [OS]. Pass [NewMemory] to pack, patch and update with no disk,
+// as in a browser. [Replace] and [WriteFile] change a file atomically.
+package disk
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+var (
+	// ErrLocked means that another writer holds the file or directory.
+	ErrLocked = errors.New("locked by another writer")
+	// ErrInUse means that the system will not replace or remove a file while
+	// a program has it open, which happens on Windows. Nothing was changed.
+	ErrInUse = errors.New("in use by a running program; close it and try again")
+)
+
+// FS is a file system addressed by native paths. It is safe for concurrent use.
+//
+// A file's bytes survive a power loss only after [File.Sync], and its name only
+// after SyncDir. A file has one writer at a time: until the handle is closed,
+// Edit fails with [ErrLocked]. Readers are never kept out.
+type FS interface {
+	// Open opens a file for reading. The handle keeps its contents if the
+	// name is replaced or removed.
+	Open(name string) (File, error)
+	// Create makes a file to read and write, or fails with [fs.ErrExist].
+	Create(name string, perm fs.FileMode) (File, error)
+	// Edit opens a file to read and write, creating it if it is absent.
+	Edit(name string) (File, error)
+
+	Stat(name string) (fs.FileInfo, error)
+	// ReadDir lists a directory in order of name.
+	ReadDir(dir string) ([]fs.DirEntry, error)
+	Mkdir(dir string) error
+	// Rename moves a file, atomically replacing any file at newName.
+	Rename(oldName, newName string) error
+	// Remove deletes a file or an empty directory.
+	Remove(name string) error
+	// SyncDir makes the directory's entries durable.
+	SyncDir(dir string) error
+
+	// Lock claims a directory until the result is closed or the process
+	// ends, or fails with [ErrLocked]. It binds only those who ask for it.
+	Lock(dir string) (io.Closer, error)
+}
+
+// File is an open file. Wrap it in [io.NewOffsetWriter] or
+// [io.NewSectionReader] to stream.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Truncate(size int64) error
+	Sync() error
+	Stat() (fs.FileInfo, error)
+}
+
+// OrOS returns fsys, or [OS] if it is nil.
+func OrOS(fsys FS) FS {
+	if fsys == nil {
+		return OS
+	}
+	return fsys
+}
+
+// SameFile reports whether two results of Stat describe one file.
+func SameFile(a, b fs.FileInfo) bool {
+	if n, ok := a.Sys().(*node); ok {
+		return n == b.Sys()
+	}
+	return os.SameFile(a, b)
+}
+
+// WaitLock is [FS.Lock], but waits for another holder until ctx ends. The
+// error is then both [ErrLocked] and the context's.
+func WaitLock(ctx context.Context, fsys FS, dir string) (io.Closer, error) {
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		lock, err := fsys.Lock(dir)
+		if !errors.Is(err, ErrLocked) {
+			return lock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, errors.Join(err, ctx.Err())
+		case <-time.After(pause):
+		}
+	}
+}
+
+// ReadFile returns a file's contents.
+func ReadFile(fsys FS, name string) ([]byte, error) {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.NewSectionReader(f, 0, info.Size()))
+}
+
+// MkdirAll durably creates a directory and the parents that it lacks.
+func MkdirAll(fsys FS, dir string) error {
+	dir = filepath.Clean(dir)
+	info, err := fsys.Stat(dir)
+	parent := filepath.Dir(dir)
+	switch {
+	case err == nil && !info.IsDir():
+		return &fs.PathError{Op: "mkdir", Path: dir, Err: errNotDir}
+	case !errors.Is(err, fs.ErrNotExist) || parent == dir:
+		return err
+	}
+	if err := MkdirAll(fsys, parent); err != nil {
+		return err
+	}
+	if err := fsys.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return fsys.SyncDir(parent)
+}
+
+// Discard durably removes a file. It is no error if the file is absent.
+func Discard(fsys FS, name string) error {
+	if err := fsys.Remove(name); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return fsys.SyncDir(filepath.Dir(name))
+}
+
+var (
+	errNotDir     = errors.New("not a directory")
+	errNotRegular = errors.New("not a regular file")
+	errNotEmpty   = errors.New("directory not empty")
+)

@@ -1,0 +1,114 @@
+package disk
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+// lockName stands in for its directory, which Windows cannot lock. It exists
+// only while it is held.
+const lockName = ".gamepak.lock"
+
+const (
+	readWrite    = windows.GENERIC_READ | windows.GENERIC_WRITE
+	shareReaders = windows.FILE_SHARE_READ | windows.FILE_SHARE_DELETE
+)
+
+// Open shares deletion, which os.Open does not, so that a reader does not keep
+// its file from being replaced.
+func (osFS) Open(name string) (File, error) {
+	return createFile(name, windows.GENERIC_READ, shareReaders|windows.FILE_SHARE_WRITE,
+		windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS)
+}
+
+func openWriter(name string, flag int, _ fs.FileMode) (File, error) {
+	disposition := uint32(windows.OPEN_ALWAYS)
+	if flag&os.O_EXCL != 0 {
+		disposition = windows.CREATE_NEW
+	}
+	return createFile(name, readWrite, shareReaders, disposition, windows.FILE_ATTRIBUTE_NORMAL)
+}
+
+func (osFS) Lock(dir string) (io.Closer, error) {
+	open := func() (File, error) {
+		return createFile(filepath.Join(dir, lockName), readWrite, 0, windows.OPEN_ALWAYS, windows.FILE_FLAG_DELETE_ON_CLOSE)
+	}
+	f, err := open()
+	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
+		// Also the answer while the last holder's file is being deleted.
+		time.Sleep(50 * time.Millisecond)
+		return open()
+	}
+	return f, err
+}
+
+func createFile(name string, access, share, disposition, attrs uint32) (File, error) {
+	wide, err := windows.UTF16PtrFromString(name)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	h, err := windows.CreateFile(wide, access, share, nil, disposition, attrs, 0)
+	if errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
+		err = ErrLocked
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return os.NewFile(uintptr(h), name), nil
+}
+
+func (osFS) Rename(oldName, newName string) error {
+	err := os.Rename(oldName, newName)
+	if refused(err) && renameOverOpen(oldName, newName) {
+		return nil
+	}
+	return explainRefusal(err, "replace", newName)
+}
+
+// renameOverOpen goes through os.Root, which alone asks for POSIX semantics:
+// those replace a file whose readers all share deletion.
+func renameOverOpen(oldName, newName string) bool {
+	dir := filepath.Dir(newName)
+	from, err := filepath.Rel(dir, oldName)
+	if err != nil {
+		return false
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	return root.Rename(from, filepath.Base(newName)) == nil
+}
+
+func (osFS) Remove(name string) error { return explainRefusal(os.Remove(name), "remove", name) }
+
+// SyncDir has nothing to do: NTFS journals directory changes in order.
+func (osFS) SyncDir(string) error { return nil }
+
+func refused(err error) bool {
+	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED) ||
+		errors.Is(err, windows.ERROR_USER_MAPPED_FILE)
+}
+
+// explainRefusal tells an open file from a forbidden one, for which Windows
+// has the same code, by asking to be its only user.
+func explainRefusal(err error, op, name string) error {
+	if !refused(err) {
+		return err
+	}
+	f, probe := createFile(name, readWrite, 0, windows.OPEN_EXISTING, windows.FILE_ATTRIBUTE_NORMAL)
+	if probe == nil {
+		_ = f.Close()
+	}
+	if errors.Is(probe, ErrLocked) {
+		return &fs.PathError{Op: op, Path: name, Err: ErrInUse}
+	}
+	return err
+}
