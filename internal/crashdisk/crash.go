@@ -1,0 +1,123 @@
+package crashdisk
+
+import (
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"path"
+	"slices"
+)
+
+// An inode is what is durable of a file or directory, and what is not yet.
+type inode struct {
+	perm    fs.FileMode
+	readers int
+
+	data         []byte
+	unsyncedData []dataChange
+
+	names         map[string]*inode // nil in a file
+	unsyncedNames []nameChange
+}
+
+func newDir() *inode { return &inode{names: map[string]*inode{}} }
+
+// A dataChange is a write at off or, with no data, a truncation to off.
+type dataChange struct {
+	off  int
+	data []byte
+}
+
+// A nameChange is a removal (from), a creation (to) or an atomic rename (both).
+type nameChange struct {
+	from, to string
+	node     *inode
+}
+
+func (n *inode) sync() {
+	n.data, n.names = n.settle(keepAll)
+	n.unsyncedData, n.unsyncedNames = nil, nil
+}
+
+// A fate decides, each time it is asked, whether something unsynced survives.
+type fate func() bool
+
+func keepAll() bool { return true }
+
+// settle returns the inode's contents once each unsynced change has met its fate.
+func (n *inode) settle(survives fate) ([]byte, map[string]*inode) {
+	data, names := slices.Clone(n.data), maps.Clone(n.names)
+	for _, c := range n.unsyncedData {
+		data = c.apply(data, survives)
+	}
+	for _, c := range n.unsyncedNames {
+		if survives() {
+			delete(names, c.from)
+			if c.to != "" {
+				names[c.to] = c.node
+			}
+		}
+	}
+	return data, names
+}
+
+// apply tears a write: the new length and each quarter of the bytes reach the
+// disk independently.
+func (c dataChange) apply(file []byte, survives fate) []byte {
+	if end := c.off + len(c.data); (end > len(file) || c.data == nil) && survives() {
+		file = append(file, make([]byte, max(0, end-len(file)))...)[:end]
+	}
+	off := c.off
+	for piece := range slices.Chunk(c.data, len(c.data)/4+1) {
+		if survives() && off < len(file) {
+			copy(file[off:], piece)
+		}
+		off += len(piece)
+	}
+	return file
+}
+
+// Crash returns a new, healthy disk that holds what could be found on d after
+// a power loss now. Seed 0 loses everything that was not synced, seed 1 loses
+// nothing, as when only the process dies, and others tear it at random.
+func (d *Disk) Crash(seed uint64) *Disk {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	random := rand.New(rand.NewPCG(seed, uint64(d.ops)))
+	survives := func() bool { return seed == 1 || seed > 1 && random.IntN(3) > 0 }
+
+	after := New()
+	after.restore("/", d.inodes["/"], survives)
+	after.ops, after.written = 0, 0
+	return after
+}
+
+// Clone returns a healthy copy of d on which everything has been synced.
+func (d *Disk) Clone() *Disk { return d.Crash(1) }
+
+func (d *Disk) restore(name string, n *inode, survives fate) {
+	data, names := n.settle(survives)
+	if names == nil {
+		f, err := d.Create(name, n.perm)
+		must(err)
+		_, err = f.WriteAt(data, 0)
+		must(err)
+		must(f.Sync())
+		must(f.Close())
+		return
+	}
+	if name != "/" {
+		must(d.Mkdir(name))
+	}
+	for _, child := range slices.Sorted(maps.Keys(names)) {
+		d.restore(path.Join(name, child), names[child], survives)
+	}
+	must(d.SyncDir(name))
+}
+
+// must is for operations on a fresh disk, which have no way to fail.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
