@@ -7,13 +7,11 @@
 package disk
 
 import (
-	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 )
 
 var (
@@ -79,22 +77,6 @@ func SameFile(a, b fs.FileInfo) bool {
 		return n == b.Sys()
 	}
 	return os.SameFile(a, b)
-}
-
-// WaitLock is [FS.Lock], but waits for another holder until ctx ends. The
-// error is then both [ErrLocked] and the context's.
-func WaitLock(ctx context.Context, fsys FS, dir string) (io.Closer, error) {
-	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		lock, err := fsys.Lock(dir)
-		if !errors.Is(err, ErrLocked) {
-			return lock, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, errors.Join(err, ctx.Err())
-		case <-time.After(pause):
-		}
-	}
 }
 
 // ReadFile returns a file's contents.

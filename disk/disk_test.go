@@ -104,6 +104,19 @@ func TestLock(t *testing.T) {
 	})
 }
 
+func TestHeldLockCoversOnlyItsHolder(t *testing.T) {
+	onEach(t, func(t *testing.T, fsys disk.FS, dir string) {
+		held, err := disk.Hold(t.Context(), fsys, dir)
+		check(t, err)
+		defer held.Close()
+		again, err := held.Lock(filepath.Join(dir, "..", "b"))
+		check(t, err)
+		check(t, again.Close())
+		_, err = fsys.Lock(dir)
+		wantErr(t, err, disk.ErrLocked)
+	})
+}
+
 func TestReplaceIsInvisibleUntilCommitted(t *testing.T) {
 	onEach(t, func(t *testing.T, fsys disk.FS, dir string) {
 		name := filepath.Join(dir, "f")
