@@ -1,0 +1,76 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// openPage starts a headless Chromium, which lasts as long as the test, and
+// returns a tab that has loaded url. The page's console goes to the test's log,
+// and an uncaught exception fails the test. Without Chromium the test is skipped.
+func openPage(t *testing.T, url string) context.Context {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findChromium(t)),
+		chromedp.WindowSize(1280, 800),
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // its sandbox refuses to run as root
+	)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	t.Cleanup(cancel)
+	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(stopBrowser)
+	tab, closeTab := chromedp.NewContext(ctx)
+
+	messages, drained := chromedp.Console(tab), make(chan struct{})
+	go func() {
+		defer close(drained)
+		for m, err := range messages {
+			switch {
+			case err != nil:
+				return
+			case m.IsException():
+				t.Errorf("page: %s", m)
+			default:
+				t.Logf("page: %s", m)
+			}
+		}
+	}()
+	t.Cleanup(func() {
+		closeTab()
+		<-drained
+	})
+	run(tab, t, chromedp.Navigate(url))
+	return tab
+}
+
+// run performs an action in a tab and returns its result, or ends the test.
+func run[T any](tab context.Context, t *testing.T, action chromedp.Action[T]) T {
+	t.Helper()
+	result, err := chromedp.Run(tab, action)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func findChromium(t *testing.T) string {
+	t.Helper()
+	if path := os.Getenv("CHROMIUM"); path != "" {
+		return path
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	t.Skip("no Chromium on PATH: install it, or set CHROMIUM to its path")
+	return ""
+}
