@@ -1,0 +1,90 @@
+package format
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"unsafe"
+
+	"github.com/gamepak/gamepak/internal/packerr"
+)
+
+// Limits bound what a pack may ask of its reader. It mirrors the root package's
+// type, which documents the fields.
+type Limits struct {
+	IndexSize  int64
+	PathLength int
+	PathDepth  int
+	ReadSize   int64
+	TotalSize  int64
+}
+
+// OrDefaults returns l with each zero field set to its default.
+func (l Limits) OrDefaults() Limits {
+	const addressable = math.MaxInt - 4096
+	return Limits{
+		IndexSize:  min(cmp.Or(l.IndexSize, 512<<20), addressable),
+		PathLength: cmp.Or(l.PathLength, 4096),
+		PathDepth:  cmp.Or(l.PathDepth, 256),
+		ReadSize:   min(cmp.Or(l.ReadSize, 2<<30), addressable),
+		TotalSize:  cmp.Or(l.TotalSize, 1<<40),
+	}
+}
+
+// CheckPath refuses a path that is too long or too deep.
+func (l *Limits) CheckPath(path string) error {
+	if len(path) <= min(l.PathLength, l.PathDepth) {
+		return nil
+	}
+	return l.checkLongPath(path)
+}
+
+func (l *Limits) checkLongPath(path string) error {
+	if len(path) > l.PathLength {
+		return packerr.Limit("the path %.60q... is %d bytes long, and the limit is %d", path, len(path), l.PathLength)
+	}
+	if depth := 1 + strings.Count(path, "/") + strings.Count(path, `\`); depth > l.PathDepth {
+		return packerr.Limit("the path %.60q... is %d levels deep, and the limit is %d", path, depth, l.PathDepth)
+	}
+	return nil
+}
+
+// CheckEntry checks that e's payload lies in [begin, end) and can decode to e.Size.
+func (f *Format) CheckEntry(e *Entry, begin, end int64) error {
+	switch {
+	case e.Offset < begin || e.Offset > end || e.Stored < 0 || e.Stored > end-e.Offset:
+		return packerr.Damaged("its %d bytes at offset %d lie outside the data, which spans %d to %d", uint64(e.Stored), uint64(e.Offset), begin, end)
+	case !e.Compressed && e.Size != e.Stored:
+		return packerr.Damaged("it is stored in %d bytes but declares %d", e.Stored, uint64(e.Size))
+	// No codec's ratio is below 1024, which spares nearly every entry the division.
+	case e.Size < 0 || e.Size>>10 >= e.Stored && e.Compressed && e.Size/f.Codec.MaxRatio() > e.Stored:
+		return packerr.Damaged("its %d compressed bytes cannot hold the declared %d", e.Stored, uint64(e.Size))
+	}
+	return nil
+}
+
+// Room refuses a count of records, each of at least recordSize bytes, that index cannot hold.
+func Room(index []byte, count uint32, recordSize int) error {
+	if uint64(count) > uint64(len(index)/recordSize) {
+		return packerr.Damaged("an index of %d bytes cannot hold the declared %d entries", len(index), count)
+	}
+	return nil
+}
+
+// CodecNumber is how every format writes Entry.Compressed.
+func CodecNumber(compressed bool) uint32 {
+	if compressed {
+		return 1
+	}
+	return 0
+}
+
+// Text returns b as a string without copying it. b must never change afterwards.
+func Text(b []byte) string {
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
+// OtherVersion is the error for a format version that cannot be read.
+func OtherVersion(name string, got, want any) error {
+	return packerr.Damaged("it declares %s version %v, and only version %v is known", name, got, want)
+}

@@ -1,0 +1,48 @@
+// Package names decides which paths a pack may hold and which of them differ
+// only in spelling.
+package names
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Valid reports whether name is canonical: an io/fs path other than ".", with
+// no backslash, NUL or drive letter.
+func Valid(name string) bool {
+	if plain(name) {
+		return true
+	}
+	return name != "." && fs.ValidPath(name) && !strings.ContainsAny(name, "\\\x00") && !hasDrive(name)
+}
+
+// Clean turns an engine's spelling of a path ("a\b", "./a", "a//b", "a/../b")
+// into the canonical one. It reports false if the path leaves the root or is
+// no text. The root itself is ".".
+func Clean(name string) (string, bool) {
+	if plain(name) {
+		return name, true
+	}
+	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
+	return name, name == "." || Valid(name)
+}
+
+func hasDrive(name string) bool {
+	return len(name) >= 3 && name[1:3] == ":/"
+}
+
+// Fold returns a key that is equal for names which differ only by case or
+// Unicode form, as they do on the default Windows and macOS file systems.
+func Fold(name string) string {
+	for i := range len(name) {
+		if name[i] >= utf8.RuneSelf {
+			return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
+		}
+	}
+	return strings.ToLower(name)
+}
