@@ -1,0 +1,108 @@
+package vfs
+
+import (
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// list merges the folder dir of each layer, down to the first that has a file in its way.
+func (s *snapshot) list(dir string) ([]fs.DirEntry, error) {
+	merged := listing{snapshot: s, owners: make(map[string]*mount), shown: make(map[string]bool)}
+	for q, more := s.search(dir), true; more; {
+		top, err := q.next()
+		if err != nil {
+			return nil, err
+		}
+		var folders []string
+		for c := range top.spellings() {
+			if c.kind == folder {
+				folders = append(folders, c.name)
+			}
+		}
+		slices.Sort(folders)
+		for _, name := range folders {
+			entries, err := fs.ReadDir(top.layer.files, name)
+			if err := unlessAbsent(err); err != nil {
+				return nil, top.layer.blame(err)
+			}
+			merged.add(top.layer, entries)
+		}
+		more = len(folders) > 0
+	}
+	slices.SortFunc(merged.entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return merged.entries, nil
+}
+
+// listing collects the entries of a folder, from the highest layer down.
+type listing struct {
+	*snapshot
+	entries []fs.DirEntry
+	owners  map[string]*mount // by key
+	shown   map[string]bool   // with folded names: each spelling, and each folder's key and a slash
+}
+
+func (l *listing) add(layer *mount, entries []fs.DirEntry) {
+	for _, e := range entries {
+		key := l.key(e.Name())
+		if owner, taken := l.owners[key]; taken && owner != layer || l.fold && l.repeats(key, e) {
+			continue
+		}
+		l.owners[key] = layer
+		if e.IsDir() {
+			e = fs.FileInfoToDirEntry(folderInfo(e.Name()))
+		}
+		l.entries = append(l.entries, e)
+	}
+}
+
+// repeats sorts out names that fold together within one layer. Files stay apart,
+// since each is served by its exact spelling; folders merge.
+func (l *listing) repeats(key string, e fs.DirEntry) bool {
+	if l.shown[e.Name()] || e.IsDir() && l.shown[key+"/"] {
+		return true
+	}
+	l.shown[e.Name()] = true
+	if e.IsDir() {
+		l.shown[key+"/"] = true
+	}
+	return false
+}
+
+// folderInfo describes the folder at a path. A merged folder has no time or mode of its own.
+type folderInfo string
+
+func (d folderInfo) Name() string     { return path.Base(string(d)) }
+func (folderInfo) Size() int64        { return 0 }
+func (folderInfo) Mode() fs.FileMode  { return fs.ModeDir | 0o555 }
+func (folderInfo) ModTime() time.Time { return time.Time{} }
+func (folderInfo) IsDir() bool        { return true }
+func (folderInfo) Sys() any           { return nil }
+
+// openFolder is a folder's listing as it was when the folder was opened.
+type openFolder struct {
+	info   fs.FileInfo
+	unread []fs.DirEntry
+}
+
+func (d *openFolder) Stat() (fs.FileInfo, error) { return d.info, nil }
+func (d *openFolder) Close() error               { return nil }
+
+func (d *openFolder) Read([]byte) (int, error) {
+	return 0, &fs.PathError{Op: "read", Path: d.info.Name(), Err: errIsFolder}
+}
+
+func (d *openFolder) ReadDir(n int) ([]fs.DirEntry, error) {
+	if n > 0 && len(d.unread) == 0 {
+		return nil, io.EOF
+	}
+	if n <= 0 || n > len(d.unread) {
+		n = len(d.unread)
+	}
+	entries := d.unread[:n:n]
+	d.unread = d.unread[n:]
+	return entries, nil
+}

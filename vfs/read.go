@@ -1,0 +1,159 @@
+package vfs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+)
+
+var (
+	_ fs.ReadFileFS = (*FS)(nil)
+	_ fs.ReadDirFS  = (*FS)(nil)
+	_ fs.StatFS     = (*FS)(nil)
+)
+
+var (
+	errIsFolder  = errors.New("is a folder")
+	errNotFolder = errors.New("not a folder")
+)
+
+// Open opens a file or a merged folder. A file can seek, and read at an offset,
+// wherever its layer's files can.
+func (f *FS) Open(name string) (fs.File, error) {
+	return resolve(f, "open", name, func(s *snapshot, c *claim) (fs.File, error) {
+		if c.kind == folder {
+			entries, err := s.list(c.name)
+			return &openFolder{folderInfo(c.name), entries}, err
+		}
+		if err := c.layer.hold(); err != nil {
+			return nil, err
+		}
+		opened, err := c.layer.files.Open(c.name)
+		if err != nil {
+			return nil, errors.Join(c.layer.blame(err), c.layer.release())
+		}
+		return c.layer.releaseOnClose(opened), nil
+	})
+}
+
+// ReadFile returns the content of a file.
+func (f *FS) ReadFile(name string) ([]byte, error) {
+	return resolve(f, "read", name, func(_ *snapshot, c *claim) ([]byte, error) {
+		if c.kind == folder {
+			return nil, errIsFolder
+		}
+		if err := c.layer.hold(); err != nil {
+			return nil, err
+		}
+		data, err := fs.ReadFile(c.layer.files, c.name)
+		return data, errors.Join(c.layer.blame(err), c.layer.release())
+	})
+}
+
+// ReadDir lists a folder, merged from all layers and sorted by name.
+func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
+	return resolve(f, "readdir", name, func(s *snapshot, c *claim) ([]fs.DirEntry, error) {
+		if c.kind != folder {
+			return nil, errNotFolder
+		}
+		return s.list(c.name)
+	})
+}
+
+// Stat describes a file or folder.
+func (f *FS) Stat(name string) (fs.FileInfo, error) {
+	return resolve(f, "stat", name, func(_ *snapshot, c *claim) (fs.FileInfo, error) {
+		if c.kind == folder {
+			return folderInfo(c.name), nil
+		}
+		info, err := fs.Stat(c.layer.files, c.name)
+		return info, c.layer.blame(err)
+	})
+}
+
+// Which returns the name of the layer that serves a file.
+func (f *FS) Which(name string) (layer string, err error) {
+	return resolve(f, "which", name, func(_ *snapshot, c *claim) (string, error) {
+		if c.kind == folder {
+			return "", errIsFolder
+		}
+		return c.layer.Name, nil
+	})
+}
+
+// resolve finds name and calls use with the result. If a layer was unmounted and
+// closed in the meantime, it starts again with the layers that remain.
+func resolve[T any](f *FS, op, name string, use func(*snapshot, *claim) (T, error)) (T, error) {
+	var none T
+	if !fs.ValidPath(name) {
+		return none, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
+	}
+	for {
+		s := f.snapshot()
+		c, err := s.find(name)
+		if err == nil {
+			var result T
+			if result, err = use(s, c); err == nil {
+				return result, nil
+			}
+		}
+		if !errors.Is(err, fs.ErrClosed) || s == f.snapshot() {
+			return none, &fs.PathError{Op: op, Path: name, Err: err}
+		}
+	}
+}
+
+// blame names the layer in an error that came from it.
+func (m *mount) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // only an outermost path would be said twice
+		err = pathErr.Err
+	}
+	return fmt.Errorf("layer %s: %w", m.Name, err)
+}
+
+// releaseOnClose makes closing a file end the hold on its layer, without hiding
+// that the file can seek or read at an offset.
+func (m *mount) releaseOnClose(opened fs.File) fs.File {
+	if m.Closer == nil {
+		return opened
+	}
+	held := &heldFile{File: opened, layer: m}
+	seeker, seeks := opened.(io.Seeker)
+	readerAt, readsAt := opened.(io.ReaderAt)
+	switch {
+	case seeks && readsAt:
+		return struct {
+			*heldFile
+			io.Seeker
+			io.ReaderAt
+		}{held, seeker, readerAt}
+	case seeks:
+		return struct {
+			*heldFile
+			io.Seeker
+		}{held, seeker}
+	case readsAt:
+		return struct {
+			*heldFile
+			io.ReaderAt
+		}{held, readerAt}
+	}
+	return held
+}
+
+type heldFile struct {
+	fs.File
+	layer *mount
+	once  sync.Once
+}
+
+func (h *heldFile) Close() error {
+	err := h.File.Close()
+	h.once.Do(func() { err = errors.Join(err, h.layer.release()) })
+	return err
+}

@@ -1,0 +1,89 @@
+package vfs
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/gamepak/gamepak/internal/names"
+)
+
+// snapshot is the layers of an FS at one moment. It never changes once published.
+type snapshot struct {
+	fold    bool
+	mounts  []*mount // lowest first
+	live    []*mount // those of mounts that are not in the index
+	index   index
+	clashes bool // some key has been both a file and a folder in the index
+}
+
+// key returns the form in which names are compared.
+func (s *snapshot) key(name string) string {
+	if s.fold {
+		return names.Fold(name)
+	}
+	return name
+}
+
+// edit is the next snapshot while it is being made.
+type edit struct {
+	*snapshot
+	published *index
+}
+
+func (s *snapshot) edit() edit {
+	next := *s
+	next.mounts = slices.Clone(s.mounts)
+	return edit{&next, &s.index}
+}
+
+func (e edit) finish() *snapshot {
+	e.live = nil
+	for _, m := range e.mounts {
+		if !m.Static {
+			e.live = append(e.live, m)
+		}
+	}
+	return e.snapshot
+}
+
+func (e edit) position(name string) int {
+	return slices.IndexFunc(e.mounts, func(m *mount) bool { return m.Name == name })
+}
+
+func (e edit) add(layer Layer, rank int) error {
+	if e.position(layer.Name) >= 0 {
+		return fmt.Errorf("a layer of this name is mounted: %w", fs.ErrExist)
+	}
+	m, err := newMount(layer, rank)
+	if err != nil {
+		return err
+	}
+	e.mounts = append(e.mounts, m)
+	if !m.Static {
+		return nil
+	}
+	return m.walk(func(name string, kind kind) {
+		key := e.key(name)
+		below := e.index.get(key)
+		if below != nil && below.kind != kind {
+			e.clashes = true
+		}
+		e.index.set(e.published, key, newClaim(m, name, kind, below))
+		m.keys = append(m.keys, key)
+	})
+}
+
+// remove returns the layer that it took out, or nil.
+func (e edit) remove(name string) *mount {
+	i := e.position(name)
+	if i < 0 {
+		return nil
+	}
+	m := e.mounts[i]
+	e.mounts = slices.Delete(e.mounts, i, i+1)
+	for _, key := range m.keys {
+		e.index.set(e.published, key, e.index.get(key).without(m))
+	}
+	return m
+}
