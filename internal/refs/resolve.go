@@ -1,0 +1,198 @@
+package refs
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/names"
+)
+
+// Candidates returns the paths, from the project's root, that a reference in
+// the file from may mean. They are clean, and some may leave the project.
+func (r Ref) Candidates(from string) []string {
+	text := strings.ReplaceAll(r.Text, `\`, "/")
+	dir := path.Dir(from)
+	switch {
+	case isAbsolute(text):
+		return nil
+	case r.Base == FromRoot || dir == ".":
+		return []string{path.Clean(text)}
+	case r.Base == FromReferrer:
+		return []string{path.Clean(dir + "/" + text)}
+	}
+	return []string{path.Clean(text), path.Clean(dir + "/" + text)}
+}
+
+func isAbsolute(text string) bool {
+	return strings.HasPrefix(text, "/") || strings.HasPrefix(text, `\`) ||
+		len(text) > 2 && text[1] == ':' && (text[2] == '/' || text[2] == '\\')
+}
+
+func leavesRoot(name string) bool { return name == ".." || strings.HasPrefix(name, "../") }
+
+func isDotPath(name string) bool { return strings.HasPrefix(name, ".") || strings.Contains(name, "/.") }
+
+// resolver turns references into files. It is safe for concurrent use.
+type resolver struct {
+	Project
+	index        map[string]int           // into Files, which is sorted
+	sorted       []string                 // the paths of Files
+	folded       func() map[string]string // from a folded name to a real one
+	sortedFolded func() []string
+	patterns     sync.Map // from a pattern's candidates to its patternMatches
+}
+
+func newResolver(p Project) *resolver {
+	p.Files = slices.Clone(p.Files)
+	slices.SortFunc(p.Files, func(a, b check.File) int { return strings.Compare(a.Path, b.Path) })
+	if p.Sidecars == nil {
+		p.Sidecars = func(string) []string { return nil }
+	}
+	if p.Lookup == nil {
+		p.Lookup = func(from string, r Ref) []string { return r.Candidates(from) }
+	}
+	if p.AssetLike == nil {
+		p.AssetLike = func(string) bool { return false }
+	}
+	if p.Keep == nil {
+		p.Keep = func(string) bool { return true }
+	}
+	if p.LeftOut == nil {
+		p.LeftOut = func(string) bool { return false }
+	}
+	r := &resolver{Project: p, index: make(map[string]int, len(p.Files)), sorted: make([]string, len(p.Files))}
+	for i, f := range p.Files {
+		r.index[f.Path], r.sorted[i] = i, f.Path
+	}
+	r.folded = sync.OnceValue(func() map[string]string {
+		m := make(map[string]string, len(p.Files))
+		for _, name := range r.sorted {
+			if !isDotPath(name) {
+				m[names.Fold(name)] = name
+			}
+		}
+		return m
+	})
+	r.sortedFolded = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(r.folded())) })
+	return r
+}
+
+// visit is what one file adds to the report.
+type visit struct {
+	name       string
+	references []check.Reference
+	findings   []check.Finding
+}
+
+func (v *visit) link(at check.Place, kind check.LinkKind, text string, targets []string) {
+	if targets == nil {
+		targets = []string{}
+	}
+	// The text is a slice of a whole file, which should not stay in memory for it.
+	link := check.Link{Place: at, Kind: kind, Text: strings.Clone(text)}
+	v.references = append(v.references, check.Reference{Link: link, Targets: targets})
+}
+
+func (v *visit) report(f check.Finding) { v.findings = append(v.findings, f) }
+
+func (r *resolver) visit(v *visit) {
+	name := v.name
+	found, findings := r.Scan(name)
+	v.findings = findings
+	for _, ref := range found {
+		if ref.Parts != nil {
+			r.resolveBuilt(v, name, ref)
+		} else {
+			r.resolve(v, name, ref)
+		}
+	}
+	owner := check.Place{File: name}
+	for _, sidecar := range r.Sidecars(name) {
+		if _, ok := r.index[sidecar]; ok {
+			v.link(owner, check.Sidecar, "", []string{sidecar})
+		} else if actual, ok := r.folded()[names.Fold(sidecar)]; ok && r.Keep(actual) {
+			v.report(owner.Warnf("the engine looks for %q beside it, %s", sidecar, respell(sidecar, actual)))
+		}
+	}
+}
+
+func (r *resolver) resolve(v *visit, from string, ref Ref) {
+	written := ref.Text
+	targets := r.existing(from, ref)
+	// A label picks a part of a file; but a file's own name may hold a # too.
+	if i := strings.LastIndexByte(ref.Text, '#'); i > 0 && targets == nil {
+		ref.Text = ref.Text[:i]
+		targets = r.existing(from, ref)
+	}
+	if targets != nil {
+		v.link(ref.Place(from), check.Named, written, targets)
+	} else if fault, ok := r.explainMiss(from, ref); ok {
+		v.link(ref.Place(from), check.Named, written, nil)
+		v.report(fault)
+	}
+}
+
+func (r *resolver) existing(from string, ref Ref) (targets []string) {
+	for _, name := range r.Lookup(from, ref) {
+		if i, ok := r.index[name]; ok && !isDotPath(name) && !slices.Contains(targets, name) {
+			targets = append(targets, r.sorted[i])
+		}
+	}
+	return targets
+}
+
+// explainMiss says why a reference names nothing, unless that is no fault.
+func (r *resolver) explainMiss(from string, ref Ref) (check.Finding, bool) {
+	// A bare word that matches a file by case, as "License" may, is chance.
+	bareWord := ref.Need == Guess && !strings.ContainsAny(ref.Text, `./\`)
+	if ref.Need == Optional || bareWord || !r.Keep(ref.Text) {
+		return check.Finding{}, false
+	}
+	at, what := ref.Place(from), cmp.Or(ref.What, "file")
+	candidates := r.Lookup(from, ref)
+	for _, name := range candidates {
+		if actual, ok := r.folded()[names.Fold(name)]; ok {
+			return at.Errorf("%s %q is not found, %s", what, ref.Text, respell(name, actual)), true
+		}
+	}
+	if ref.Need == Guess && !r.AssetLike(ref.Text) {
+		return check.Finding{}, false
+	}
+	fault := at.Warnf("%s %q %s", what, ref.Text, r.cause(ref.Text, candidates))
+	if ref.Need == Required {
+		fault.Severity = check.Error
+	}
+	return fault, true
+}
+
+func (r *resolver) cause(text string, candidates []string) string {
+	inside := slices.DeleteFunc(candidates, leavesRoot)
+	switch {
+	case isAbsolute(text):
+		return "is an absolute path, which players will not have; write it from the project's root"
+	case len(inside) == 0:
+		return "is outside the project; move it in"
+	case isDotPath(inside[0]):
+		return "has a part that starts with a dot, and no string brings such a file in; rename it"
+	case slices.ContainsFunc(inside, r.LeftOut):
+		return "is left out by .gamepakignore or --exclude"
+	case strings.ContainsAny(text, "\t\r"):
+		return "does not exist; a single backslash starts an escape, so write the path with /"
+	}
+	return "does not exist"
+}
+
+// respell ends a sentence about a name that matches a file only loosely.
+func respell(name, actual string) string {
+	difference := "Unicode form"
+	if strings.EqualFold(name, actual) {
+		difference = "case"
+	}
+	return fmt.Sprintf("but %q differs only in %s, and a pack tells them apart; spell both alike", actual, difference)
+}

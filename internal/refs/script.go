@@ -1,0 +1,183 @@
+package refs
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/gamepak/gamepak/internal/lex"
+)
+
+// Lua returns the strings of a Lua script, in all three forms, and the strings
+// that it builds with .. or with a format's % verbs.
+func Lua(text string) []Ref { return scanScript(text, lex.Lua, "..") }
+
+// Rhai returns the strings of a Rhai script, and the strings that it builds
+// with + or with `${...}`.
+func Rhai(text string) []Ref { return scanScript(text, lex.Rhai, "+") }
+
+var (
+	formatVerb    = regexp.MustCompile(`%[-+ #0]*[0-9]*(?:\.[0-9]+)?[difgsuxX]`)
+	interpolation = regexp.MustCompile(`\$\{[^}]*\}`)
+)
+
+// maxNesting is how deep brackets are followed. Deeper strings are still found.
+const maxNesting = 200
+
+// expression is the concatenation being read at one level of brackets.
+type expression struct {
+	callee   string // the function whose arguments this level holds
+	pieces   []piece
+	complete bool // the last token ended an operand
+}
+
+// piece is an operand: a literal string, or something computed.
+type piece struct {
+	text     string
+	line     int
+	computed bool
+}
+
+// compute notes that the current operand is more than a literal.
+func (e *expression) compute(line int) {
+	if n := len(e.pieces); n == 0 || !e.pieces[n-1].computed {
+		e.pieces = append(e.pieces, piece{line: line, computed: true})
+	}
+}
+
+type scriptScanner struct {
+	lexer   *lex.Lexer
+	dialect lex.Dialect
+	concat  string
+	current expression
+	outer   []expression
+	found   list
+}
+
+func scanScript(text string, d lex.Dialect, concat string) []Ref {
+	s := scriptScanner{lexer: lex.New(text, d), dialect: d, concat: concat}
+	var prev lex.Token
+	for t := s.lexer.Next(); t.Kind != lex.EOF; prev, t = t, s.lexer.Next() {
+		s.step(prev, t)
+	}
+	for s.flush(); len(s.outer) > 0; s.flush() {
+		s.leave()
+	}
+	return s.found
+}
+
+func (s *scriptScanner) step(prev, t lex.Token) {
+	if prev.Kind == lex.String && t.Text != s.concat {
+		s.flush()
+	}
+	e := &s.current
+	switch {
+	case t.Kind == lex.String && e.complete: // Lua's call without brackets: f "x"
+		s.enter(prev, t)
+		s.literal(t)
+		s.leave()
+	case t.Kind == lex.String:
+		s.literal(t)
+	case t.Text == s.concat:
+		e.complete = false
+	case t.Kind == lex.Word && !endsExpression(t.Text):
+		if e.complete { // a new statement needs no separator
+			s.flush()
+		}
+		e.compute(t.Line)
+		e.complete = true
+	case t.Kind != lex.Punct:
+		s.flush()
+	case strings.Contains("([{", t.Text):
+		s.enter(prev, t)
+	case strings.Contains(")]}", t.Text):
+		s.leave()
+	case strings.Contains("+-*/%^#.", t.Text), t.Text == "::", t.Text == ":" && s.dialect == lex.Lua:
+		e.compute(t.Line)
+		e.complete = false // these bind tighter than concatenation
+	default:
+		s.flush()
+	}
+}
+
+// endsExpression reports whether a word is a keyword that can come next to an expression.
+func endsExpression(word string) bool {
+	switch word {
+	case "and", "or", "not", "if", "then", "else", "elseif", "while", "until", "do", "end", "in", "return", "import", "as":
+		return true
+	}
+	return false
+}
+
+func (s *scriptScanner) enter(prev, t lex.Token) {
+	if len(s.outer) == maxNesting {
+		s.flush()
+		return
+	}
+	s.current.compute(t.Line)
+	s.outer = append(s.outer, s.current)
+	s.current = expression{}
+	if prev.Kind == lex.Word && t.Text != "[" {
+		s.current.callee = prev.Text
+	}
+}
+
+func (s *scriptScanner) leave() {
+	s.flush()
+	if n := len(s.outer) - 1; n >= 0 {
+		s.current, s.outer = s.outer[n], s.outer[:n]
+		s.current.complete = true
+	}
+}
+
+// literal adds a string to the expression, with a computed piece for each slot in it.
+func (s *scriptScanner) literal(t lex.Token) {
+	e := &s.current
+	text := s.lexer.Value(t)
+	parts := []string{text}
+	switch {
+	case s.dialect == lex.Lua && strings.Contains(text, "%"):
+		parts = formatVerb.Split(text, -1)
+	case t.Text[0] == '`':
+		parts = interpolation.Split(text, -1)
+		for _, code := range interpolation.FindAllString(text, -1) {
+			for _, r := range Quoted(code) {
+				s.found.add(Ref{Text: r.Text, Line: t.Line, Need: Optional})
+			}
+		}
+	}
+	if len(parts) > 1 { // a file's real name may hold what looks like a slot
+		s.found.add(Ref{Text: text, Line: t.Line, Need: Optional})
+	}
+	for i, part := range parts {
+		if i > 0 {
+			e.compute(t.Line)
+		}
+		if part != "" {
+			e.pieces = append(e.pieces, piece{text: part, line: t.Line})
+		}
+	}
+	e.complete = true
+}
+
+// flush ends the current expression and records the string that it makes.
+func (s *scriptScanner) flush() {
+	pieces := s.current.pieces
+	s.current.pieces, s.current.complete = pieces[:0], false
+	if len(pieces) == 0 || len(pieces) == 1 && pieces[0].computed {
+		return
+	}
+	var parts []string
+	var part strings.Builder
+	for _, p := range pieces {
+		if p.computed {
+			parts = append(parts, part.String())
+			part.Reset()
+			continue
+		}
+		part.WriteString(p.text)
+		if len(pieces) > 1 { // the other pieces may be empty, or a label
+			s.found.add(Ref{Text: p.text, Line: p.line, Need: Optional})
+		}
+	}
+	s.found.add(Ref{Key: s.current.callee, Line: pieces[0].line}.builtFrom(append(parts, part.String())))
+}

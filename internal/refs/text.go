@@ -1,0 +1,45 @@
+package refs
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxText is the size of the largest file that is read for references.
+const MaxText = 512 << 20
+
+// ReadText returns a file's text as UTF-8 without a byte-order mark.
+func ReadText(fsys fs.FS, name string) (string, error) {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return "", err
+	}
+	if info.Size() > MaxText {
+		return "", fmt.Errorf("%s is larger than %d MiB, the limit for a file that is read for references", name, MaxText>>20)
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
+		return "", fmt.Errorf("read %s: %w", name, err)
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return text, err
+}
+
+// Ext returns a name's extension in lower case, without the dot.
+func Ext(name string) string {
+	dot := strings.LastIndexByte(name, '.')
+	if dot < 0 || strings.ContainsAny(name[dot:], `/\`) {
+		return ""
+	}
+	return strings.ToLower(name[dot+1:])
+}

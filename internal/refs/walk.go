@@ -1,0 +1,151 @@
+package refs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/parallel"
+)
+
+// Project is a project's files and its engine's rules. Only Files, Roots and
+// Scan are needed. Every function but Progress is called from several goroutines.
+type Project struct {
+	Files []check.File // the path and size of each file that may ship
+	Roots []Root
+
+	// Scan returns the references in a file, and what is wrong with the file
+	// itself. It is called once for each file that is reached.
+	Scan func(name string) ([]Ref, []check.Finding)
+	// Sidecars returns the names that the engine tries because it loads name.
+	Sidecars func(name string) []string
+	// Lookup returns the paths, from the root, that a reference may mean; each
+	// that exists counts. The default is [Ref.Candidates].
+	Lookup func(from string, r Ref) []string
+	// AssetLike reports whether a [Guess] that names nothing deserves a warning.
+	AssetLike func(text string) bool
+	// Keep reports whether this build wants a file of that name. Others are
+	// not shipped, scanned or missed.
+	Keep func(name string) bool
+	// LeftOut reports whether a name that is not in Files is in the project's folder.
+	LeftOut func(name string) bool
+	// Progress is told how many files have been scanned, of those reached so far.
+	Progress func(done, total int)
+}
+
+// Root is a file that is used whether or not another names it. One that the
+// project lacks is skipped.
+type Root struct {
+	Path   string
+	Reason string // ends the sentence "It ships because ..."
+}
+
+// Walk follows references from the roots and reports what it reached. Faults
+// in the project are findings; the only error is the context's.
+func Walk(ctx context.Context, p Project) (*check.Report, error) {
+	w := walker{resolver: newResolver(p)}
+	for _, root := range p.Roots {
+		w.reach(root.Path, check.Link{Kind: check.Root, Text: root.Reason})
+	}
+	if err := w.drain(ctx); err != nil {
+		return nil, err
+	}
+	// Patterns wait until nothing else is left, so that what they alone bring in is known.
+	w.patternOnly = true
+	followed := map[*string]bool{} // equal patterns share one slice of targets
+	for i := 0; i < len(w.references); i++ {
+		if ref := w.references[i]; ref.Kind == check.Pattern && len(ref.Targets) > 0 && !followed[&ref.Targets[0]] {
+			followed[&ref.Targets[0]] = true
+			w.follow(ref)
+			if err := w.drain(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return w.report(), nil
+}
+
+type walker struct {
+	*resolver
+	queue       []string // every file reached, in order
+	scanned     int      // how many of them have been visited
+	patternOnly bool
+	references  []check.Reference
+	findings    []check.Finding
+}
+
+func (w *walker) reach(name string, via check.Link) {
+	i, ok := w.index[name]
+	if !ok || w.Files[i].Via.Kind != "" || !w.Keep(name) {
+		return
+	}
+	w.Files[i].Via, w.Files[i].PatternOnly = via, w.patternOnly
+	w.queue = append(w.queue, name)
+}
+
+func (w *walker) follow(ref check.Reference) {
+	for _, target := range ref.Targets {
+		w.reach(target, ref.Link)
+	}
+}
+
+// batchSize is how many files are scanned between two reports of progress.
+const batchSize = 1024
+
+// drain visits the queued files and all that they name. Files are scanned in
+// parallel but merged in order, so the result does not depend on timing.
+func (w *walker) drain(ctx context.Context) error {
+	for w.scanned < len(w.queue) {
+		batch := w.queue[w.scanned:min(w.scanned+batchSize, len(w.queue))]
+		visits := make([]*visit, len(batch))
+		for i, name := range batch {
+			visits[i] = &visit{name: name}
+		}
+		if err := parallel.Each(ctx, visits, func(_ context.Context, v *visit) error { w.visit(v); return nil }); err != nil {
+			return err
+		}
+		for _, v := range visits {
+			w.merge(v)
+		}
+		w.scanned += len(batch)
+		if w.Progress != nil {
+			w.Progress(w.scanned, len(w.queue))
+		}
+	}
+	return nil
+}
+
+func (w *walker) merge(v *visit) {
+	w.findings = append(w.findings, v.findings...)
+	for _, ref := range v.references {
+		if ref.Kind != check.Pattern {
+			w.follow(ref)
+		}
+		if ref.Kind != check.Sidecar {
+			w.references = append(w.references, ref)
+		}
+	}
+}
+
+func (w *walker) report() *check.Report {
+	r := &check.Report{
+		Findings:   []check.Finding{},
+		Files:      make([]check.File, 0, len(w.queue)),
+		Unused:     make([]check.File, 0, len(w.Files)-len(w.queue)),
+		References: w.references,
+	}
+	for _, f := range w.Files {
+		if f.Via.Kind != "" {
+			r.Files = append(r.Files, f)
+		} else {
+			r.Unused = append(r.Unused, f)
+		}
+	}
+	slices.SortStableFunc(r.References, func(a, b check.Reference) int {
+		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	r.Add(w.findings...)
+	return r
+}
