@@ -42,7 +42,7 @@ func (r *bitReader) take(n uint) uint {
 
 // takeValue consumes the codeword and extra bits that e describes.
 func (r *bitReader) takeValue(e entry) int {
-	return e.base() + int(r.take(e.width())>>e.codeWidth())
+	return e.value(uint64(r.take(e.width())))
 }
 
 // position returns the offset of the first byte that no consumed bit belongs to.

@@ -2,13 +2,11 @@ package inflate
 
 import "encoding/binary"
 
+// A fast loop works in rounds, and checks once a round that it has this much room.
 const (
-	maxMatch = 258
-	// overshoot is how far past the end of a match a fast loop may write.
-	overshoot = 32
+	inputMargin  = 16 // two refills
+	outputMargin = 32 // how far a copy may overshoot the end of a match
 )
-
-func fastLoop(d *decoder, t *tables) (length, distance int) { return fastLoopPortable(d, t) }
 
 // fastLoopPortable decodes symbols for as long as nothing needs care. It stops
 // near the end of either buffer and before a special symbol. It also stops after
@@ -16,40 +14,66 @@ func fastLoop(d *decoder, t *tables) (length, distance int) { return fastLoopPor
 func fastLoopPortable(d *decoder, t *tables) (length, distance int) {
 	src, dst := d.src, d.dst
 	in, out, bits, count := d.in, d.out, d.bits, d.count
-	for in <= len(src)-8 && out < len(dst)-overshoot {
-		bits |= binary.LittleEndian.Uint64(src[in:]) << (count & 63)
+	// A refill leaves all 64 bits right, though it counts fewer, and a round takes
+	// at most 48. So the next entry can be looked up without waiting for a refill.
+	e := t.litLen[(bits|d.peek()<<(count&63))&litLenMask]
+	for in <= len(src)-inputMargin && out < len(dst)-outputMargin {
+		bits |= binary.LittleEndian.Uint64(src[in:in+8]) << (count & 63)
 		in += int(63-count) / 8
 		count |= refilled
 
-		e := t.litLen[bits%(1<<litLenBits)]
 		if e&isLiteral != 0 {
-			for {
+			for range 4 {
 				dst[out] = byte(e >> 16)
 				out++
 				bits, count = bits>>e.width(), count-e.width()
-				if e = t.litLen[bits%(1<<litLenBits)]; e&isLiteral == 0 || count < 2*litLenBits {
+				if e = t.litLen[bits&litLenMask]; e&isLiteral == 0 {
 					break
 				}
 			}
 			continue
 		}
 		if e&isSpecial != 0 {
-			break
+			if e = lookup(t.litLen[:], litLenBits, bits); e&isSpecial != 0 {
+				break
+			}
+			if e&isLiteral != 0 {
+				dst[out] = byte(e >> 16)
+				out++
+				bits, count = bits>>e.width(), count-e.width()
+				e = t.litLen[bits&litLenMask]
+				continue
+			}
 		}
-		length = e.base() + int(bits&(1<<e.width()-1)>>e.codeWidth())
+		n := e.value(bits)
 		bits, count = bits>>e.width(), count-e.width()
 		e = lookup(t.distance[:], distanceBits, bits)
-		distance = e.base() + int(bits&(1<<e.width()-1)>>e.codeWidth())
+		back := e.value(bits)
 		bits, count = bits>>e.width(), count-e.width()
-		if uint(distance-1) >= uint(out) || length > len(dst)-overshoot-out {
+		e = t.litLen[bits&litLenMask]
+		if uint(back-1) >= uint(out) || n > len(dst)-outputMargin-out {
+			length, distance = n, back
 			break
 		}
-		end := out + length
-		for ; out < end; out++ {
-			dst[out] = dst[out-distance]
+
+		end := out + n
+		if back < 16 {
+			repeat(dst[out-back:end+outputMargin], back)
+		} else {
+			for ; out < end; out += 16 {
+				*(*[16]byte)(dst[out : out+16]) = [16]byte(dst[out-back : out-back+16])
+			}
 		}
-		length = 0
+		out = end
 	}
 	d.in, d.out, d.bits, d.count = in, out, bits, count
 	return length, distance
+}
+
+// repeat fills b, but for its last outputMargin bytes, with its first period bytes.
+func repeat(b []byte, period int) {
+	word, rest := [16]byte(b), b[period:]
+	for ; len(rest) > outputMargin; rest = rest[period:] {
+		*(*[16]byte)(rest) = word
+	}
 }

@@ -22,8 +22,8 @@ func (l *codeLengths) addRun(from, to, length int) {
 	}
 }
 
-// split gives the symbols below boundary to low, and the rest to high.
-func (l *codeLengths) split(low, high *code, boundary int) {
+// split returns the symbols below boundary, and the rest.
+func (l *codeLengths) split(boundary int) (low, high code) {
 	for length := 1; length <= maxCodeLength; length++ {
 		all := l.symbols[length][:l.count[length]]
 		n := len(all)
@@ -32,11 +32,11 @@ func (l *codeLengths) split(low, high *code, boundary int) {
 		}
 		low[length], high[length] = all[:n], all[n:]
 	}
+	return low, high
 }
 
 func (l *codeLengths) build(t *tables, litLens int) bool {
-	var litLen, distance code
-	l.split(&litLen, &distance, litLens)
+	litLen, distance := l.split(litLens)
 	return litLen.build(t.litLen[:], litLenBits, litLenMeanings[:], 0) &&
 		distance.build(t.distance[:], distanceBits, distanceMeanings[:], litLens)
 }
@@ -89,8 +89,7 @@ func (d *decoder) readHeaderCode(table *headerTable, n uint) bool {
 	for symbol, length := range lengths {
 		d.lengths.add(symbol, int(length))
 	}
-	var c, none code
-	d.lengths.split(&c, &none, numHeaderSymbols)
+	c, _ := d.lengths.split(numHeaderSymbols)
 	return c.build(table[:], headerBits, headerMeanings[:], 0)
 }
 

@@ -34,7 +34,17 @@ const (
 // After a failure dst holds garbage. The slices must not overlap.
 //
 // Zlib does not allocate, and touches no memory outside the two slices.
-func Zlib(dst, src []byte) error {
+func Zlib(dst, src []byte) error { return decode(dst, src, false) }
+
+// Kernel names the inner loop that this CPU runs.
+func Kernel() string {
+	if hasAssembly {
+		return "AVX2"
+	}
+	return "portable"
+}
+
+func decode(dst, src []byte, portable bool) error {
 	if len(src) < headerSize+trailerSize {
 		return errTruncated
 	}
@@ -42,7 +52,7 @@ func Zlib(dst, src []byte) error {
 		return errHeader
 	}
 	var d decoder
-	d.src, d.in, d.dst = src, headerSize, dst
+	d.src, d.in, d.dst, d.portable = src, headerSize, dst, portable
 	err := d.blocks()
 	trailer := d.position()
 	switch {
@@ -69,8 +79,9 @@ func validHeader(h uint16) bool {
 // A decoder is the state of one call to Zlib. It lives on the stack.
 type decoder struct {
 	bitReader
-	dst []byte
-	out int // how much of dst is decoded
+	dst      []byte
+	out      int  // how much of dst is decoded
+	portable bool // use no assembly, whatever the CPU
 
 	dynamic tables
 	lengths codeLengths
@@ -120,9 +131,11 @@ func (d *decoder) storedBlock() error {
 // of it; this one takes each symbol that the fast loop stops at, checking everything.
 func (d *decoder) symbols(t *tables) error {
 	for {
-		if length, distance := fastLoop(d, t); length > 0 {
-			if err := d.copyMatch(length, distance); err != nil {
-				return err
+		if d.in <= len(d.src)-inputMargin && d.out < len(d.dst)-outputMargin {
+			if length, distance := fastLoop(d, t); length > 0 {
+				if err := d.copyMatch(length, distance); err != nil {
+					return err
+				}
 			}
 		}
 		if d.refill(); d.position() > len(d.src) {

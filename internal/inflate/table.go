@@ -31,17 +31,25 @@ func (e entry) base() int       { return int(e >> 16 & 0x7fff) }
 func (e entry) width() uint     { return uint(e & 63) }
 func (e entry) codeWidth() uint { return uint(e >> 8 & 15) }
 
+// value decodes input, which begins with e's codeword.
+func (e entry) value(input uint64) int {
+	return e.base() + int(input&(1<<e.width()-1)>>e.codeWidth())
+}
+
 // withCode completes a symbol's meaning with the length of its codeword.
 func (e entry) withCode(length int) entry { return e + entry(length<<8|length) }
 
 const (
 	maxCodeLength = 15
+	maxMatch      = 258
 	endOfBlock    = 256
 	numLitLens    = 288 // the last two, and the last two distances, are never valid
 	numDistances  = 32
 
 	litLenBits   = 11
+	litLenMask   = 1<<litLenBits - 1
 	distanceBits = 8
+	distanceMask = 1<<distanceBits - 1
 )
 
 // tables decodes one block. The sizes are the most that any complete code needs,
