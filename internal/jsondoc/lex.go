@@ -1,0 +1,186 @@
+package jsondoc
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// skipSpace returns the offset of the first byte from i on that is neither space nor comment.
+func skipSpace(s string, i int) int {
+	for i < len(s) {
+		switch c := s[i]; {
+		case c == ' ':
+			for i++; len(s)-i >= 8 && s[i:i+8] == "        "; {
+				i += 8
+			}
+		case '\t' <= c && c <= '\r':
+			i++
+		case c == '/' || c >= utf8.RuneSelf:
+			n := rareSpaceLen(s[i:])
+			if n == 0 {
+				return i
+			}
+			i += n
+		default:
+			return i
+		}
+	}
+	return i
+}
+
+// rareSpaceLen measures a comment, less its line end, or a space outside ASCII.
+func rareSpaceLen(s string) int {
+	if strings.HasPrefix(s, "//") {
+		if end := strings.IndexAny(s, "\r\n"); end >= 0 {
+			return end
+		}
+		return len(s)
+	}
+	if strings.HasPrefix(s, "/*") {
+		if end := strings.Index(s[2:], "*/"); end >= 0 {
+			return end + 4
+		}
+		return 0
+	}
+	if r, n := utf8.DecodeRuneInString(s); unicode.IsSpace(r) || r == '\ufeff' {
+		return n
+	}
+	return 0
+}
+
+// wordLen measures the identifier that s starts with.
+func wordLen(s string) int {
+	for i, r := range s {
+		if !unicode.IsLetter(r) && r != '_' && r != '$' && (i == 0 || !unicode.IsDigit(r)) {
+			return i
+		}
+	}
+	return len(s)
+}
+
+// numberLen measures the number that s starts with.
+func numberLen(s string) int {
+	start := skipSign(s, 0)
+	rest := s[start:]
+	switch {
+	case strings.HasPrefix(rest, "Infinity"):
+		return start + len("Infinity")
+	case strings.HasPrefix(rest, "NaN"):
+		return start + len("NaN")
+	case len(rest) > 2 && rest[0] == '0' && (rest[1] == 'x' || rest[1] == 'X'):
+		if after := strings.TrimLeft(rest[2:], "0123456789abcdefABCDEF"); len(after) < len(rest)-2 {
+			return len(s) - len(after)
+		}
+	}
+	end := skipDigits(s, start)
+	if end < len(s) && s[end] == '.' {
+		end = skipDigits(s, end+1)
+	}
+	if end == start || s[start:end] == "." {
+		return 0
+	}
+	if end < len(s) && (s[end] == 'e' || s[end] == 'E') {
+		if digits := skipSign(s, end+1); skipDigits(s, digits) > digits {
+			return skipDigits(s, digits)
+		}
+	}
+	return end
+}
+
+func skipSign(s string, i int) int {
+	if i < len(s) && (s[i] == '-' || s[i] == '+') {
+		return i + 1
+	}
+	return i
+}
+
+func skipDigits(s string, i int) int {
+	for i < len(s) && '0' <= s[i] && s[i] <= '9' {
+		i++
+	}
+	return i
+}
+
+var (
+	errOpenString = errors.New("this string is not closed on its line")
+	errBadEscape  = errors.New(`this string has a broken \u or \x escape; in a path, write / or \\ for each backslash`)
+)
+
+// stringLen measures the quoted string that s starts with.
+func stringLen(s string) (n int, escaped bool, err error) {
+	for i := 1; i < len(s); i++ {
+		switch s[i] {
+		case s[0]:
+			return i + 1, escaped, nil
+		case '\n', '\r':
+			return 0, false, errOpenString
+		case '\\':
+			_, size := readEscape(s[i:])
+			if size == 0 {
+				return 0, false, errBadEscape
+			}
+			i, escaped = i+size-1, true
+		}
+	}
+	return 0, false, errOpenString
+}
+
+// continuation is what a backslash before a line end stands for: nothing.
+const continuation = -1
+
+// readEscape decodes the escape that s starts with. Its size is 0 if it is broken.
+func readEscape(s string) (r rune, size int) {
+	if strings.HasPrefix(s, "\\\r\n") {
+		return continuation, 3
+	}
+	r, size = utf8.DecodeRuneInString(s[1:])
+	switch r {
+	case 'u':
+		return readHex(s, 4)
+	case 'x':
+		return readHex(s, 2)
+	case '\n', '\r', '\u2028', '\u2029':
+		r = continuation
+	default:
+		if i := strings.IndexRune("bfnrtv0", r); i >= 0 {
+			r = rune("\b\f\n\r\t\v\x00"[i])
+		}
+	}
+	return r, 1 + size
+}
+
+func readHex(s string, digits int) (r rune, size int) {
+	if size = 2 + digits; len(s) >= size {
+		if code, err := strconv.ParseUint(s[2:size], 16, 16); err == nil {
+			return rune(code), size
+		}
+	}
+	return 0, 0
+}
+
+// unescape decodes the inside of a string that stringLen has accepted.
+func unescape(s string) string {
+	var out strings.Builder
+	for {
+		i := strings.IndexByte(s, '\\')
+		if i < 0 {
+			return out.String() + s
+		}
+		out.WriteString(s[:i])
+		r, size := readEscape(s[i:])
+		s = s[i+size:]
+		if utf16.IsSurrogate(r) && strings.HasPrefix(s, `\u`) {
+			low, size := readEscape(s)
+			if pair := utf16.DecodeRune(r, low); pair != unicode.ReplacementChar {
+				r, s = pair, s[size:]
+			}
+		}
+		if r != continuation {
+			out.WriteRune(r)
+		}
+	}
+}
