@@ -1,0 +1,116 @@
+// Package pairfile names the files that make up a .fores pack, and changes
+// them in an order that is safe against a crash at any point.
+//
+//	X.fores           the base
+//	X.patch.fores     its patch, which counts only while bound to the base's PackHash
+//	X.fores.fobackup  the base, while the engine's updater replaces it
+package pairfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/format/fores"
+)
+
+// The endings of a pack's files.
+const (
+	BaseSuffix   = ".fores"
+	PatchSuffix  = ".patch.fores"
+	BackupSuffix = ".fobackup"
+)
+
+// PatchOf returns the path of the patch beside a base.
+func PatchOf(base string) string {
+	if strings.EqualFold(filepath.Ext(base), BaseSuffix) {
+		base = base[:len(base)-len(BaseSuffix)]
+	}
+	return base + PatchSuffix
+}
+
+// CheckBaseName refuses to let a base take the place of another's patch.
+func CheckBaseName(base string) error {
+	if strings.HasSuffix(strings.ToLower(base), PatchSuffix) {
+		return fmt.Errorf("%s: a name that ends in %s is kept for a patch; name the pack itself, without .patch", base, PatchSuffix)
+	}
+	return nil
+}
+
+// Locate returns the file that holds a base: the backup, if the engine stopped
+// halfway through replacing it, and otherwise base itself.
+func Locate(fsys disk.FS, base string) string {
+	if _, err := fsys.Stat(base); errors.Is(err, fs.ErrNotExist) {
+		if _, err := fsys.Stat(base + BackupSuffix); err == nil {
+			return base + BackupSuffix
+		}
+	}
+	return base
+}
+
+// Supersede calls install, which atomically and durably puts a pack with the
+// given PackHash at base, and retires the old base's patch and backup.
+func Supersede(ctx context.Context, fsys disk.FS, base string, packHash uint64, install func() error) error {
+	if err := CheckBaseName(base); err != nil {
+		return err
+	}
+	lock, err := disk.WaitLock(ctx, fsys, filepath.Dir(base))
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	// A patch that would apply to the new base has to go first. That shows
+	// nothing wrong in between: either the old base is the same as the new,
+	// or the patch was being ignored.
+	patch := PatchOf(base)
+	applies, err := isBound(fsys, patch, packHash)
+	if err == nil && applies {
+		err = disk.Discard(fsys, patch)
+	}
+	if err != nil {
+		return err
+	}
+	if err := install(); err != nil {
+		return err
+	}
+	// Any other is stale from that moment, so it may stay if a reader has it open.
+	for _, leftover := range []string{patch, base + BackupSuffix} {
+		if err := disk.Discard(fsys, leftover); err != nil && !errors.Is(err, disk.ErrInUse) {
+			return err
+		}
+	}
+	return nil
+}
+
+func isBound(fsys disk.FS, patch string, packHash uint64) (bool, error) {
+	f, err := fsys.Open(patch)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	bound, ok, err := fores.PatchBase(f)
+	return ok && bound == packHash, err
+}
+
+// Remove deletes whichever of a pack's files exist.
+func Remove(ctx context.Context, fsys disk.FS, base string) error {
+	lock, err := disk.WaitLock(ctx, fsys, filepath.Dir(base))
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	// In any other order, an older version would show for a moment.
+	for _, name := range []string{base + BackupSuffix, base, PatchOf(base)} {
+		if err := disk.Discard(fsys, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
