@@ -15,7 +15,13 @@
 #define LENGTH    R12
 #define DISTANCE  R13
 #define FROM      R14
-// AX and R15 are scratch.
+#define END       R15
+// AX is scratch.
+
+// These share the registers of a match, and are used up before it needs them.
+#define BEFORE      R12 // BITS before ENTRY was consumed
+#define IF_LITERAL  R14 // the entry that follows ENTRY, should that be a literal
+#define IF_LENGTH   R15 // and should it be a length
 
 #define READER(field) (decoder_bitReader+field)
 
@@ -29,45 +35,45 @@
 	ADDQ  AX, IN          \
 	ORL   $const_refilled, COUNT
 
-#define LOOKUP(table, mask) \
+#define LOOKUP(table, mask, entry) \
 	MOVL BITS, AX  \
 	ANDL $mask, AX \
-	MOVL table(TABLES)(AX*4), ENTRY
+	MOVL table(TABLES)(AX*4), entry
 
-#define LOOKUP_LITLEN LOOKUP(tables_litLen, const_litLenMask)
-
-#define FOLLOW_LINK(table, indexBits) \
+#define FOLLOW_LINK(table, indexBits, entry) \
 	MOVQ  BITS, AX       \
 	SHRQ  $indexBits, AX \
-	BZHIL ENTRY, AX, AX  \
-	SHRL  $16, ENTRY     \
-	ADDL  ENTRY, AX      \
-	MOVL  table(TABLES)(AX*4), ENTRY
+	BZHIL entry, AX, AX  \
+	SHRL  $16, entry     \
+	ADDL  entry, AX      \
+	MOVL  table(TABLES)(AX*4), entry
 
 // An entry's width is its low byte, so the entry itself serves as a shift count.
-#define CONSUME \
-	SHRXQ ENTRY, BITS, BITS \
-	SUBL  ENTRY, COUNT
+#define CONSUME(entry) \
+	SHRXQ entry, BITS, BITS \
+	SUBL  entry, COUNT
 
-#define TAKE_LITERAL \
-	CONSUME          \
-	SHRL $16, ENTRY  \
-	MOVB ENTRY, (OUT) \
-	INCQ OUT         \
-	LOOKUP_LITLEN
-
-#define TAKE_VALUE(value) \
-	BZHIQ ENTRY, BITS, value \
-	CONSUME                  \
-	RORXL $8, ENTRY, AX      \
+#define VALUE(entry, bits, value) \
+	BZHIQ entry, bits, value \
+	RORXL $8, entry, AX      \
 	SHRXQ AX, value, value   \
-	SHRL  $16, ENTRY         \
-	ADDQ  ENTRY, value
+	SHRL  $16, entry         \
+	ADDQ  entry, value
 
-// The literal flag is the sign bit.
-#define UNLESS_LITERAL(label) \
-	TESTL ENTRY, ENTRY \
-	JPL   label
+// SYMBOL consumes ENTRY. It writes a literal, and leaves for anything else.
+// That branch is often mispredicted, so both lookups that might follow are
+// started ahead of it and finish while the CPU recovers.
+#define SYMBOL \
+	MOVQ  BITS, BEFORE                                     \
+	CONSUME(ENTRY)                                         \
+	LOOKUP(tables_litLen, const_litLenMask, IF_LITERAL)    \
+	LOOKUP(tables_distance, const_distanceMask, IF_LENGTH) \
+	TESTL ENTRY, ENTRY                                     \
+	JPL   notLiteral                                       \
+	SHRL  $16, ENTRY                                       \
+	MOVB  ENTRY, (OUT)                                     \
+	INCQ  OUT                                              \
+	MOVL  IF_LITERAL, ENTRY
 
 #define COPY32(to) \
 	VMOVDQU (FROM), X0   \
@@ -91,42 +97,37 @@ TEXT ·fastLoopAVX2(SB), NOSPLIT, $0-40
 	MOVQ decoder_out(AX), OUT
 	ADDQ DST, OUT
 	REFILL
-	LOOKUP_LITLEN
+	LOOKUP(tables_litLen, const_litLenMask, ENTRY)
 
 	PCALIGN $64
 
 round:
-	// ENTRY is already that of the next symbol.
+	// ENTRY is that of the next symbol. A refill leaves all 64 bits right, though it
+	// counts fewer, and at most 33 have gone since: enough for any length and a lookup.
 	CMPQ IN, IN_LIMIT
 	JA   stop
 	CMPQ OUT, OUT_LIMIT
 	JAE  stop
+	SYMBOL
 	REFILL
-	UNLESS_LITERAL(notLiteral)
-	TAKE_LITERAL
-	UNLESS_LITERAL(afterLiterals)
-	TAKE_LITERAL
-	UNLESS_LITERAL(afterLiterals)
-	TAKE_LITERAL
-	UNLESS_LITERAL(afterLiterals)
-	TAKE_LITERAL
-	JMP  round
-
-afterLiterals:
-	REFILL
+	SYMBOL
+	SYMBOL
+	SYMBOL
+	JMP round
 
 notLiteral:
 	TESTL $const_isSpecial, ENTRY
 	JNZ   special
-
-	TAKE_VALUE(LENGTH)
-	LOOKUP(tables_distance, const_distanceMask)
-	TESTL $const_isLink, ENTRY
+	REFILL
+	VALUE(ENTRY, BEFORE, LENGTH)
+	TESTL $const_isLink, IF_LENGTH
 	JNZ   longDistanceCode
 
 haveDistanceCode:
-	TAKE_VALUE(DISTANCE)
-	LOOKUP_LITLEN
+	MOVQ BITS, DISTANCE
+	CONSUME(IF_LENGTH)
+	LOOKUP(tables_litLen, const_litLenMask, ENTRY)
+	VALUE(IF_LENGTH, DISTANCE, DISTANCE)
 
 	// Leave a match that starts before dst or ends near its end to the caller.
 	// The subtraction borrows only if dst lies at a very low address.
@@ -135,8 +136,8 @@ haveDistanceCode:
 	JB   stopAtMatch
 	CMPQ FROM, DST
 	JB   stopAtMatch
-	LEAQ (OUT)(LENGTH*1), R15
-	CMPQ R15, OUT_LIMIT
+	LEAQ (OUT)(LENGTH*1), END
+	CMPQ END, OUT_LIMIT
 	JA   stopAtMatch
 	CMPQ DISTANCE, $16
 	JB   nearMatch
@@ -145,7 +146,7 @@ haveDistanceCode:
 	COPY32(OUT)
 	CMPQ LENGTH, $32
 	JA   longMatch
-	MOVQ R15, OUT
+	MOVQ END, OUT
 	JMP  round
 
 longMatch:
@@ -155,7 +156,7 @@ longMatch:
 	SUBQ $32, LENGTH
 	CMPQ LENGTH, $32
 	JA   longMatch
-	MOVQ R15, OUT
+	MOVQ END, OUT
 	JMP  round
 
 nearMatch:
@@ -171,21 +172,23 @@ repeat:
 	VMOVDQU X0, (OUT)
 	VMOVDQU X0, (OUT)(AX*1)
 	LEAQ    (OUT)(AX*2), OUT
-	CMPQ    OUT, R15
+	CMPQ    OUT, END
 	JB      repeat
-	MOVQ    R15, OUT
+	MOVQ    END, OUT
 	JMP     round
 
 longDistanceCode:
-	FOLLOW_LINK(tables_distance, const_distanceBits)
+	FOLLOW_LINK(tables_distance, const_distanceBits, IF_LENGTH)
 	JMP haveDistanceCode
 
 special:
+	// Put the bits back. A link is then followed in a round of its own.
+	MOVQ  BEFORE, BITS
+	ADDL  ENTRY, COUNT
 	TESTL $const_isLink, ENTRY
 	JZ    stop
-	FOLLOW_LINK(tables_litLen, const_litLenBits)
-	UNLESS_LITERAL(notLiteral)
-	TAKE_LITERAL
+	REFILL
+	FOLLOW_LINK(tables_litLen, const_litLenBits, ENTRY)
 	JMP   round
 
 stop:
