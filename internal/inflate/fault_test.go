@@ -53,7 +53,9 @@ func TestKernelsKeepWithinTheirSlices(t *testing.T) {
 				if err := Zlib(dst, src); (err == nil) != (size == len(stream)) {
 					t.Fatalf("%d of %d bytes: %v", size, len(stream), err)
 				}
-				fnv.Sum(dst)
+				if size == len(stream) && fnv.Sum(dst) != fnv.Sum(data[:n]) {
+					t.Fatalf("%d bytes: wrong result", n)
+				}
 			}
 		}
 	}
@@ -66,8 +68,8 @@ func TestFaultsCanBeRecovered(t *testing.T) {
 	src = src[:cap(src)] // now runs into the guard page
 	for name, f := range map[string]func(){
 		"inflate": func() { _ = Zlib(data, src) },
-		"adler":   func() { adler.Update(adler.Seed, src) },
-		"fnv":     func() { fnv.Sum(src) },
+		"adler":   func() { t.Log(adler.Update(adler.Seed, src)) },
+		"fnv":     func() { t.Log(fnv.Sum(src)) },
 	} {
 		if !faults(f) {
 			t.Errorf("%s did not fault", name)
