@@ -1,0 +1,52 @@
+package testkit
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/fstest"
+)
+
+// Noise returns n bytes that do not compress. They depend only on seed.
+func Noise(seed byte, n int) []byte {
+	b := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(b) // never fails
+	return b
+}
+
+// Text returns n bytes that compress about as scene files do. They depend only on seed.
+func Text(seed byte, n int) []byte {
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	kinds := []string{"crate", "torch", "door", "slime", "coin", "lever"}
+	b := make([]byte, 0, n+100)
+	for len(b) < n {
+		b = fmt.Appendf(b, "{\"kind\": %q, \"at\": [%d, %d], \"visible\": true},\n", kinds[random.IntN(len(kinds))], random.IntN(4096), random.IntN(64))
+	}
+	return b[:n]
+}
+
+// Files is file contents by path.
+type Files map[string][]byte
+
+// FS returns the files as a file system.
+func (f Files) FS() fstest.MapFS {
+	fsys := fstest.MapFS{}
+	for name, content := range f {
+		fsys[name] = &fstest.MapFile{Data: content}
+	}
+	return fsys
+}
+
+// Folder writes the files to a new temporary folder, and returns it.
+func (f Files) Folder(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range f {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		Must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		Must(t, os.WriteFile(path, content, 0o666))
+	}
+	return dir
+}
