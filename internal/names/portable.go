@@ -3,6 +3,7 @@ package names
 import (
 	"fmt"
 	"iter"
+	"runtime"
 	"strings"
 )
 
@@ -89,4 +90,18 @@ func (n *Nesting) Next(path string) (file string, found bool) {
 	}
 	n.prefixes = append(n.prefixes, path)
 	return file, found
+}
+
+// ProblemHere says why this system would refuse path or quietly create another
+// name in its place. It returns "" if it would not.
+func ProblemHere(path string) string {
+	if runtime.GOOS != "windows" {
+		return ""
+	}
+	for segment := range strings.SplitSeq(path, "/") {
+		if problem := windowsProblem(segment); problem != "" {
+			return "Windows has no such name: " + problem
+		}
+	}
+	return ""
 }

@@ -1,0 +1,33 @@
+package gamepak
+
+import (
+	"errors"
+
+	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/scan"
+)
+
+// The failures that errors.Is tells apart. A file that is absent, from a pack
+// or from the disk, is [io/fs.ErrNotExist].
+var (
+	// ErrNotPack means that a file is in none of the formats.
+	ErrNotPack = packerr.ErrNotPack
+	// ErrDamaged means that a pack is cut short, contradicts itself or fails a checksum.
+	ErrDamaged = packerr.ErrDamaged
+	// ErrLimit means that a pack asks for more than its [Limits] allow.
+	ErrLimit = packerr.ErrLimit
+	// ErrSecret means that a file to be packed holds a private key or keystore.
+	ErrSecret = errors.New("refusing to pack a secret")
+	// ErrLinkLeaves means that a symbolic link leads out of the folder being packed.
+	ErrLinkLeaves = scan.ErrLinkLeaves
+)
+
+// Limits bound what a pack can make its reader spend. They are far above what
+// real games need. A zero field takes its default.
+type Limits struct {
+	IndexSize  int64 // bytes of decoded index; 512 MiB
+	PathLength int   // bytes in a path; 4096
+	PathDepth  int   // names in a path; 256
+	ReadSize   int64 // bytes that ReadFile or ReadInto returns; 2 GiB. Open streams any size
+	TotalSize  int64 // bytes that verifying, extracting or copying a whole pack decodes; 1 TiB
+}

@@ -1,0 +1,91 @@
+package gamepak
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/glob"
+	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/unpack"
+)
+
+// ExtractOptions are the settings of [Archive.Extract].
+type ExtractOptions struct {
+	// Patterns, in the syntax of [FolderOptions.Include], pick the files to
+	// extract. None means all. One that matches nothing is an error.
+	Patterns []string
+	// Force replaces existing files. Without it, one in the way is an [fs.ErrExist].
+	Force    bool
+	Progress func(Progress)
+}
+
+// Extracted counts what [Archive.Extract] wrote.
+type Extracted struct {
+	Files int   `json:"files"`
+	Size  int64 `json:"size"`
+}
+
+// Extract writes the pack's files below dir, on all cores, and nothing outside
+// it. If it fails it removes what it wrote, and it replaces no file until every
+// file has been read and checked.
+func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Extracted, error) {
+	files, err := a.files.matching(o.Patterns)
+	if err != nil {
+		return Extracted{}, a.parts[0].blame(err)
+	}
+	total := files.size()
+	if err := a.checkWhole(total); err != nil {
+		return Extracted{}, err
+	}
+	tree, err := unpack.Begin(dir, o.Force)
+	if err != nil {
+		return Extracted{}, err
+	}
+	done := counter(o.Progress, "extract", total)
+	batches := parallel.Batches(files, func(e format.Entry) int64 { return e.Size })
+	err = parallel.Each(ctx, batches, func(ctx context.Context, batch []format.Entry) error {
+		cursor := tree.Cursor()
+		defer cursor.Close()
+		for i := range batch {
+			f, err := cursor.Create(batch[i].Path)
+			if err != nil {
+				return err
+			}
+			if err := errors.Join(a.copyTo(ctx, f, &batch[i], done), f.Close()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = tree.Commit()
+	}
+	if err := errors.Join(err, tree.Close()); err != nil {
+		return Extracted{}, err
+	}
+	return Extracted{Files: len(files), Size: total}, nil
+}
+
+// matching returns the files that patterns cover.
+func (l listing) matching(patterns []string) (listing, error) {
+	if len(patterns) == 0 {
+		return l, nil
+	}
+	list, err := glob.New(patterns)
+	if err != nil {
+		return nil, err
+	}
+	if i := list.Idle(l.paths()); i >= 0 {
+		return nil, fmt.Errorf("nothing matches %q: %w", patterns[i], fs.ErrNotExist)
+	}
+	var picked listing
+	for _, e := range l {
+		if list.Covers(e.Path) {
+			picked = append(picked, e)
+		}
+	}
+	return picked, nil
+}

@@ -1,0 +1,113 @@
+package encode
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+
+	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/format"
+)
+
+// A batch is consecutive small sources, or one large one.
+type batch struct {
+	first    int // the index of sources[0] in the run
+	sources  []Source
+	plans    []plan
+	size     int64
+	payloads *buffer.Buffer // those of small sources, back to back
+}
+
+func (b *batch) isLarge() bool { return b.sources[0].Size > wholeLimit }
+
+// prepare does all that can be done before the batch's place in the output is known.
+func (r *run) prepare(ctx context.Context, b *batch) error {
+	b.plans = make([]plan, len(b.sources))
+	if b.isLarge() {
+		return r.planLarge(ctx, b.first, &b.plans[0])
+	}
+	for i := range b.sources {
+		b.size += b.sources[i].Size
+	}
+	b.payloads = buffer.Get(int(b.size))
+	free := b.payloads.Bytes
+	for i := range b.sources {
+		if err := r.encodeSmall(b.first+i, &b.plans[i], free[:b.sources[i].Size]); err != nil {
+			return err
+		}
+		free = free[r.Entries[b.first+i].Stored:]
+	}
+	return nil
+}
+
+// encodeSmall reads source i into content, and leaves its payload at the start
+// of it. No payload is longer than its content.
+func (r *run) encodeSmall(i int, p *plan, content []byte) error {
+	s, e := &r.sources[i], &r.Entries[i]
+	if err := s.readAll(content); err != nil {
+		return err
+	}
+	if err := r.inspect(s, content); err != nil {
+		return err
+	}
+	if r.twins.possible(s.Size) {
+		p.twin = r.twins.claim(sha256.Sum256(content), i)
+		if _, found := r.twins.earlier(p.twin, i); found {
+			return nil
+		}
+	}
+	*e = format.Entry{Path: s.Path, Size: s.Size, Stored: s.Size, Sum: r.Format.Checksum.Of(content)}
+	r.decide(p, s, e.Sum, content)
+	switch {
+	case p.encoded != nil:
+		e.Stored, e.Compressed = p.encoded.Size(), true
+		_, err := p.encoded.ReadAt(content[:e.Stored], 0)
+		return err
+	case p.compress && !r.hopeless(bytes.NewReader(content), s.Size):
+		e.Stored, e.Compressed = r.shrink(content)
+	}
+	return nil
+}
+
+// shrink replaces the start of content with its compressed form, if that pays.
+func (o *Options) shrink(content []byte) (stored int64, compressed bool) {
+	scratch := buffer.Get(len(content))
+	defer scratch.Release()
+	encoded := o.Format.Codec.Encode(scratch.Bytes[:0], content, o.Level)
+	if !format.Pays(int64(len(content)), int64(len(encoded)), o.Gain) {
+		return int64(len(content)), false
+	}
+	return int64(copy(content, encoded)), true
+}
+
+func (r *run) inspect(s *Source, start []byte) error {
+	if r.Inspect == nil {
+		return nil
+	}
+	return r.Inspect(s, start)
+}
+
+func (r *run) writeBatch(b *batch) error {
+	payloads, read, kept := b.payloads.Bytes, int64(0), int64(0)
+	for i, p := range b.plans {
+		e := &r.Entries[b.first+i]
+		payload := payloads[read : read+e.Stored]
+		read += e.Stored
+		if r.share(b.first+i, p) {
+			continue
+		}
+		if kept+e.Stored != read { // close the gap that a shared payload left
+			copy(payloads[kept:], payload)
+		}
+		e.Offset = r.out.at + kept
+		kept += e.Stored
+		if p.encoded != nil {
+			r.Copied++
+		}
+	}
+	_, err := r.out.Write(payloads[:kept])
+	b.payloads.Release()
+	b.payloads, b.plans = nil, nil
+	r.Progress(b.size)
+	return err
+}

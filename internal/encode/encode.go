@@ -1,0 +1,122 @@
+// Package encode turns files into a run of payloads, on all cores and in
+// bounded memory. Begin with [Payloads]; [Pack] adds the index and the header.
+//
+// Small files are read and compressed in batches, several batches at once, and
+// written in order. A large file is streamed when its turn comes, and then the
+// codec spreads it over the cores. Nothing that reaches the output depends on
+// how the work was scheduled.
+package encode
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/parallel"
+)
+
+// wholeLimit is the size of the largest file that is held in memory.
+const wholeLimit = 4 << 20
+
+// An Opener gives a file's content from the start. It may be called several
+// times, from any goroutine.
+type Opener func() (io.ReadCloser, error)
+
+// A Source is a file to write.
+type Source struct {
+	Path   string
+	Origin string // what errors call it, if not Path
+	Size   int64
+	Open   Opener
+	Packed bool // it comes from another pack
+	// Encoded is this content as another pack holds it. Open must then check
+	// the content against that pack's checksum.
+	Encoded *Payload
+}
+
+// A Payload is an extent of another pack.
+type Payload struct {
+	Format     *format.Format
+	Bytes      *io.SectionReader
+	Compressed bool
+	Open       Opener // decodes Bytes
+}
+
+// Options say how to encode. Only Format is required.
+type Options struct {
+	Format *format.Format
+	Level  int
+	Gain   int // percent that compression must save
+
+	// Store picks files to keep uncompressed, beyond the format's own rule.
+	Store func(path string) bool
+	// Earlier offers a payload that may hold a source's content. It is taken
+	// only if it decodes to the same bytes.
+	Earlier func(s *Source, sum uint64) *Payload
+	// Inspect sees the start of every source's content, and can refuse it.
+	Inspect func(s *Source, start []byte) error
+	// Progress is told of each further n bytes of content that are done.
+	Progress func(n int64)
+}
+
+// A Result says what was written.
+type Result struct {
+	Entries []format.Entry // one for each source, in their order
+	End     int64          // where the output ends; stray bytes may follow
+	Shared  int            // entries whose content an earlier entry had already stored
+	Copied  int            // payloads taken from another pack as they were
+}
+
+// Payloads writes the payloads of sources to out, in order, from offset start
+// on. Equal content is written once.
+func Payloads(ctx context.Context, out io.WriterAt, start int64, sources []Source, o Options) (Result, error) {
+	r := newRun(out, start, sources, o)
+	err := r.writePayloads(ctx)
+	return r.result(), err
+}
+
+// A run is one call of Payloads or Pack.
+type run struct {
+	Options
+	Result
+	sources []Source
+	out     *output
+	twins   *twins
+}
+
+func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
+	if o.Level == 0 {
+		o.Level, _ = o.Format.Codec.Levels()
+	}
+	if o.Progress == nil {
+		o.Progress = func(int64) {}
+	}
+	return &run{
+		Options: o,
+		Result:  Result{Entries: make([]format.Entry, len(sources))},
+		sources: sources,
+		out:     newOutput(out, start, o.Format.HasPackHash),
+		twins:   newTwins(sources),
+	}
+}
+
+func (r *run) result() Result {
+	r.End = r.out.at
+	return r.Result
+}
+
+func (r *run) writePayloads(ctx context.Context) error {
+	var batches []*batch
+	first := 0
+	for _, sources := range parallel.Batches(r.sources, func(s Source) int64 { return s.Size }) {
+		batches = append(batches, &batch{first: first, sources: sources})
+		first += len(sources)
+	}
+	return parallel.Ordered(ctx, slices.Values(batches), r.prepare, func(b *batch) error {
+		if b.isLarge() {
+			return r.writeLarge(ctx, b.first, b.plans[0])
+		}
+		return r.writeBatch(b)
+	})
+}

@@ -1,0 +1,117 @@
+package encode
+
+import (
+	"context"
+	"crypto/sha256"
+	"io"
+
+	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/format"
+)
+
+// planLarge plans source i, reading it through only if the plan depends on its content.
+func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
+	s, e := &r.sources[i], &r.Entries[i]
+	*e = format.Entry{Path: s.Path, Size: s.Size}
+	if mayBeTwin := r.twins.possible(s.Size); mayBeTwin || s.Encoded != nil || r.Earlier != nil {
+		digest := sha256.New()
+		err := r.stream(ctx, i, nil, func(content io.Reader) error {
+			if mayBeTwin {
+				return pour(digest, content)
+			}
+			return pour(io.Discard, content)
+		})
+		if err != nil {
+			return err
+		}
+		if mayBeTwin {
+			p.twin = r.twins.claim([sha256.Size]byte(digest.Sum(nil)), i)
+		}
+	}
+	r.decide(p, s, e.Sum, nil)
+	if p.compress && p.encoded == nil {
+		p.compress = !r.hopelessLarge(s)
+	}
+	return nil
+}
+
+func (r *run) writeLarge(ctx context.Context, i int, p plan) error {
+	e, reported := &r.Entries[i], int64(0)
+	// A second pass over the content reports nothing twice.
+	reach := func(done int64) {
+		if done > reported {
+			r.Progress(done - reported)
+			reported = done
+		}
+	}
+	defer reach(e.Size)
+	if r.share(i, p) {
+		return nil
+	}
+	start := *r.out
+	e.Offset = start.at
+	if p.encoded != nil {
+		e.Stored, e.Compressed = p.encoded.Size(), true
+		r.Copied++
+		return pour(r.out, observed{io.NewSectionReader(p.encoded, 0, e.Stored), func([]byte) error { return ctx.Err() }})
+	}
+	if p.compress {
+		err := r.stream(ctx, i, reach, func(content io.Reader) error {
+			return r.Format.Codec.EncodeStream(ctx, r.out, content, e.Size, r.Level)
+		})
+		e.Stored = r.out.at - start.at
+		if e.Compressed = format.Pays(e.Size, e.Stored, r.Gain); e.Compressed || err != nil {
+			return err
+		}
+		*r.out = start
+	}
+	e.Stored = e.Size
+	return r.stream(ctx, i, reach, func(content io.Reader) error { return pour(r.out, content) })
+}
+
+// stream hands source i to use, and sets its entry's sum to that of the bytes
+// read. If reach is not nil, it is told how far reading has come.
+func (r *run) stream(ctx context.Context, i int, reach func(int64), use func(io.Reader) error) error {
+	s, e := &r.sources[i], &r.Entries[i]
+	content, err := s.open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	e.Sum = r.Format.Checksum.Seed
+	done := int64(0)
+	return use(observed{content, func(b []byte) error {
+		if done == 0 {
+			if err := r.inspect(s, b); err != nil {
+				return err
+			}
+		}
+		e.Sum = r.Format.Checksum.Update(e.Sum, b)
+		if done += int64(len(b)); reach != nil {
+			reach(done)
+		}
+		return ctx.Err()
+	}})
+}
+
+// observed shows what is read to see, which can stop the reading.
+type observed struct {
+	r   io.Reader
+	see func([]byte) error
+}
+
+func (o observed) Read(p []byte) (int, error) {
+	n, err := o.r.Read(p)
+	if err := o.see(p[:n]); err != nil {
+		return 0, err
+	}
+	return n, err
+}
+
+// pour copies in pieces that stay in the cache while they are hashed and written.
+func pour(w io.Writer, r io.Reader) error {
+	b := buffer.Get(256 << 10)
+	defer b.Release()
+	_, err := io.CopyBuffer(struct{ io.Writer }{w}, r, b.Bytes)
+	return err
+}

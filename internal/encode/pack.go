@@ -1,0 +1,43 @@
+package encode
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/packerr"
+)
+
+// Pack writes a whole pack of sources, which are sorted by path, to out.
+func Pack(ctx context.Context, out io.WriterAt, sources []Source, o Options) (Result, error) {
+	r := newRun(out, int64(o.Format.HeaderSize), sources, o)
+	if err := r.writePayloads(ctx); err != nil {
+		return Result{}, err
+	}
+	index := o.Format.EncodeIndex(r.Entries)
+	if limit := (format.Limits{}).OrDefaults().IndexSize; int64(len(index)) > limit {
+		return Result{}, packerr.Limit("the index of %d files takes %d bytes, and the limit is %d; split them over several packs", len(sources), len(index), limit)
+	}
+	var h format.Header
+	h.Index, index = Index(index, r.Options)
+	h.Index.Offset = r.out.at
+	if _, err := r.out.Write(index); err != nil {
+		return Result{}, err
+	}
+	h.PackHash = r.out.hash
+	if _, err := out.WriteAt(o.Format.EncodeHeader(h, r.Entries), 0); err != nil {
+		return Result{}, fmt.Errorf("write the header: %w", err)
+	}
+	return r.result(), nil
+}
+
+// Index encodes a decoded index by the format's rule, overwriting it. The
+// extent that it returns lacks only the offset. o.Level must be set.
+func Index(index []byte, o Options) (format.Entry, []byte) {
+	e := format.Entry{Size: int64(len(index)), Stored: int64(len(index))}
+	if o.Format.CompressedIndex && e.Size >= o.Format.MinCompressed {
+		e.Stored, e.Compressed = o.shrink(index)
+	}
+	return e, index[:e.Stored]
+}

@@ -1,0 +1,6 @@
+//go:build !unix
+
+package osfile
+
+// NoPoll is not needed here.
+const NoPoll = 0

@@ -1,0 +1,157 @@
+package gamepak
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/source"
+)
+
+// Open opens the pack at path, whose format it tells from its bytes. It reads
+// the index and no payload.
+func Open(path string) (*Archive, error) { return Opener{}.Open(path) }
+
+// OpenBytes opens a pack in memory, such as one embedded with go:embed. It does
+// not copy b, which must not change while the pack is open.
+func OpenBytes(b []byte) (*Archive, error) { return Opener{}.OpenBytes(b) }
+
+// OpenReaderAt opens the pack of size bytes that r reads. Closing the pack does
+// not close r.
+func OpenReaderAt(r io.ReaderAt, size int64) (*Archive, error) { return Opener{}.OpenReaderAt(r, size) }
+
+// An Opener opens packs with other settings than the defaults.
+type Opener struct {
+	Limits Limits
+	NoMmap bool    // use positional reads, even where a file can be mapped
+	Disk   disk.FS // where paths are looked up; nil for the operating system
+}
+
+// Open is like the function [Open].
+func (o Opener) Open(path string) (*Archive, error) {
+	p, err := o.openPart(path)
+	if err != nil {
+		return nil, err
+	}
+	return o.mount(p)
+}
+
+// OpenBytes is like the function [OpenBytes].
+func (o Opener) OpenBytes(b []byte) (*Archive, error) {
+	return o.mount(part{name: "pack", Source: source.Bytes(b)})
+}
+
+// OpenReaderAt is like the function [OpenReaderAt].
+func (o Opener) OpenReaderAt(r io.ReaderAt, size int64) (*Archive, error) {
+	return o.mount(part{name: "pack", Source: source.Reader(r, max(size, 0))})
+}
+
+// A part is a file that holds payloads.
+type part struct {
+	*source.Source
+	name    string // what errors call it
+	modTime time.Time
+}
+
+func (o Opener) openPart(path string) (part, error) {
+	f, err := disk.OrOS(o.Disk).Open(path)
+	if err != nil {
+		return part{}, err
+	}
+	info, err := f.Stat()
+	if err == nil && info.IsDir() {
+		err = fmt.Errorf("%s: %w: it is a folder", path, ErrNotPack)
+	}
+	if err != nil {
+		return part{}, errors.Join(err, f.Close())
+	}
+	return part{Source: source.Own(f, info.Size(), !o.NoMmap), name: path, modTime: info.ModTime()}, nil
+}
+
+// mount reads the pack that is all of p. It closes p if it fails.
+func (o Opener) mount(p part) (*Archive, error) {
+	a := &Archive{parts: []part{p}, limits: format.Limits(o.Limits).OrDefaults()}
+	err := a.readHeader()
+	if err == nil {
+		err = a.readEntries()
+	}
+	if err != nil {
+		_ = p.Close() // only read from
+		return nil, p.blame(err)
+	}
+	return a, nil
+}
+
+// blame puts the part's name before err, unless err is nil or has a name already.
+func (p part) blame(err error) error {
+	if _, named := errors.AsType[*fs.PathError](err); named || err == nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.name, err)
+}
+
+// longestHeader is enough to tell any format and read its header in one go.
+const longestHeader = 128
+
+func (a *Archive) readHeader() (err error) {
+	p := a.parts[0]
+	b := make([]byte, min(p.Size(), longestHeader))
+	if _, err := p.ReadAt(b, 0); err != nil {
+		return err
+	}
+	if a.rules = formatStarting(b); a.rules == nil {
+		return fmt.Errorf("%w: it does not start like any format (%s)", ErrNotPack, formatNames())
+	}
+	if len(b) < a.rules.HeaderSize {
+		return packerr.Damaged("it is cut short inside its header")
+	}
+	a.header, err = a.rules.ParseHeader(b[:a.rules.HeaderSize], p.Size())
+	return err
+}
+
+func (a *Archive) readEntries() error {
+	begin, end := int64(a.rules.HeaderSize), a.header.Index.Offset
+	index, err := a.readIndex(a.parts[0], &a.header.Index, begin)
+	if err != nil {
+		return err
+	}
+	entries, err := a.rules.ParseIndex(index, a.header, a.limits)
+	if err != nil {
+		return err
+	}
+	for i := range entries {
+		e := &entries[i]
+		if e.Source != 0 {
+			return packerr.Damaged("%q has source %d in a base pack", e.Path, e.Source)
+		}
+		if err := a.rules.CheckEntry(e, begin, end); err != nil {
+			return fmt.Errorf("%q: %w", e.Path, err)
+		}
+	}
+	a.serve(entries)
+	return nil
+}
+
+// readIndex checks and decodes an index that p holds somewhere after begin.
+func (a *Archive) readIndex(p part, extent *format.Entry, begin int64) ([]byte, error) {
+	if extent.Offset >= begin && extent.Stored >= 0 && extent.Stored > p.Size()-extent.Offset {
+		return nil, packerr.Damaged("it is cut short: its index lies past its %d bytes", p.Size())
+	}
+	if err := a.rules.CheckEntry(extent, begin, p.Size()); err != nil {
+		return nil, fmt.Errorf("index: %w", err)
+	}
+	if size := max(extent.Size, extent.Stored); size > a.limits.IndexSize {
+		return nil, packerr.Limit("its index takes %d bytes, and the limit is %d", size, a.limits.IndexSize)
+	}
+	index := make([]byte, extent.Size, extent.Size+buffer.Slack)
+	if err := a.decode(p, extent, index); err != nil {
+		return nil, fmt.Errorf("index: %w", err)
+	}
+	return index, nil
+}

@@ -1,0 +1,166 @@
+package gamepak
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/packerr"
+)
+
+// maxInMemory is the largest entry that is decoded in one piece on the library's
+// own account. That is about twice as fast as streaming it.
+const maxInMemory = 16 << 20
+
+// ReadFile returns a file's content, checked against its size and checksum.
+func (a *Archive) ReadFile(name string) ([]byte, error) { return a.ReadInto(nil, name) }
+
+// ReadInto is ReadFile into the memory of buf, and allocates nothing if cap(buf)
+// is at least the file's size. Any of buf's capacity may be overwritten.
+func (a *Archive) ReadInto(buf []byte, name string) ([]byte, error) {
+	e := a.files.find(name)
+	if e == nil {
+		return nil, a.files.notFound("open", name)
+	}
+	if size := max(e.Size, e.Stored); size > a.limits.ReadSize {
+		return nil, a.readError(e, packerr.Limit("the file has %d bytes, and at most %d are read in one piece; open and stream it", size, a.limits.ReadSize))
+	}
+	if buf == nil || int64(cap(buf)) < e.Size {
+		return a.readNew(e)
+	}
+	if err := a.readWhole(e, buf[:e.Size]); err != nil {
+		return nil, err
+	}
+	return buf[:e.Size], nil
+}
+
+// readNew reads e into new memory.
+func (a *Archive) readNew(e *format.Entry) (content []byte, err error) {
+	if p := a.parts[e.Source]; !e.Compressed && p.InMemory() {
+		// Appending spares the new memory from being cleared first.
+		err = a.view(e, func(b []byte) error {
+			content = append([]byte{}, b...)
+			return nil
+		})
+		return content, err
+	}
+	// A size that is both huge and surprising has to prove true before it is allocated.
+	if e.Size > 4*maxInMemory && e.Size/64 > e.Stored {
+		if err := a.copyTo(context.Background(), io.Discard, e, func(int64) {}); err != nil {
+			return nil, err
+		}
+	}
+	content = make([]byte, e.Size, e.Size+buffer.Slack)
+	if err := a.readWhole(e, content); err != nil {
+		return nil, err
+	}
+	return content, nil
+}
+
+// readWhole fills content, which is e.Size bytes long, and checks it.
+func (a *Archive) readWhole(e *format.Entry, content []byte) error {
+	err := a.decode(a.parts[e.Source], e, content)
+	if err == nil {
+		err = a.checkContent(e, content)
+	}
+	return a.readError(e, err)
+}
+
+func (a *Archive) decode(p part, e *format.Entry, content []byte) error {
+	if !e.Compressed {
+		_, err := p.ReadAt(content, e.Offset)
+		return err
+	}
+	return p.View(e.Offset, int(e.Stored), func(payload []byte) error { return a.rules.Codec.Decode(content, payload) })
+}
+
+// view lends e's checked content to use. It must fit in memory.
+func (a *Archive) view(e *format.Entry, use func([]byte) error) error {
+	if e.Compressed {
+		content := buffer.Get(int(e.Size))
+		defer content.Release()
+		if err := a.readWhole(e, content.Bytes); err != nil {
+			return err
+		}
+		return use(content.Bytes)
+	}
+	var useErr error
+	err := a.parts[e.Source].View(e.Offset, int(e.Size), func(content []byte) error {
+		err := a.checkContent(e, content)
+		if err == nil {
+			useErr = use(content)
+		}
+		return err
+	})
+	if err != nil {
+		return a.readError(e, err)
+	}
+	return useErr
+}
+
+// copyTo writes e's checked content to w in bounded memory, and tells done of its progress.
+func (a *Archive) copyTo(ctx context.Context, w io.Writer, e *format.Entry, done func(int64)) error {
+	if max(e.Size, e.Stored) <= maxInMemory {
+		defer done(e.Size)
+		return a.view(e, func(content []byte) error {
+			_, err := w.Write(content)
+			return err
+		})
+	}
+	f := a.newFile(e)
+	defer f.Close()
+	piece := buffer.Get(256 << 10)
+	defer piece.Release()
+	for ctx.Err() == nil {
+		n, err := f.Read(piece.Bytes)
+		if err == io.EOF {
+			return nil
+		}
+		if err == nil {
+			_, err = w.Write(piece.Bytes[:n])
+		}
+		if err != nil {
+			return err
+		}
+		done(int64(n))
+	}
+	return ctx.Err()
+}
+
+func (a *Archive) checkContent(e *format.Entry, content []byte) error {
+	if a.rules.OptionalSum && e.Sum == 0 {
+		return nil
+	}
+	return a.checkSum(e, a.rules.Checksum.Of(content))
+}
+
+func (a *Archive) checkSum(e *format.Entry, sum uint64) error {
+	if !a.rules.Matches(e, sum) {
+		return packerr.Damaged("the content does not match its %s", a.rules.Checksum.Name)
+	}
+	return nil
+}
+
+// readError names the entry and its pack in err, unless that is nil.
+func (a *Archive) readError(e *format.Entry, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: "read", Path: e.Path, Err: a.parts[e.Source].blame(err)}
+}
+
+// OpenEncoded returns a file's payload as the pack stores it, unchecked. Like
+// [Archive.OpenFile], it also takes an [Entry.Key].
+func (a *Archive) OpenEncoded(name string) (*io.SectionReader, error) {
+	e := a.byKey(name)
+	if e == nil {
+		return nil, a.files.notFound("open", name)
+	}
+	return a.payload(e), nil
+}
+
+func (a *Archive) payload(e *format.Entry) *io.SectionReader {
+	return io.NewSectionReader(a.parts[e.Source].Source, e.Offset, e.Stored)
+}

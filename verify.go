@@ -1,0 +1,103 @@
+package gamepak
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/parallel"
+)
+
+// VerifyOptions are the settings of [Archive.Verify].
+type VerifyOptions struct {
+	Progress func(Progress)
+}
+
+// Verify decodes every payload once, on all cores, and checks everything that
+// the format lets it check. It returns the first damage that it finds.
+func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
+	extents := a.distinctExtents()
+	total := int64(0)
+	for _, e := range extents {
+		total = addSizes(total, e.Size)
+	}
+	if err := a.checkWhole(total); err != nil {
+		return err
+	}
+	var steps []func(context.Context) error
+	var done func(int64)
+	if a.rules.HasPackHash {
+		total += a.parts[0].Size() - int64(a.rules.HeaderSize)
+	}
+	for _, batch := range parallel.Batches(extents, entrySize) {
+		steps = append(steps, func(ctx context.Context) error {
+			for _, e := range batch {
+				if err := a.copyTo(ctx, io.Discard, e, done); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	// The hash is one long step, so it starts first. Its verdict comes last,
+	// since a damaged entry has a name and says more.
+	var hashErr error
+	if a.rules.HasPackHash {
+		steps = slices.Insert(steps, 0, func(ctx context.Context) error {
+			hashErr = a.checkPackHash(ctx, done)
+			return nil
+		})
+	}
+	done = counter(o.Progress, "verify", total)
+	err := parallel.Each(ctx, steps, func(ctx context.Context, step func(context.Context) error) error { return step(ctx) })
+	return cmp.Or(err, hashErr)
+}
+
+func entrySize(e *format.Entry) int64 { return e.Size }
+
+// checkWhole says whether work that decodes total bytes of the pack may start.
+func (a *Archive) checkWhole(total int64) error {
+	err := a.unsafe
+	if err == nil && total > a.limits.TotalSize {
+		err = packerr.Limit("its files come to %d bytes, and the limit is %d", total, a.limits.TotalSize)
+	}
+	return a.parts[0].blame(err)
+}
+
+func (a *Archive) checkPackHash(ctx context.Context, done func(int64)) error {
+	const step = 1 << 20
+	base, sum := a.parts[0], uint64(fnv.Seed)
+	for at := int64(a.rules.HeaderSize); at < base.Size(); at += step {
+		err := base.View(at, int(min(step, base.Size()-at)), func(b []byte) error {
+			sum = fnv.Update(sum, b)
+			done(int64(len(b)))
+			return nil
+		})
+		if err := cmp.Or(base.blame(err), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	if sum != a.header.PackHash {
+		return base.blame(packerr.Damaged("its bytes do not match its PackHash"))
+	}
+	return nil
+}
+
+// distinctExtents returns one entry for each payload, in the order of the disk.
+// Entries that make different claims about one payload each count.
+func (a *Archive) distinctExtents() []*format.Entry {
+	compare := func(a, b *format.Entry) int {
+		if byPlace := cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Offset, b.Offset)); byPlace != 0 {
+			return byPlace
+		}
+		return cmp.Or(cmp.Compare(a.Stored, b.Stored), cmp.Compare(a.Size, b.Size), cmp.Compare(a.Sum, b.Sum),
+			cmp.Compare(format.CodecNumber(a.Compressed), format.CodecNumber(b.Compressed)))
+	}
+	extents := slices.AppendSeq(make([]*format.Entry, 0, len(a.files)), a.stored())
+	slices.SortFunc(extents, compare)
+	return slices.CompactFunc(extents, func(a, b *format.Entry) bool { return compare(a, b) == 0 })
+}

@@ -1,0 +1,212 @@
+package gamepak
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/encode"
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/glob"
+	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/secret"
+)
+
+// WriteOptions are the settings of a [Writer]. The zero value follows the format's engine.
+type WriteOptions struct {
+	// Level is the compression level: 1 to 22 for rpak (default 3), and 1 to 9
+	// for rayzr and fores (default 6).
+	Level int
+	// MinGain is, for fores, the percentage that compression must save
+	// (default 5). At 100 nothing is compressed; a negative one takes any saving.
+	MinGain int
+	// Store holds patterns, in the syntax of [FolderOptions.Include], of files
+	// to keep uncompressed. Seeking in those costs nothing.
+	Store []string
+	// Reuse is an earlier pack. A file whose content is the same there keeps that
+	// pack's payload, whatever its level, and is not compressed again.
+	Reuse *Archive
+	// Recompress encodes files added from other packs anew. Otherwise their
+	// payloads are copied where the codec and the format's rule allow.
+	Recompress bool
+	// RawKeys lets an rpak or rayzr hold names such as "a/../b.png", which only
+	// clean to a path inside the root.
+	RawKeys bool
+	// AllowSecrets packs private keys and keystores, which are otherwise an [ErrSecret].
+	AllowSecrets bool
+
+	Progress func(Progress)
+	Disk     disk.FS // where WriteFile writes; nil for the operating system
+}
+
+// A Writer builds a pack. Adding a file only records where it is, and a later
+// addition replaces an earlier one of the same name. [Writer.WriteFile] or
+// [Writer.Bytes] then reads and compresses on all cores, in bounded memory.
+//
+// Equal content is stored once. The same files and options always give the same
+// bytes. A Writer is for one goroutine at a time.
+type Writer struct {
+	format  Format
+	options WriteOptions
+	sources []encode.Source
+	spool   spool
+}
+
+// A Summary describes a pack that was written.
+type Summary struct {
+	Format   Format   `json:"format"`
+	Files    int      `json:"files"`
+	Size     int64    `json:"size"` // of all files, decoded
+	PackSize int64    `json:"pack_size"`
+	Shared   int      `json:"shared"` // files whose content another file had already stored
+	Copied   int      `json:"copied"` // compressed payloads taken from another pack as they were
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// NewWriter starts an empty pack.
+func NewWriter(f Format, o WriteOptions) *Writer { return &Writer{format: f, options: o} }
+
+// WriteFile writes the pack beside path, syncs it and renames it into place. If
+// it fails, whatever was at path is untouched.
+func (w *Writer) WriteFile(ctx context.Context, path string) (Summary, error) {
+	out, err := disk.Replace(disk.OrOS(w.options.Disk), path, 0o666)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer out.Close()
+	summary, err := w.write(ctx, out)
+	if err == nil {
+		err = out.Truncate(summary.PackSize)
+	}
+	if err == nil {
+		err = out.Commit()
+	}
+	if err != nil {
+		return Summary{}, err
+	}
+	return summary, nil
+}
+
+// Bytes returns the pack.
+func (w *Writer) Bytes(ctx context.Context) ([]byte, error) {
+	var out growingBytes
+	summary, err := w.write(ctx, &out)
+	if err != nil {
+		return nil, err
+	}
+	return out[:summary.PackSize], nil
+}
+
+type growingBytes []byte
+
+func (g *growingBytes) WriteAt(p []byte, off int64) (int, error) {
+	if missing := int(off) + len(p) - len(*g); missing > 0 {
+		*g = slices.Grow(*g, missing)[:int(off)+len(p)]
+	}
+	return copy((*g)[off:], p), nil
+}
+
+// write writes the pack from offset 0 of out. Stray bytes may follow its end.
+func (w *Writer) write(ctx context.Context, out io.WriterAt) (Summary, error) {
+	o, err := w.encodeOptions()
+	if err != nil {
+		return Summary{}, err
+	}
+	w.sources = latestByPath(w.sources, func(s *encode.Source) string { return s.Path })
+	served := w.servedNames()
+	var nesting names.Nesting
+	for _, name := range served {
+		if file, found := nesting.Next(name); found {
+			return Summary{}, fmt.Errorf("%q is both a file and the folder of %q; rename one", file, name)
+		}
+	}
+	warnings := make(chan []string, 1)
+	go func() { warnings <- names.Unportable(slices.Values(served)) }()
+
+	summary := Summary{Format: w.format, Files: len(served)}
+	for i := range w.sources {
+		summary.Size += w.sources[i].Size
+	}
+	o.Progress = counter(w.options.Progress, "pack", summary.Size)
+	result, err := encode.Pack(ctx, out, w.sources, o)
+	summary.PackSize, summary.Shared, summary.Copied, summary.Warnings = result.End, result.Shared, result.Copied, <-warnings
+	return summary, err
+}
+
+// servedNames returns the sorted names under which a reader will find the sources.
+func (w *Writer) servedNames() []string {
+	served := make([]string, len(w.sources))
+	for i := range w.sources {
+		served[i], _ = names.Clean(w.sources[i].Path)
+	}
+	slices.Sort(served)
+	return slices.Compact(served)
+}
+
+// Check reports what is wrong with the options for a format, as writing would.
+func (o WriteOptions) Check(f Format) error {
+	_, err := NewWriter(f, o).encodeOptions()
+	return err
+}
+
+func (w *Writer) encodeOptions() (o encode.Options, err error) {
+	if o.Format, err = w.format.rules(); err != nil {
+		return o, err
+	}
+	o.Level, o.Gain = w.options.Level, max(0, cmp.Or(w.options.MinGain, o.Format.DefaultGain))
+	switch _, highest := o.Format.Codec.Levels(); {
+	case o.Level < 0 || o.Level > highest:
+		return o, fmt.Errorf("level %d is out of range: %s takes 1 to %d", o.Level, w.format, highest)
+	case w.options.MinGain != 0 && o.Format.DefaultGain == 0:
+		return o, fmt.Errorf("%s has no minimum gain: it compresses whatever shrinks", w.format)
+	case o.Gain > 100:
+		return o, fmt.Errorf("a minimum gain of %d%% is more than 100%%", o.Gain)
+	}
+	store, err := glob.New(w.options.Store)
+	o.Store = store.Covers
+	if !w.options.AllowSecrets {
+		o.Inspect = refuseSecrets
+	}
+	if w.options.Reuse != nil {
+		o.Earlier = w.options.Reuse.offers(o.Format)
+	}
+	return o, err
+}
+
+// refuseSecrets passes over files of other packs, which have shipped already.
+func refuseSecrets(s *encode.Source, start []byte) error {
+	if s.Packed {
+		return nil
+	}
+	if kind := secret.Kind(s.Path, start); kind != "" {
+		return fmt.Errorf("%w: %s is %s", ErrSecret, cmp.Or(s.Origin, s.Path), kind)
+	}
+	return nil
+}
+
+// offers returns a function that picks the payload of a most likely to hold a source's content.
+func (a *Archive) offers(target *format.Format) func(*encode.Source, uint64) *encode.Payload {
+	type content struct {
+		size int64
+		sum  uint64
+	}
+	byContent := map[content]*format.Entry{}
+	if a.rules.Checksum == target.Checksum {
+		for e := range a.stored() {
+			byContent[content{e.Size, e.Sum}] = e
+		}
+	}
+	return func(s *encode.Source, sum uint64) *encode.Payload {
+		e := a.byKey(s.Path)
+		if e == nil || e.Size != s.Size || a.rules.Checksum == target.Checksum && !a.rules.Matches(e, sum) {
+			e = byContent[content{s.Size, sum}]
+		}
+		if e == nil {
+			return nil
+		}
+		return a.asPayload(e)
+	}
+}
