@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/names"
+)
+
+func newCatCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:     "cat PACK PATH...",
+		Short:   "Print a file of a pack",
+		Example: "  gamepak cat game.rpak scenes/main.bsn",
+		Args:    needs("PACK", "PATH..."),
+		RunE: c.withPack(func(ctx context.Context, pack *gamepak.Archive, args []string) error {
+			for _, path := range args[1:] {
+				name, inside := gamepak.CleanPath(path)
+				if !inside {
+					return fmt.Errorf("%q leaves the pack's root; give a path as ls prints it", path)
+				}
+				err := c.cat(ctx, pack, name)
+				if errors.Is(err, fs.ErrNotExist) {
+					return fmt.Errorf("%s has no file %q; %s", args[0], name, suggestPath(pack, name))
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+}
+
+func (c *console) cat(ctx context.Context, pack *gamepak.Archive, name string) error {
+	f, err := pack.OpenFile(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	for err == nil {
+		if err = ctx.Err(); err == nil {
+			_, err = io.CopyN(c.out, f, 1<<20)
+		}
+	}
+	if err == io.EOF {
+		return nil
+	}
+	return err
+}
+
+func suggestPath(pack *gamepak.Archive, name string) string {
+	folded := names.Fold(name)
+	for path := range pack.Paths() {
+		if names.Fold(path) == folded {
+			return fmt.Sprintf("did you mean %q?", path)
+		}
+	}
+	return "'gamepak ls' lists what it has"
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gamepak/gamepak"
+)
+
+// A console is where commands print, and the flags that they all share.
+// Results go to out. Everything else goes to messages.
+type console struct {
+	out      *bufio.Writer
+	messages io.Writer
+	bar      *bar
+	began    time.Time
+
+	json, quiet bool
+	opener      gamepak.Opener
+}
+
+func newConsole(stdout, stderr *os.File) *console {
+	return &console{out: bufio.NewWriterSize(stdout, 64<<10), messages: stderr, bar: newBar(stderr), began: time.Now()}
+}
+
+// flush puts out all results so far, and reports whether any was lost.
+func (c *console) flush() error {
+	c.bar.clear()
+	return c.out.Flush()
+}
+
+// printf prints part of a result. Names must have gone through printable.
+func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.out, format, args...) }
+
+// printJSON prints a whole result.
+func (c *console) printJSON(result any) error {
+	encoder := json.NewEncoder(c.out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
+// say prints one message, with anything that a terminal would obey escaped.
+func (c *console) say(format string, args ...any) {
+	_ = c.flush() // the error stays, and run reports it
+	var b strings.Builder
+	for _, r := range fmt.Sprintf(format, args...) {
+		switch {
+		case r == '\n':
+			b.WriteString("\n  ")
+		case isHazard(r) && r != '\t':
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	fmt.Fprintln(c.messages, strings.TrimSpace(b.String()))
+}
+
+func (c *console) warn(warnings ...string) {
+	const shown = 20
+	for _, warning := range warnings[:min(len(warnings), shown)] {
+		c.say("warning: %s", warning)
+	}
+	if len(warnings) > shown {
+		c.say("warning: and %d more; --json lists them all", len(warnings)-shown)
+	}
+}
+
+func (c *console) fail(err error) {
+	c.say("gamepak: %v", err)
+	if hint := hintFor(err); hint != "" {
+		c.say("hint: %s", hint)
+	}
+}
+
+// finish ends a command that has done something: with its result as JSON, or
+// else with one line that sums it up, and the time taken.
+func (c *console) finish(result any, format string, args ...any) error {
+	if c.json {
+		return c.printJSON(result)
+	}
+	if !c.quiet {
+		c.say("%s (%s)", fmt.Sprintf(format, args...), c.elapsed())
+	}
+	return nil
+}
+
+func (c *console) elapsed() time.Duration {
+	elapsed := time.Since(c.began)
+	if elapsed < time.Second {
+		return max(time.Millisecond, elapsed.Round(time.Millisecond))
+	}
+	return elapsed.Round(100 * time.Millisecond)
+}
+
+// progress is the callback for the library's long work.
+func (c *console) progress(p gamepak.Progress) {
+	if !c.quiet {
+		c.bar.show(p)
+	}
+}
+
+// printable returns name as it is, or quoted if a terminal would not show it as it is.
+func printable(name string) string {
+	if strings.ContainsFunc(name, isHazard) || strings.HasPrefix(name, `"`) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+func isHazard(r rune) bool {
+	return unicode.IsControl(r) || r >= utf8.RuneSelf && (r == utf8.RuneError || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
+}
+
+func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+
+// count returns "1 file" or "1,024 files".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// percent is part as a share of whole.
+func percent(part, whole int64) string {
+	if whole == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(whole))
+}

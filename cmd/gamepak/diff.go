@@ -1,0 +1,70 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gamepak/gamepak"
+)
+
+func newDiffCommand(c *console) *cobra.Command {
+	var (
+		scan     gamepak.FolderOptions
+		exitCode bool
+	)
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Show what was added, removed, changed and renamed",
+		Long: `Compare two packs or folders by the bytes of their files, with sizes in bytes.
+A folder counts for what pack would take from it.`,
+		Example: `  gamepak diff v1.rpak v2.rpak
+  gamepak diff --exit-code game.fores assets`,
+		Args: needs("OLD", "NEW"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var sides [2]tree
+			for i := range sides {
+				scan.Output = args[1-i]
+				side, err := c.openTree(cmd.Context(), args[i], scan)
+				if err != nil {
+					return err
+				}
+				defer side.Close()
+				sides[i] = side
+			}
+			changes, err := gamepak.Diff(cmd.Context(), sides[0].FS, sides[1].FS, gamepak.DiffOptions{Progress: c.progress})
+			if err == nil {
+				err = c.printChanges(changes)
+			}
+			if err == nil && exitCode && len(changes) > 0 {
+				return errReported
+			}
+			return err
+		},
+	}
+	addFolderFlags(cmd, &scan)
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 1 if they differ")
+	return cmd
+}
+
+func (c *console) printChanges(changes []gamepak.Change) error {
+	if c.json {
+		return c.printJSON(append([]gamepak.Change{}, changes...))
+	}
+	kinds, growth := map[gamepak.ChangeKind]int{}, int64(0)
+	for _, change := range changes {
+		kinds[change.Kind]++
+		growth += change.NewSize - change.OldSize
+		switch path := printable(change.Path); change.Kind {
+		case gamepak.Changed:
+			c.printf("changed  %s  %d -> %d\n", path, change.OldSize, change.NewSize)
+		case gamepak.Renamed:
+			c.printf("renamed  %s -> %s  %d\n", printable(change.OldPath), path, change.NewSize)
+		default:
+			c.printf("%-7s  %s  %d\n", change.Kind, path, max(change.OldSize, change.NewSize))
+		}
+	}
+	if len(changes) == 0 {
+		return c.finish(nil, "no differences")
+	}
+	return c.finish(nil, "%d added, %d removed, %d changed, %d renamed; %+d bytes",
+		kinds[gamepak.Added], kinds[gamepak.Removed], kinds[gamepak.Changed], kinds[gamepak.Renamed], growth)
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gamepak/gamepak"
+)
+
+// errReported makes the command exit with 1 and say no more.
+var errReported = errors.New("already reported")
+
+// A usageError is a mistake in the command line. It exits with 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// hints say what to try after each kind of error, in the command's own terms.
+var hints = []struct {
+	cause error
+	text  string
+}{
+	{gamepak.ErrSecret, "move it away, leave it out with --exclude or .gamepakignore, or pass --allow-secrets"},
+	{gamepak.ErrLinkLeaves, "pass --follow-symlinks to pack what it leads to, or leave it out with --exclude"},
+	{gamepak.ErrLimit, "if you trust the input, a reader's limits can be raised with --limit"},
+	{gamepak.ErrDamaged, "get or build the pack again"},
+}
+
+func hintFor(err error) string {
+	for _, hint := range hints {
+		if errors.Is(err, hint.cause) {
+			return hint.text
+		}
+	}
+	return ""
+}
+
+// needs checks a command's arguments against their names in its usage line. A
+// name in brackets is optional, and one with "..." may be repeated.
+func needs(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
+			return fmt.Errorf("%s is missing", strings.TrimSuffix(names[len(args)], "..."))
+		case len(args) > len(names) && (len(names) == 0 || !strings.Contains(names[len(names)-1], "...")):
+			return fmt.Errorf("unexpected argument %q", args[len(names)])
+		}
+		return nil
+	}
+}

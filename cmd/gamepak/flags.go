@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/gamepak/gamepak"
+)
+
+// addOutputFlag adds the required -o. The word in backquotes in usage names its value.
+func addOutputFlag(cmd *cobra.Command, path *string, usage string) {
+	cmd.Flags().StringVarP(path, "output", "o", "", usage)
+	cobra.CheckErr(cmd.MarkFlagRequired("output"))
+}
+
+// addFolderFlags adds the flags that say what a folder contributes.
+func addFolderFlags(cmd *cobra.Command, o *gamepak.FolderOptions) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.Exclude, "exclude", nil, "leave out files and folders that match `GLOB`; may be repeated")
+	flags.BoolVar(&o.Hidden, "hidden", false, "keep paths with a name that starts with a dot")
+	flags.BoolVar(&o.FollowSymlinks, "follow-symlinks", false, "follow links that leave the folder")
+}
+
+// addWriteFlags adds the flags that say how to encode a pack of any format.
+func addWriteFlags(cmd *cobra.Command, o *gamepak.WriteOptions) {
+	flags := cmd.Flags()
+	flags.IntVar(&o.Level, "level", 0, "compression level `N`: 1-22 for rpak (default 3), 1-9 for rayzr and fores (default 6)")
+	flags.StringArrayVar(&o.Store, "store", nil, "keep files that match `GLOB` uncompressed, so that seeking is free; may be repeated")
+}
+
+// inFolderFor runs write after making the folder that path is to lie in. If
+// write fails, a folder made for it is removed again.
+func inFolderFor(path string, write func() error) error {
+	dir := filepath.Dir(path)
+	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) || dir == path {
+		return write()
+	}
+	return inFolderFor(dir, func() error {
+		if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, os.ErrExist) {
+			return err
+		}
+		err := write()
+		if err != nil {
+			_ = os.Remove(dir) // it stays if something else is in it
+		}
+		return err
+	})
+}
+
+const limitsUsage = "change a reader's limit, as `NAME=VALUE`: index-size, path-length, path-depth or total-size"
+
+type limitsFlag struct{ limits *gamepak.Limits }
+
+func (limitsFlag) String() string { return "" }
+func (limitsFlag) Type() string   { return "limit" }
+
+func (f limitsFlag) Set(setting string) error {
+	name, text, _ := strings.Cut(setting, "=")
+	value, err := humanize.ParseBytes(text)
+	if err != nil || value == 0 || value > math.MaxInt64 {
+		return errors.New("want a name and a positive number, such as total-size=4TiB")
+	}
+	switch name {
+	case "index-size":
+		f.limits.IndexSize = int64(value)
+	case "total-size":
+		f.limits.TotalSize = int64(value)
+	case "path-length":
+		f.limits.PathLength = int(min(value, math.MaxInt32))
+	case "path-depth":
+		f.limits.PathDepth = int(min(value, math.MaxInt32))
+	default:
+		return errors.New("the limits are index-size, path-length, path-depth and total-size")
+	}
+	return nil
+}

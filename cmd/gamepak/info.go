@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/gamepak/gamepak"
+)
+
+func newInfoCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:   "info PACK",
+		Short: "Show a pack's format, sizes and identity",
+		Example: `  gamepak info game.rpak
+  gamepak info --json game.fores`,
+		Args: needs("PACK"),
+		RunE: c.withPack(func(_ context.Context, pack *gamepak.Archive, _ []string) error {
+			info := pack.Info()
+			if c.json {
+				return c.printJSON(info)
+			}
+			c.printField("format", "%s (%s)", info.Format, info.Format.Codec())
+			c.printField("files", "%s", humanize.Comma(int64(info.Files)))
+			c.printField("size", "%s", exactSize(info.Size))
+			c.printField("stored size", "%s, %s", exactSize(info.StoredSize), percent(info.StoredSize, info.Size))
+			c.printField("pack size", "%s", exactSize(info.PackSize))
+			if info.Format == gamepak.Fores {
+				c.printField("pack hash", "%016x", info.PackHash)
+				c.printField("content hash", "%016x", info.ContentHash)
+			}
+			return nil
+		}),
+	}
+}
+
+func (c *console) printField(label, format string, args ...any) {
+	c.printf("%-14s%s\n", label+":", fmt.Sprintf(format, args...))
+}
+
+func exactSize(bytes int64) string {
+	if bytes < 1000 {
+		return size(bytes)
+	}
+	return fmt.Sprintf("%s (%s bytes)", size(bytes), humanize.Comma(bytes))
+}

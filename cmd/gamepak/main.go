@@ -1,0 +1,115 @@
+// Gamepak checks, packs, embeds, publishes, updates and reads game assets.
+// Run "gamepak --help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// version is set by release builds.
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+	os.Exit(run(ctx, newConsole(os.Stdout, os.Stderr), os.Args[1:]))
+}
+
+func newRootCommand(c *console) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gamepak",
+		Short: "Check, pack, embed, publish, update and read game assets",
+		Long: `Gamepak takes a game's assets from a project folder to the player's machine, in the
+formats of Renzora (.rpak), Rayzr (.rayzr) and FOnline (.fores).
+
+PACK is a pack of any format, a program with a pack appended, a stored ZIP member
+such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
+		Example: `  gamepak pack assets -o game.rpak
+  gamepak ls game.rpak
+  gamepak extract game.rpak -o unpacked`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolVarP(&c.quiet, "quiet", "q", false, "print no progress and no summary")
+	root.PersistentFlags().Var(limitsFlag{&c.opener.Limits}, "limit", limitsUsage)
+
+	addGroup(root, "Make packs",
+		newPackCommand(c),
+		newConvertCommand(c),
+	)
+	addGroup(root, "Look into packs",
+		newLsCommand(c),
+		newInfoCommand(c),
+		newCatCommand(c),
+		newExtractCommand(c),
+		newVerifyCommand(c),
+		newDiffCommand(c),
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// run runs one command line and returns the exit code.
+func run(ctx context.Context, c *console, args []string) int {
+	cobra.EnableCommandSorting = false
+	root := newRootCommand(c)
+	root.SetArgs(args)
+	root.SetOut(c.out)
+	root.SetErr(c.messages)
+	// Whatever fails before a command starts is a mistake in the command line.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if flushErr := c.flush(); err == nil {
+		err = flushErr
+	}
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+	case ctx.Err() != nil:
+		c.fail(errors.New("interrupted"))
+	case misused || !started:
+		c.fail(err)
+		fmt.Fprintf(c.messages, "usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())
+		return exitUsage
+	default:
+		c.fail(err)
+	}
+	return exitFailure
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gamepak/gamepak"
+)
+
+// openPack opens whatever PACK stands for on the command line.
+func (c *console) openPack(_ context.Context, name string) (*gamepak.Archive, error) {
+	return c.opener.Open(name)
+}
+
+// withPack is the RunE of a command whose first argument is a pack.
+func (c *console) withPack(run func(ctx context.Context, pack *gamepak.Archive, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		pack, err := c.openPack(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer pack.Close()
+		return run(cmd.Context(), pack, args)
+	}
+}
+
+// A tree is the files of a pack, or those that a folder would contribute to one.
+type tree struct {
+	fs.FS
+	pack *gamepak.Archive // nil for a folder
+}
+
+func (c *console) openTree(ctx context.Context, name string, o gamepak.FolderOptions) (tree, error) {
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		folder, err := gamepak.ScanFolder(ctx, name, o)
+		return tree{FS: folder}, err
+	}
+	pack, err := c.openPack(ctx, name)
+	return tree{FS: pack, pack: pack}, err
+}
+
+func (t tree) Close() error {
+	if t.pack == nil {
+		return nil
+	}
+	return t.pack.Close()
+}

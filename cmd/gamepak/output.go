@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gamepak/gamepak"
+)
+
+// An output is the pack that pack or convert is asked to write.
+type output struct {
+	path    string
+	format  gamepak.Format
+	options gamepak.WriteOptions
+}
+
+func (o *output) addFlags(cmd *cobra.Command) {
+	addOutputFlag(cmd, &o.path, "write the pack to `OUT`")
+	cmd.Flags().StringVar((*string)(&o.format), "format", "", "write `FORMAT` (rpak, rayzr or fores), whatever OUT's extension")
+	addWriteFlags(cmd, &o.options)
+	cmd.Flags().IntVar(&o.options.MinGain, "min-gain", 0, "for fores, the `PERCENT` that compression must save (default 5)")
+}
+
+// settle completes the settings from the flags, and checks them.
+func (o *output) settle(cmd *cobra.Command) (err error) {
+	if o.format == "" {
+		if o.format, err = gamepak.FormatFor(o.path); err != nil {
+			return usagef("%w; name one with --format", err)
+		}
+	}
+	switch flags := cmd.Flags(); {
+	case flags.Changed("level") && o.options.Level == 0:
+		return usagef("levels start at 1; to compress nothing, pass --store '*'")
+	case o.options.MinGain < 0:
+		return usagef("--min-gain takes 0 to 100")
+	case flags.Changed("min-gain") && o.options.MinGain == 0:
+		o.options.MinGain = -1
+	}
+	if err := o.options.Check(o.format); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+func (o *output) write(ctx context.Context, c *console, files fs.FS) (summary gamepak.Summary, err error) {
+	o.options.Progress = c.progress
+	w := gamepak.NewWriter(o.format, o.options)
+	if err := w.AddFS(files); err != nil {
+		return summary, err
+	}
+	err = inFolderFor(o.path, func() error {
+		summary, err = w.WriteFile(ctx, o.path)
+		return err
+	})
+	return summary, err
+}
+
+// finishPack ends any command that wrote a pack.
+func (c *console) finishPack(path string, s gamepak.Summary, leftOut []gamepak.LeftOut) error {
+	c.warn(s.Warnings...)
+	result := struct {
+		Output string `json:"output"`
+		gamepak.Summary
+		LeftOut []gamepak.LeftOut `json:"left_out,omitempty"`
+	}{path, s, leftOut}
+	return c.finish(result, "%s", describePack(path, s, leftOut))
+}
+
+func describePack(path string, s gamepak.Summary, leftOut []gamepak.LeftOut) string {
+	line := fmt.Sprintf("%s: %s, %s packed to %s", path, count(s.Files, "file"), size(s.Size), size(s.PackSize))
+	if s.Shared > 0 {
+		line += fmt.Sprintf(", %s stored once", count(s.Shared, "duplicate"))
+	}
+	if s.Copied > 0 {
+		line += fmt.Sprintf(", %s reused", count(s.Copied, "payload"))
+	}
+	byReason := map[string]int{}
+	for _, left := range leftOut {
+		byReason[left.Reason]++
+	}
+	var reasons []string
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		reasons = append(reasons, fmt.Sprintf("%d %s", byReason[reason], reason))
+	}
+	if len(reasons) > 0 {
+		line += "; left out " + strings.Join(reasons, ", ")
+	}
+	return line
+}
