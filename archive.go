@@ -14,6 +14,7 @@ type Archive struct {
 	header format.Header
 	limits format.Limits
 	parts  []part // indexed by Entry.Source
+	host   *Host  // nil unless the pack is appended to a program
 	keys
 }
 
@@ -48,6 +49,8 @@ type Info struct {
 	// however they are stored. The other formats have neither.
 	PackHash    uint64 `json:"pack_hash,string,omitempty"`
 	ContentHash uint64 `json:"content_hash,string,omitempty"`
+
+	Host *Host `json:"host,omitempty"` // nil unless the pack is appended to a program
 }
 
 // Format returns the pack's format.
@@ -58,6 +61,9 @@ func (a *Archive) Info() Info {
 	info := Info{
 		Format: a.Format(), Files: len(a.files), Size: a.files.size(),
 		PackHash: a.header.PackHash, ContentHash: a.header.ContentHash,
+	}
+	if a.host != nil {
+		info.Host = new(*a.host)
 	}
 	for _, e := range a.distinctExtents() {
 		info.StoredSize += e.Stored

@@ -2,8 +2,6 @@ package gamepak
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"io/fs"
 	"iter"
 	"math"
@@ -14,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/fsdir"
 )
 
 // A listing is files sorted by path. Folders are only the prefixes of those
@@ -22,11 +21,6 @@ type listing []format.Entry
 
 // A statFunc describes one file of a listing.
 type statFunc func(*format.Entry) *fileInfo
-
-var (
-	errIsFolder  = errors.New("is a folder")
-	errNotFolder = errors.New("not a folder")
-)
 
 func entryPath(e *format.Entry) string { return e.Path }
 
@@ -106,9 +100,9 @@ func (l listing) notFound(op, name string) error {
 	case !fs.ValidPath(name):
 		err = fs.ErrInvalid
 	case l.isFolder(name):
-		err = errIsFolder
+		err = fsdir.ErrIsFolder
 	case l.find(name) != nil:
-		err = errNotFolder
+		err = fsdir.ErrNotFolder
 	}
 	return &fs.PathError{Op: op, Path: name, Err: err}
 }
@@ -148,7 +142,7 @@ func (l listing) openFolder(name string, stat statFunc) (fs.File, error) {
 		return nil, l.notFound("open", name)
 	}
 	children, err := l.readDir(name, stat)
-	return &openFolder{info: fileInfo{path: name, folder: true}, unread: children}, err
+	return fsdir.Open(name, &fileInfo{path: name, folder: true}, children), err
 }
 
 // A fileInfo is both an fs.FileInfo and an fs.DirEntry.
@@ -173,28 +167,4 @@ func (i *fileInfo) Mode() fs.FileMode {
 		return fs.ModeDir | 0o555
 	}
 	return 0o444
-}
-
-type openFolder struct {
-	info   fileInfo
-	unread []fs.DirEntry
-}
-
-func (f *openFolder) Stat() (fs.FileInfo, error) { return &f.info, nil }
-func (f *openFolder) Close() error               { return nil }
-
-func (f *openFolder) Read([]byte) (int, error) {
-	return 0, &fs.PathError{Op: "read", Path: f.info.path, Err: errIsFolder}
-}
-
-func (f *openFolder) ReadDir(n int) ([]fs.DirEntry, error) {
-	if n > 0 && len(f.unread) == 0 {
-		return nil, io.EOF
-	}
-	if n <= 0 || n > len(f.unread) {
-		n = len(f.unread)
-	}
-	children := f.unread[:n:n]
-	f.unread = f.unread[n:]
-	return children, nil
 }

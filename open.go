@@ -16,6 +16,9 @@ import (
 
 // Open opens the pack at path, whose format it tells from its bytes. It reads
 // the index and no payload.
+//
+// The path may also name a program with a pack appended, or a stored member of a
+// ZIP file, as in game.apk!/assets/game.rpak. Both are read in place.
 func Open(path string) (*Archive, error) { return Opener{}.Open(path) }
 
 // OpenBytes opens a pack in memory, such as one embedded with go:embed. It does
@@ -59,7 +62,7 @@ type part struct {
 	modTime time.Time
 }
 
-func (o Opener) openPart(path string) (part, error) {
+func (o Opener) openFile(path string) (part, error) {
 	f, err := disk.OrOS(o.Disk).Open(path)
 	if err != nil {
 		return part{}, err
@@ -74,7 +77,7 @@ func (o Opener) openPart(path string) (part, error) {
 	return part{Source: source.Own(f, info.Size(), !o.NoMmap), name: path, modTime: info.ModTime()}, nil
 }
 
-// mount reads the pack that is all of p. It closes p if it fails.
+// mount reads the pack that p is, or that is appended to p. It closes p if it fails.
 func (o Opener) mount(p part) (*Archive, error) {
 	a := &Archive{parts: []part{p}, limits: format.Limits(o.Limits).OrDefaults()}
 	err := a.readHeader()
@@ -99,14 +102,25 @@ func (p part) blame(err error) error {
 // longestHeader is enough to tell any format and read its header in one go.
 const longestHeader = 128
 
-func (a *Archive) readHeader() (err error) {
-	p := a.parts[0]
+// start returns the part's first bytes.
+func (p part) start() ([]byte, error) {
 	b := make([]byte, min(p.Size(), longestHeader))
-	if _, err := p.ReadAt(b, 0); err != nil {
+	_, err := p.ReadAt(b, 0)
+	return b, err
+}
+
+func (a *Archive) readHeader() error {
+	p := a.parts[0]
+	b, err := p.start()
+	if err != nil {
 		return err
 	}
+	// The start decides, since a pack's last bytes may happen to look like a footer.
 	if a.rules = formatStarting(b); a.rules == nil {
-		return fmt.Errorf("%w: it does not start like any format (%s)", ErrNotPack, formatNames())
+		if err := a.narrowToAppended(b); err != nil {
+			return err
+		}
+		return a.readHeader()
 	}
 	if len(b) < a.rules.HeaderSize {
 		return packerr.Damaged("it is cut short inside its header")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/gamepak/gamepak/disk"
@@ -37,6 +38,10 @@ type WriteOptions struct {
 	RawKeys bool
 	// AllowSecrets packs private keys and keystores, which are otherwise an [ErrSecret].
 	AllowSecrets bool
+	// AppendTo is the path of a program. The output is then an executable copy of
+	// it with the rpak or rayzr appended, in place of any pack that it had. The
+	// output may be the program itself. A program signed with a certificate is refused.
+	AppendTo string
 
 	Progress func(Progress)
 	Disk     disk.FS // where WriteFile writes; nil for the operating system
@@ -61,8 +66,9 @@ type Summary struct {
 	Files    int      `json:"files"`
 	Size     int64    `json:"size"` // of all files, decoded
 	PackSize int64    `json:"pack_size"`
-	Shared   int      `json:"shared"` // files whose content another file had already stored
-	Copied   int      `json:"copied"` // compressed payloads taken from another pack as they were
+	HostSize int64    `json:"host_size,omitempty"` // what the output holds besides the pack; see WriteOptions.AppendTo
+	Shared   int      `json:"shared"`              // files whose content another file had already stored
+	Copied   int      `json:"copied"`              // compressed payloads taken from another pack as they were
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -72,14 +78,18 @@ func NewWriter(f Format, o WriteOptions) *Writer { return &Writer{format: f, opt
 // WriteFile writes the pack beside path, syncs it and renames it into place. If
 // it fails, whatever was at path is untouched.
 func (w *Writer) WriteFile(ctx context.Context, path string) (Summary, error) {
-	out, err := disk.Replace(disk.OrOS(w.options.Disk), path, 0o666)
+	perm := fs.FileMode(0o666)
+	if w.options.AppendTo != "" {
+		perm = 0o777
+	}
+	out, err := disk.Replace(disk.OrOS(w.options.Disk), path, perm)
 	if err != nil {
 		return Summary{}, err
 	}
 	defer out.Close()
 	summary, err := w.write(ctx, out)
 	if err == nil {
-		err = out.Truncate(summary.PackSize)
+		err = out.Truncate(summary.HostSize + summary.PackSize)
 	}
 	if err == nil {
 		err = out.Commit()
@@ -97,7 +107,7 @@ func (w *Writer) Bytes(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return out[:summary.PackSize], nil
+	return out[:summary.HostSize+summary.PackSize], nil
 }
 
 type growingBytes []byte
@@ -109,8 +119,18 @@ func (g *growingBytes) WriteAt(p []byte, off int64) (int, error) {
 	return copy((*g)[off:], p), nil
 }
 
-// write writes the pack from offset 0 of out. Stray bytes may follow its end.
+// write writes the output from offset 0 of out. Stray bytes may follow its end.
 func (w *Writer) write(ctx context.Context, out io.WriterAt) (Summary, error) {
+	if w.options.AppendTo == "" {
+		return w.writePack(ctx, out)
+	}
+	if err := w.options.Check(w.format); err != nil {
+		return Summary{}, err
+	}
+	return w.writeProgram(ctx, out)
+}
+
+func (w *Writer) writePack(ctx context.Context, out io.WriterAt) (Summary, error) {
 	o, err := w.encodeOptions()
 	if err != nil {
 		return Summary{}, err
@@ -162,6 +182,8 @@ func (w *Writer) encodeOptions() (o encode.Options, err error) {
 		return o, fmt.Errorf("level %d is out of range: %s takes 1 to %d", o.Level, w.format, highest)
 	case w.options.MinGain != 0 && o.Format.DefaultGain == 0:
 		return o, fmt.Errorf("%s has no minimum gain: it compresses whatever shrinks", w.format)
+	case w.options.AppendTo != "" && appendStyles[w.format] == 0:
+		return o, fmt.Errorf("%s has no single-file form; append an rpak or a rayzr, or ship the pack beside the program", w.format)
 	case o.Gain > 100:
 		return o, fmt.Errorf("a minimum gain of %d%% is more than 100%%", o.Gain)
 	}

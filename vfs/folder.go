@@ -5,6 +5,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/gamepak/gamepak/internal/fsdir"
 )
 
 // folderFS serves the regular files of a folder on disk, and nothing outside it.
@@ -50,7 +52,7 @@ func (d folderFS) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &openFolder{info, entries}, nil
+	return fsdir.Open(name, info, entries), nil
 }
 
 func (d folderFS) ReadDir(dir string) ([]fs.DirEntry, error) {

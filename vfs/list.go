@@ -1,7 +1,6 @@
 package vfs
 
 import (
-	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -81,28 +80,3 @@ func (folderInfo) Mode() fs.FileMode  { return fs.ModeDir | 0o555 }
 func (folderInfo) ModTime() time.Time { return time.Time{} }
 func (folderInfo) IsDir() bool        { return true }
 func (folderInfo) Sys() any           { return nil }
-
-// openFolder is a folder's listing as it was when the folder was opened.
-type openFolder struct {
-	info   fs.FileInfo
-	unread []fs.DirEntry
-}
-
-func (d *openFolder) Stat() (fs.FileInfo, error) { return d.info, nil }
-func (d *openFolder) Close() error               { return nil }
-
-func (d *openFolder) Read([]byte) (int, error) {
-	return 0, &fs.PathError{Op: "read", Path: d.info.Name(), Err: errIsFolder}
-}
-
-func (d *openFolder) ReadDir(n int) ([]fs.DirEntry, error) {
-	if n > 0 && len(d.unread) == 0 {
-		return nil, io.EOF
-	}
-	if n <= 0 || n > len(d.unread) {
-		n = len(d.unread)
-	}
-	entries := d.unread[:n:n]
-	d.unread = d.unread[n:]
-	return entries, nil
-}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+
+	"github.com/gamepak/gamepak/internal/fsdir"
 )
 
 var (
@@ -14,18 +16,13 @@ var (
 	_ fs.StatFS     = (*FS)(nil)
 )
 
-var (
-	errIsFolder  = errors.New("is a folder")
-	errNotFolder = errors.New("not a folder")
-)
-
 // Open opens a file or a merged folder. A file can seek, and read at an offset,
 // wherever its layer's files can.
 func (f *FS) Open(name string) (fs.File, error) {
 	return resolve(f, "open", name, func(s *snapshot, c *claim) (fs.File, error) {
 		if c.kind == folder {
 			entries, err := s.list(c.name)
-			return &openFolder{folderInfo(c.name), entries}, err
+			return fsdir.Open(name, folderInfo(c.name), entries), err
 		}
 		if err := c.layer.hold(); err != nil {
 			return nil, err
@@ -42,7 +39,7 @@ func (f *FS) Open(name string) (fs.File, error) {
 func (f *FS) ReadFile(name string) ([]byte, error) {
 	return resolve(f, "read", name, func(_ *snapshot, c *claim) ([]byte, error) {
 		if c.kind == folder {
-			return nil, errIsFolder
+			return nil, fsdir.ErrIsFolder
 		}
 		if err := c.layer.hold(); err != nil {
 			return nil, err
@@ -56,7 +53,7 @@ func (f *FS) ReadFile(name string) ([]byte, error) {
 func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return resolve(f, "readdir", name, func(s *snapshot, c *claim) ([]fs.DirEntry, error) {
 		if c.kind != folder {
-			return nil, errNotFolder
+			return nil, fsdir.ErrNotFolder
 		}
 		return s.list(c.name)
 	})
@@ -77,7 +74,7 @@ func (f *FS) Stat(name string) (fs.FileInfo, error) {
 func (f *FS) Which(name string) (layer string, err error) {
 	return resolve(f, "which", name, func(_ *snapshot, c *claim) (string, error) {
 		if c.kind == folder {
-			return "", errIsFolder
+			return "", fsdir.ErrIsFolder
 		}
 		return c.layer.Name, nil
 	})

@@ -17,8 +17,9 @@ func newInfoCommand(c *console) *cobra.Command {
 		Example: `  gamepak info game.rpak
   gamepak info --json game.fores`,
 		Args: needs("PACK"),
-		RunE: c.withPack(func(_ context.Context, pack *gamepak.Archive, _ []string) error {
+		RunE: c.withPack(func(_ context.Context, pack *gamepak.Archive, args []string) error {
 			info := pack.Info()
+			c.warnOfHost(args[0], info.Host)
 			if c.json {
 				return c.printJSON(info)
 			}
@@ -27,12 +28,24 @@ func newInfoCommand(c *console) *cobra.Command {
 			c.printField("size", "%s", exactSize(info.Size))
 			c.printField("stored size", "%s, %s", exactSize(info.StoredSize), percent(info.StoredSize, info.Size))
 			c.printField("pack size", "%s", exactSize(info.PackSize))
+			if info.Host != nil {
+				c.printField("appended to", "a program of %s", exactSize(info.Host.Size))
+				if info.Host.FontSize > 0 {
+					c.printField("font", "%s", exactSize(info.Host.FontSize))
+				}
+			}
 			if info.Format == gamepak.Fores {
 				c.printField("pack hash", "%016x", info.PackHash)
 				c.printField("content hash", "%016x", info.ContentHash)
 			}
 			return nil
 		}),
+	}
+}
+
+func (c *console) warnOfHost(name string, host *gamepak.Host) {
+	if host != nil && host.Signed {
+		c.warn(name + " was signed after the pack was appended: gamepak finds the pack, but the engine's own reader will not; for the engine, ship the pack beside the program")
 	}
 }
 

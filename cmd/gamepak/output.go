@@ -23,6 +23,7 @@ type output struct {
 func (o *output) addFlags(cmd *cobra.Command) {
 	addOutputFlag(cmd, &o.path, "write the pack to `OUT`")
 	cmd.Flags().StringVar((*string)(&o.format), "format", "", "write `FORMAT` (rpak, rayzr or fores), whatever OUT's extension")
+	cmd.Flags().StringVar(&o.options.AppendTo, "append-to", "", "make OUT a copy of `PROGRAM` with the pack appended")
 	addWriteFlags(cmd, &o.options)
 	cmd.Flags().IntVar(&o.options.MinGain, "min-gain", 0, "for fores, the `PERCENT` that compression must save (default 5)")
 }
@@ -30,13 +31,17 @@ func (o *output) addFlags(cmd *cobra.Command) {
 // settle completes the settings from the flags, and checks them.
 func (o *output) settle(cmd *cobra.Command) (err error) {
 	if o.format == "" {
-		if o.format, err = gamepak.FormatFor(o.path); err != nil {
+		if o.format, err = gamepak.FormatFor(o.path); err != nil && o.options.AppendTo != "" {
+			o.format = formatAppendedTo(o.options.AppendTo)
+		} else if err != nil {
 			return usagef("%w; name one with --format", err)
 		}
 	}
 	switch flags := cmd.Flags(); {
 	case flags.Changed("level") && o.options.Level == 0:
 		return usagef("levels start at 1; to compress nothing, pass --store '*'")
+	case flags.Changed("append-to") && o.options.AppendTo == "":
+		return usagef("--append-to needs the path of a program")
 	case o.options.MinGain < 0:
 		return usagef("--min-gain takes 0 to 100")
 	case flags.Changed("min-gain") && o.options.MinGain == 0:
@@ -46,6 +51,16 @@ func (o *output) settle(cmd *cobra.Command) (err error) {
 		return usageError{err}
 	}
 	return nil
+}
+
+// formatAppendedTo returns the format of the pack that a program has now, or else rpak.
+func formatAppendedTo(program string) gamepak.Format {
+	old, err := gamepak.Open(program)
+	if err != nil {
+		return gamepak.RPAK // writing reports whatever is wrong with the program
+	}
+	defer old.Close()
+	return old.Format()
 }
 
 func (o *output) write(ctx context.Context, c *console, files fs.FS) (summary gamepak.Summary, err error) {
@@ -74,6 +89,9 @@ func (c *console) finishPack(path string, s gamepak.Summary, leftOut []gamepak.L
 
 func describePack(path string, s gamepak.Summary, leftOut []gamepak.LeftOut) string {
 	line := fmt.Sprintf("%s: %s, %s packed to %s", path, count(s.Files, "file"), size(s.Size), size(s.PackSize))
+	if s.HostSize > 0 {
+		line += fmt.Sprintf(" of %s after a program of %s", s.Format, size(s.HostSize))
+	}
 	if s.Shared > 0 {
 		line += fmt.Sprintf(", %s stored once", count(s.Shared, "duplicate"))
 	}

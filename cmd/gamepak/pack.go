@@ -22,10 +22,14 @@ func newPackCommand(c *console) *cobra.Command {
 
 Left out are paths with a name that starts with a dot, whatever a .gamepakignore
 file (gitignore syntax) matches, and OUT itself. The same files and flags always
-give the same bytes, and a run that fails leaves the old OUT as it was.`,
+give the same bytes, and a run that fails leaves the old OUT as it was.
+
+With --append-to, OUT is a single-file program. Its pack replaces any that PROGRAM
+has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 		Example: `  gamepak pack assets -o game.rpak
   gamepak pack assets -o game.fores --level 9 --exclude '*.psd' --exclude raw/
-  gamepak pack assets -o game.rpak --level 19 --reuse game.rpak`,
+  gamepak pack assets -o game.rpak --level 19 --reuse game.rpak
+  gamepak pack assets -o dist/game --append-to build/game`,
 		Args: needs("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

@@ -55,5 +55,6 @@ func (c *console) verify(ctx context.Context, v *verdict) error {
 	}
 	defer pack.Close()
 	v.Info = new(pack.Info())
+	c.warnOfHost(v.Pack, v.Host)
 	return pack.Verify(ctx, gamepak.VerifyOptions{Progress: c.progress})
 }

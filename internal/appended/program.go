@@ -1,6 +1,7 @@
 package appended
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 )
@@ -24,6 +25,13 @@ func Inspect(r io.ReaderAt, size int64) (Program, error) {
 		p.Signed = p.Signed || f.hasCertificate(start)
 	}
 	return p, f.err
+}
+
+// IsProgram reports whether a file that starts with b is an ELF, PE or Mach-O program.
+func IsProgram(b []byte) bool {
+	f := &file{r: bytes.NewReader(b), size: int64(len(b))}
+	return bytes.HasPrefix(b, []byte("\x7fELF")) || bytes.HasPrefix(b, []byte("MZ")) ||
+		f.uint32(be, 0) == universal32 || len(f.machOImages()) > 0
 }
 
 // authenticode returns the offset of a PE file's certificate table.

@@ -12,15 +12,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 var (
 	// ErrNotZip means that the outer file has no readable ZIP directory.
-	ErrNotZip = errors.New("not a ZIP file, or one that is cut short")
+	ErrNotZip = fmt.Errorf("%w: it is no ZIP file, or one that is cut short", packerr.ErrNotPack)
 	// ErrNotStored means that the member is compressed or encrypted.
 	ErrNotStored = errors.New("only a stored member can be read in place")
-	// ErrDamaged means that the ZIP file contradicts itself about the member.
-	ErrDamaged = errors.New("damaged ZIP file")
 )
 
 // Split cuts path at the first "!/" that follows the name of an existing file.
@@ -56,10 +56,10 @@ func Locate(r io.ReaderAt, size int64, member string) (offset, length int64, err
 	}
 	offset, err = f.DataOffset()
 	if err != nil {
-		return 0, 0, fmt.Errorf("%w: header of member %q: %w", ErrDamaged, member, err)
+		return 0, 0, packerr.Damaged("the header of ZIP member %q: %w", member, err)
 	}
 	if f.CompressedSize64 != f.UncompressedSize64 || offset < 0 || offset > size || f.CompressedSize64 > uint64(size-offset) {
-		return 0, 0, fmt.Errorf("%w: the sizes of member %q do not fit the file", ErrDamaged, member)
+		return 0, 0, packerr.Damaged("the sizes of ZIP member %q do not fit the file", member)
 	}
 	return offset, int64(f.CompressedSize64), nil
 }
@@ -78,7 +78,7 @@ func find(r io.ReaderAt, size int64, member string) (*zip.File, error) {
 			continue
 		}
 		if found != nil {
-			return nil, fmt.Errorf("%w: it has two members named %q", ErrDamaged, member)
+			return nil, packerr.Damaged("it has two members named %q", member)
 		}
 		found = f
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 const content = "the member's bytes"
@@ -70,7 +72,7 @@ func TestLocateRefusesByName(t *testing.T) {
 		stored("twice"), stored("twice"))
 	for member, want := range map[string]error{
 		"deflated": ErrNotStored, "locked": ErrNotStored, "absent": fs.ErrNotExist,
-		"long": ErrDamaged, "uneven": ErrDamaged, "twice": ErrDamaged,
+		"long": packerr.ErrDamaged, "uneven": packerr.ErrDamaged, "twice": packerr.ErrDamaged,
 	} {
 		_, _, err := Locate(bytes.NewReader(data), int64(len(data)), member)
 		if !errors.Is(err, want) || !strings.Contains(err.Error(), member) {
