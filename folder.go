@@ -5,7 +5,10 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/osfile"
@@ -96,6 +99,18 @@ func (f *Folder) Files() iter.Seq2[string, int64] {
 			}
 		}
 	}
+}
+
+// Omits returns why the scan passed over name, or a folder that would hold
+// it, as in [LeftOut]. It returns "" if the scan did neither.
+func (f *Folder) Omits(name string) (reason string) {
+	byPath := func(l LeftOut, name string) int { return strings.Compare(l.Path, name) }
+	for ; name != path.Dir(name); name = path.Dir(name) {
+		if i, found := slices.BinarySearchFunc(f.LeftOut, name, byPath); found {
+			return f.LeftOut[i].Reason
+		}
+	}
+	return ""
 }
 
 // Open implements [fs.FS].
