@@ -53,6 +53,11 @@ such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		newPackCommand(c),
 		newConvertCommand(c),
 	)
+	addGroup(root, "Work with game projects",
+		newExportCommand(c),
+		newCheckCommand(c),
+		newWhyCommand(c),
+	)
 	addGroup(root, "Look into packs",
 		newLsCommand(c),
 		newInfoCommand(c),

@@ -22,7 +22,7 @@ func Markup(text string) []Ref {
 			z.NextIsNotRawText() // <title> or <textarea> is an element like any other here
 			s.tag(z, raw)
 		case html.TextToken:
-			s.text(string(z.Text()))
+			s.text(string(z.Text()), raw)
 		case html.EndTagToken:
 			s.inProperty = false
 		}
@@ -73,9 +73,9 @@ func (s *markupScanner) attribute(r Ref) {
 }
 
 // text records a property's default value, or words on the screen that happen to name a file.
-func (s *markupScanner) text(text string) {
+func (s *markupScanner) text(text, raw string) {
 	r := Ref{Text: strings.TrimSpace(text), Need: Optional}
-	r.Line = s.line + strings.Count(text[:strings.Index(text, r.Text)], "\n")
+	r.Line = s.line + strings.Count(raw[:len(raw)-len(strings.TrimLeft(raw, " \t\r\n"))], "\n")
 	if s.inProperty {
 		r.Need = Guess
 	}

@@ -1,0 +1,140 @@
+package renzora
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/glb"
+	"github.com/gamepak/gamepak/internal/mesh"
+	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/refs"
+)
+
+// MaxLODs is the number of levels of detail that the engine looks for beside a model.
+const MaxLODs = mesh.MaxLevels
+
+var lodSuffix = regexp.MustCompile(`(?i)_lod[1-9]\.glb$`)
+
+func isLOD(name string) bool { return lodSuffix.MatchString(name) }
+
+// model is the work on one glTF or GLB file.
+type model struct {
+	name   string
+	detour *detour     // nil if the engine can follow its URIs as they are
+	files  []mesh.File // what ships: the model, then any LODs and their textures
+	notes  []string
+}
+
+// addModels replaces each model that does not ship as it is on disk. Only a
+// few are in memory at once: the writer keeps the results in a temporary file.
+func (e *exporter) addModels(ctx context.Context, report *check.Report) error {
+	detours := e.findDetours(report)
+	var models []*model
+	for _, f := range report.Files {
+		if d := detours[f.Path]; d != nil || refs.Ext(f.Path) == "glb" && (e.options.OptimizeMeshes || e.options.LODs > 0) {
+			models = append(models, &model{name: f.Path, detour: d})
+		}
+	}
+	done := 0
+	return parallel.Ordered(ctx, slices.Values(models), e.build, func(m *model) error {
+		done++
+		e.progress("models", done, len(models))
+		return e.addModel(m)
+	})
+}
+
+func (e *exporter) addModel(m *model) error {
+	e.notes = append(e.notes, m.notes...)
+	files := m.files
+	m.files = nil
+	for _, f := range files {
+		if err := e.writer.AddReader(f.Name, bytes.NewReader(f.Data)); err != nil {
+			return err
+		}
+	}
+	if m.detour != nil {
+		for alias, original := range m.detour.aliases {
+			if err := e.addFile(alias, original); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *exporter) build(ctx context.Context, m *model) error {
+	data, err := e.readModel(m)
+	if err != nil {
+		return fmt.Errorf("%s: %w", m.name, err)
+	}
+	m.files = []mesh.File{{Name: m.name, Data: data}}
+	if refs.Ext(m.name) != "glb" {
+		return nil
+	}
+	if e.options.OptimizeMeshes {
+		optimized, notes, err := mesh.Optimize(ctx, data)
+		if m.note(notes); err != nil {
+			return m.passThrough(err)
+		}
+		m.files[0].Data = optimized
+	}
+	if e.options.LODs > 0 && !isLOD(m.name) {
+		lods, notes, err := mesh.LODs(ctx, m.name, m.files[0].Data, e.options.LODs)
+		if m.note(notes); err != nil {
+			return m.passThrough(err)
+		}
+		m.files = append(m.files, e.withoutArtistsLevels(lods)...)
+	}
+	return nil
+}
+
+// withoutArtistsLevels drops each generated level that the project has its own
+// file for, and the shared textures too if no level is left to use them.
+func (e *exporter) withoutArtistsLevels(lods []mesh.File) []mesh.File {
+	lods = slices.DeleteFunc(lods, func(f mesh.File) bool { return f.Level > 0 && e.has(f.Name) })
+	if !slices.ContainsFunc(lods, func(f mesh.File) bool { return f.Level > 0 }) {
+		return nil
+	}
+	return lods
+}
+
+// readModel returns a model with URIs that the engine can follow in a pack.
+func (e *exporter) readModel(m *model) ([]byte, error) {
+	if refs.Ext(m.name) != "glb" {
+		text, err := refs.ReadText(e.fsys, m.name)
+		return []byte(refs.ReplaceURIs(text, m.detour.uri)), err
+	}
+	data, err := fs.ReadFile(e.fsys, m.name)
+	if err != nil || m.detour == nil {
+		return data, err
+	}
+	file, err := glb.Split(data)
+	if err != nil {
+		return nil, err
+	}
+	file.JSON = []byte(refs.ReplaceURIs(string(file.JSON), m.detour.uri))
+	return file.Join()
+}
+
+func (m *model) note(notes []mesh.Note) {
+	for _, n := range notes {
+		m.notes = append(m.notes, m.name+": "+n.String())
+	}
+	slices.Sort(m.notes)
+	m.notes = slices.Compact(m.notes)
+}
+
+// passThrough turns a fault in the model into a note, and returns any other error.
+func (m *model) passThrough(err error) error {
+	if !errors.Is(err, glb.ErrInvalid) {
+		return fmt.Errorf("%s: %w", m.name, err)
+	}
+	m.notes = append(m.notes, fmt.Sprintf("%s: left as it is: %v", m.name, err))
+	return nil
+}

@@ -1,0 +1,193 @@
+// Package renzora checks and exports projects of the Renzora engine, without its editor.
+//
+// Begin with [Export], which follows references from project.toml, strips what
+// only the editor needs and writes an rpak. [Check] does the same but writes
+// nothing. Neither changes the project.
+package renzora
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/glob"
+	"github.com/gamepak/gamepak/internal/mesh"
+	"github.com/gamepak/gamepak/internal/refs"
+)
+
+// Options choose the files of a build. The zero value is the client's build.
+type Options struct {
+	// Include holds patterns, in the syntax of [gamepak.FolderOptions], of
+	// files that ship, with all that they name, though nothing names them.
+	Include []string
+	// Exclude, Hidden and FollowSymlinks are as in [gamepak.FolderOptions].
+	// Even with Hidden, only Include brings in a hidden file.
+	Exclude                []string
+	Hidden, FollowSymlinks bool
+
+	// Server makes a dedicated server's build, without visual components.
+	Server bool
+	// Extensions, if set, are the only kinds of file that references bring in.
+	// A server's default is [ServerExtensions].
+	Extensions []string
+
+	Progress func(gamepak.Progress)
+}
+
+// Check reports what an export of the project in dir would ship, and what is
+// wrong with it. Faults in the project are findings; an error means that it
+// could not be checked at all.
+func Check(ctx context.Context, dir string, o Options) (*check.Report, error) {
+	p, err := openProject(ctx, dir, o, nil)
+	if err != nil {
+		return nil, err
+	}
+	return p.check(ctx)
+}
+
+// project is a project's folder, as one build sees it.
+type project struct {
+	Options
+	fsys     *gamepak.Folder
+	files    []check.File
+	sizes    map[string]int64
+	manifest manifest
+	scenes   map[string]bool   // those that project.toml names, which may have any extension
+	fonts    map[string]string // from a font's bare name to its path
+	included map[string]bool
+	roots    []refs.Root
+	stripped sync.Map // from the name of each text that ships changed, to its size then
+}
+
+// openProject lists dir and reads its manifest. Include passes over the files in outputs.
+func openProject(ctx context.Context, dir string, o Options, outputs []string) (*project, error) {
+	folder, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{Exclude: o.Exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks})
+	if err != nil {
+		return nil, err
+	}
+	text, err := refs.ReadText(folder, ManifestName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not a Renzora project, or its manifest is excluded: %w", dir, err)
+	} else if err != nil {
+		return nil, err
+	}
+	p := &project{
+		Options: o, fsys: folder, manifest: parseManifest(text, o.Server),
+		sizes: map[string]int64{}, scenes: map[string]bool{}, fonts: map[string]string{}, included: map[string]bool{},
+	}
+	p.Extensions = o.extensions()
+	for _, scene := range p.manifest.scenes {
+		p.scenes[fromRoot(scene)] = true
+	}
+	for name, size := range folder.Files() {
+		p.files = append(p.files, check.File{Path: name, Size: size})
+		p.sizes[name] = size
+		if dir, file := path.Split(name); dir == "fonts/" && isFontName(file) {
+			p.fonts[strings.TrimSuffix(file, path.Ext(file))] = name
+		}
+	}
+	return p, p.findRoots(outputs)
+}
+
+func (o Options) extensions() (extensions []string) {
+	if len(o.Extensions) == 0 && o.Server {
+		return ServerExtensions()
+	}
+	for _, ext := range o.Extensions {
+		extensions = append(extensions, strings.ToLower(strings.TrimLeft(strings.TrimSpace(ext), "*.")))
+	}
+	return extensions
+}
+
+func (p *project) findRoots(outputs []string) error {
+	p.roots = []refs.Root{
+		{Path: ManifestName, Reason: "it is the project's manifest"},
+		{Path: "project.ron", Reason: "it is the project's manifest"},
+		{Path: "input_map.ron", Reason: "the engine reads it at start"},
+	}
+	patterns, err := glob.New(p.Include)
+	if err != nil {
+		return err
+	}
+	for _, f := range p.files {
+		if patterns.Covers(f.Path) && !slices.Contains(outputs, f.Path) {
+			p.included[f.Path] = true
+			p.roots = append(p.roots, refs.Root{Path: f.Path, Reason: "--include matches it"})
+		}
+	}
+	for i, pattern := range p.Include {
+		alone := patterns[i : i+1]
+		if !strings.HasPrefix(pattern, "!") && !slices.ContainsFunc(p.files, func(f check.File) bool { return alone.Covers(f.Path) }) {
+			p.manifest.findings = append(p.manifest.findings, check.Place{}.Warnf("--include %q matches no file", pattern))
+		}
+	}
+	return nil
+}
+
+func (p *project) check(ctx context.Context) (*check.Report, error) {
+	report, err := refs.Walk(ctx, refs.Project{
+		Files: p.files, Roots: p.roots, Scan: p.scan, Sidecars: sidecars,
+		AssetLike: assetLike, Keep: p.keep, LeftOut: p.leftOut,
+		Progress: func(done, total int) { p.progress("check", done, total) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	report.Add(slices.Concat(p.manifest.findings, diskOnlyFolders(p.files), unpackableSpellings(report.References))...)
+	return report, nil
+}
+
+func (p *project) progress(stage string, done, total int) {
+	if p.Progress != nil {
+		p.Progress(gamepak.Progress{Stage: stage, Done: int64(done), Total: int64(total)})
+	}
+}
+
+// keep reports whether this build wants a file. The filter yields to what is asked for by name.
+func (p *project) keep(name string) bool {
+	if strings.HasSuffix(name, ".camera.ron") { // the editor's view of a scene
+		return false
+	}
+	return p.Extensions == nil || slices.Contains(p.Extensions, refs.Ext(name)) ||
+		name == ManifestName || p.scenes[fromRoot(name)] || p.included[name]
+}
+
+func (p *project) has(name string) bool {
+	_, ok := p.sizes[name]
+	return ok
+}
+
+// leftOut reports whether the scan passed over name, or a folder that would hold it.
+func (p *project) leftOut(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if _, found := slices.BinarySearchFunc(p.fsys.LeftOut, name, func(l gamepak.LeftOut, name string) int {
+			return strings.Compare(l.Path, name)
+		}); found {
+			return true
+		}
+	}
+	return false
+}
+
+// fromRoot returns the file that a path written from the project's root means.
+func fromRoot(text string) string { return path.Clean(strings.ReplaceAll(text, `\`, "/")) }
+
+// sidecars returns the files that the engine tries when it loads name.
+func sidecars(name string) (names []string) {
+	switch refs.Ext(name) {
+	case "wgsl":
+		names = append(names, name+".meta")
+	case "glb":
+		for level := 1; level <= MaxLODs && !isLOD(name); level++ {
+			names = append(names, mesh.LODName(name, level))
+		}
+	}
+	return names
+}

@@ -1,0 +1,178 @@
+package renzora
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/glb"
+	"github.com/gamepak/gamepak/internal/refs"
+)
+
+// document is a file as it is read for one build.
+type document struct {
+	text     string // without a byte-order mark; of a GLB, its JSON chunk
+	cuts     cuts
+	refs     []refs.Ref
+	findings []check.Finding
+}
+
+func (p *project) syntaxOf(name string) syntax {
+	if p.scenes[name] {
+		return ronSyntax
+	}
+	return syntaxOf[refs.Ext(name)]
+}
+
+// scan returns the references in what ships of a file, and notes whether that differs from the file.
+func (p *project) scan(name string) ([]refs.Ref, []check.Finding) {
+	s := p.syntaxOf(name)
+	if s == opaque {
+		return nil, nil
+	}
+	d, err := p.read(name, s)
+	if errors.Is(err, glb.ErrInvalid) {
+		return nil, []check.Finding{check.Place{File: name}.Warnf("%v; it ships as it is, without any file that it names", err)}
+	}
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return nil, []check.Finding{check.Place{File: name}.Errorf("cannot be read: %v", err)}
+	}
+	if s != unknown && s != glbSyntax {
+		if size := int64(len(d.cuts.remove(d.text))); len(d.cuts) > 0 || size != p.sizes[name] {
+			p.stripped.Store(name, size)
+		}
+	}
+	return d.refs, append(d.findings, p.diskOnlyUses(name, d.refs)...)
+}
+
+// strippedText returns what ships of a text file.
+func (p *project) strippedText(name string) (string, error) {
+	d, err := p.read(name, p.syntaxOf(name))
+	return d.cuts.remove(d.text), err
+}
+
+func (p *project) read(name string, s syntax) (d document, err error) {
+	switch s {
+	case glbSyntax:
+		d.text, err = readGLBDocument(p.fsys, name)
+	case unknown:
+		d.text, err = readIfText(p.fsys, name)
+	default:
+		d.text, err = refs.ReadText(p.fsys, name)
+	}
+	if err != nil {
+		return document{}, err
+	}
+	switch s {
+	case ronSyntax:
+		p.readScene(name, &d)
+	case tomlSyntax:
+		p.readTOML(name, &d)
+	case jsonSyntax:
+		d.refs = refs.JSON(d.text)
+	case shaderSyntax:
+		d.refs = withoutJSONPaths(refs.JSON(d.text)) // the same comments and strings
+	case gltfSyntax, glbSyntax:
+		d.refs = refs.GLTF(d.text)
+	case luaSyntax:
+		d.refs = requireLoadedScenes(refs.Lua(d.text))
+	case rhaiSyntax:
+		d.refs = requireLoadedScenes(refs.Rhai(d.text))
+	case markupSyntax:
+		d.refs = refs.Markup(d.text)
+	default:
+		d.refs = refs.Quoted(d.text)
+	}
+	return d, nil
+}
+
+func (p *project) readTOML(name string, d *document) {
+	switch {
+	case name != ManifestName:
+		d.refs = refs.TOML(d.text)
+	case p.manifest.sound:
+		d.cuts = manifestCuts(d.text)
+		d.refs = manifestRefs(d.cuts.blank(d.text))
+	}
+}
+
+func (p *project) readScene(name string, d *document) {
+	drop := editorOnly
+	if p.Server {
+		drop = uselessToServer
+	}
+	scene := parseScene(d.text, drop)
+	scene.isScene = scene.isScene || p.scenes[name] || refs.Ext(name) == "bsn"
+	d.cuts = scene.cuts
+	d.refs = refs.RON(d.cuts.blank(d.text))
+	if f := scene.fault; f != nil && scene.isScene {
+		d.findings = append(d.findings, check.Place{File: name, Line: f.line}.Errorf("the scene cannot be parsed: %s", f.message))
+	} else if f != nil {
+		d.findings = append(d.findings, check.Place{File: name, Line: f.line}.Warnf("not valid RON: %s", f.message))
+	}
+	for i := range d.refs {
+		switch r := &d.refs[i]; {
+		case r.Key == "Name" || strings.HasSuffix(r.Key, "::Name"): // entities are often named after their files
+			r.Need = refs.Optional
+		case scene.isScene && (refs.Ext(r.Text) == "bsn" || r.Key == "source" && isSceneName(r.Text)):
+			r.Need, r.What = refs.Required, "scene"
+		}
+	}
+	for _, raw := range scene.raw {
+		for _, text := range rawStrings(raw.Text) {
+			d.refs = append(d.refs, refs.Ref{Text: text, Key: rawKey, Line: raw.Line, Need: refs.Optional})
+		}
+	}
+}
+
+// requireLoadedScenes marks the scenes that a script loads by name.
+func requireLoadedScenes(found []refs.Ref) []refs.Ref {
+	for i, r := range found {
+		if r.Key == "load_scene" && r.Parts == nil && isSceneName(r.Text) {
+			found[i].Need, found[i].What = refs.Required, "scene"
+		}
+	}
+	return found
+}
+
+func withoutJSONPaths(found []refs.Ref) []refs.Ref {
+	for i := range found {
+		found[i].JSONPath = ""
+	}
+	return found
+}
+
+func readGLBDocument(fsys fs.FS, name string) (string, error) {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	doc, err := glb.ReadJSON(f)
+	return string(doc), err
+}
+
+// readIfText returns the text of a file of an unknown kind, or nothing if it starts as binary data does.
+func readIfText(fsys fs.FS, name string) (string, error) {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	head, err := io.ReadAll(io.LimitReader(f, sniffSize))
+	switch {
+	case err != nil || bytes.IndexByte(head, 0) >= 0:
+		return "", err
+	case len(head) < sniffSize:
+		return string(head), nil
+	}
+	return refs.ReadText(fsys, name)
+}
+
+const sniffSize = 4096
