@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"encoding/xml"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// The benchmark runs its tasks by starting itself, which here is the test binary.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "task" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+// A target that misspelt a job, contender or input would be "not run" for ever.
+func TestEveryTargetCanBeMeasured(t *testing.T) {
+	all := results{}
+	for _, j := range jobs {
+		for _, input := range slices.Concat(j.inputs, j.large) {
+			for _, c := range j.contenders {
+				all[key{j.name, c.name, input}] = []figures{{millis: 1, size: 1, heap: 1, allocs: 1}}
+			}
+		}
+	}
+	for _, target := range targets {
+		if _, count := target.measure(all); count != len(target.inputs) {
+			t.Errorf("%s: measured on %d of %v", target.name, count, target.inputs)
+		}
+	}
+}
+
+func TestTargetIsGeometricMeanOfMedians(t *testing.T) {
+	r := results{
+		{"j", "ours", "a"}: {{millis: 10}, {millis: 900}, {millis: 1}},
+		{"j", "peer", "a"}: {{millis: 10}, {millis: 30}},
+		{"j", "ours", "b"}: {{millis: 5}},
+		{"j", "peer", "b"}: {{millis: 40}},
+		{"j", "ours", "c"}: {{millis: 5}}, // with no peer
+	}
+	target := faster("j", "ours", "peer", []string{"a", "b", "c"}, 3)
+	if got, count := target.measure(r); math.Abs(got-4) > 1e-9 || count != 2 {
+		t.Errorf("got %v on %d inputs, want 4 on 2", got, count)
+	}
+	ceiling := smaller("j", "ours", "peer", nil, 3)
+	if !target.holds(3) || !target.holds(4) || target.holds(2) || !ceiling.holds(3) || !ceiling.holds(2) || ceiling.holds(4) {
+		t.Error("wrong verdict")
+	}
+}
+
+func TestRun(t *testing.T) {
+	if runtime.GOOS != "linux" || testing.Short() {
+		t.Skip("the benchmark needs Linux, and builds the command")
+	}
+	t.Setenv("PATH", os.Getenv("PATH")) // restores it afterwards
+	dir := t.TempDir()
+	o := options{
+		only: []string{"pack", "read", "stream", "extract", "diff"}, inputs: []string{"tiny"}, runs: 2, budget: time.Second,
+		cache: dir, tmp: dir, markdown: filepath.Join(dir, "report.md"), svg: filepath.Join(dir, "chart.svg"),
+	}
+	var stdout bytes.Buffer
+	if err := run(t.Context(), o, &stdout); err != nil {
+		t.Fatal(err)
+	}
+	markdown, _ := os.ReadFile(o.markdown)
+	if !regexp.MustCompile(`\| gamepak fores \| [\d.]+ m?s, \d+ B \|`).Match(markdown) || !strings.Contains(stdout.String(), "== read") {
+		t.Errorf("the report lacks measurements:\n%s", markdown)
+	}
+	if left, _ := filepath.Glob(filepath.Join(dir, "gamepak-bench-*")); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestChartHasABarForEachMeasuredSpeed(t *testing.T) {
+	var svg struct {
+		Rects []struct{} `xml:"rect"`
+		Texts []string   `xml:"text"`
+	}
+	r := results{{"fnv", "AVX2", "tiny"}: {{millis: 10}}, {"fnv", "hash/fnv", "tiny"}: {{millis: 35}}}
+	if err := xml.Unmarshal(chart(r), &svg); err != nil {
+		t.Fatal(err)
+	}
+	if bars := len(svg.Rects) - 1; bars != 1 || !slices.Contains(svg.Texts, "3.50×") {
+		t.Errorf("%d bars, and the labels %q", bars, svg.Texts)
+	}
+}

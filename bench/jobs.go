@@ -1,0 +1,177 @@
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+// A job is one kind of work, and the programs that compete at it.
+type job struct {
+	name, about   string
+	inputs, large []string // the second with -large only
+	anyInput      bool     // -inputs may replace them
+	sameBytes     bool     // every contender must read as many bytes as the others
+	shows         []string // the figures to report beside the time
+	contenders    []contender
+}
+
+// A contender is a command line, run in a scratch folder without a shell. $IN is
+// the input's folder. A word that names a fixture has it made first. The program
+// "bench task" calls the library; see tasks.go.
+type contender struct {
+	name, command string
+	output        string   // removed before each run and sized after it
+	setup         []string // run before each run, and not timed
+}
+
+// scratch is a name that is free at the start of every run.
+const scratch = "out"
+
+func one(name, command, output string, setup ...string) []contender {
+	return []contender{{name, command, output, setup}}
+}
+
+// perFormat makes a contender for each format: {f} is its name and {max} its highest level.
+func perFormat(name, command, output string, setup ...string) (all []contender) {
+	for _, f := range packFormats {
+		expand := strings.NewReplacer("{f}", f, "{max}", highestLevel[f]).Replace
+		c := contender{name: expand(name), command: expand(command), output: expand(output)}
+		for _, step := range setup {
+			c.setup = append(c.setup, expand(step))
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+var (
+	packFormats  = []string{"rpak", "rayzr", "fores"}
+	highestLevel = map[string]string{"rpak": "22", "rayzr": "9", "fores": "9"}
+
+	// These contenders leave the packs that later jobs read.
+	packers = slices.Concat(
+		perFormat("gamepak {f}", "gamepak pack $IN -o game.{f}", "game.{f}"),
+		one("mksquashfs", "mksquashfs $IN game.sqfs -comp zstd -Xcompression-level 3 -quiet -no-progress", "game.sqfs"),
+		one("zip", "env -C $IN zip -qrDX $PWD/game.zip .", "game.zip"))
+	tightPackers = perFormat("gamepak {f}", "gamepak pack $IN -o best.{f} --level {max}", "best.{f}")
+)
+
+// fixtures gives the commands that make each file that contenders share.
+var fixtures = func() map[string][]string {
+	all := map[string][]string{
+		"edited":       {"cp -r $IN edited", "bench task edit edited"},
+		"edited.fores": {"gamepak pack edited -o edited.fores"},
+	}
+	for _, c := range slices.Concat(packers, tightPackers) {
+		all[c.output] = []string{c.command}
+	}
+	return all
+}()
+
+var (
+	sample     = []string{untuned}
+	everything = slices.Concat(games, []string{"tiny", "100k", "1m", "5gib"})
+)
+
+var jobs = []job{{
+	name: "pack", about: "Pack a folder on all cores, at the default level.",
+	inputs: games, large: []string{"tiny", "100k"}, anyInput: true, shows: []string{size},
+	contenders: slices.Concat(packers, perFormat("baseline {f}", "baseline pack $IN base.{f}", "base.{f}")),
+}, {
+	name: "smallest", about: "Pack at the highest level. A ZIP stores each name twice; zstd compresses each file apart and stores none.",
+	inputs: sample, large: games, anyInput: true, shows: []string{size},
+	contenders: slices.Concat(tightPackers,
+		one("zip -9", "env -C $IN zip -9qrDX $PWD/best.zip .", "best.zip"),
+		one("zstd -19", "env -C $IN zstd -19qr . --output-dir-mirror $PWD/out", scratch, "mkdir out")),
+}, {
+	name: "repack", about: "Pack again at the highest level after one file was edited, afresh and with --reuse.",
+	inputs: sample, large: games, anyInput: true, shows: []string{size},
+	contenders: slices.Concat(
+		perFormat("afresh {f}", "gamepak pack edited --format {f} -o out --level {max}", scratch),
+		perFormat("gamepak {f}", "gamepak pack edited --format {f} -o out --level {max} --reuse best.{f}", scratch)),
+}, {
+	name: "read", about: "Open a pack and read every file whole, on one goroutine. The baseline reads the same packs.",
+	inputs: games, large: []string{"tiny", "100k"}, anyInput: true, sameBytes: true,
+	contenders: slices.Concat(readers("read", ""), perFormat("baseline {f}", "baseline read game.{f}", "")),
+}, {
+	name: "stream", about: "Read every file 4 KiB at a time.",
+	inputs: sample, large: everything, anyInput: true, sameBytes: true,
+	contenders: readers("stream", "4096"),
+}, {
+	name: "bytewise", about: "Read a large compressed file one byte at a time. PhysicsFS is given a buffer.",
+	inputs: []string{"32mib"}, sameBytes: true,
+	contenders: readers("stream", "1"),
+}, {
+	name: "seek", about: "Read 4 KiB at each of 32 scattered places in a large compressed file.",
+	inputs: []string{"32mib"}, sameBytes: true,
+	contenders: slices.Concat(
+		perFormat("gamepak {f}", "bench task seek game.{f} "+firstFile, ""),
+		one("PhysicsFS", "physfs seek game.zip "+firstFile, "")),
+}, {
+	name: "open", about: "Open a pack and read one file. The baseline reads none.",
+	inputs: []string{"tiny", "100k"}, large: []string{"1m"}, shows: []string{heap},
+	contenders: slices.Concat(readers("open", firstFile), perFormat("baseline {f}", "baseline open game.{f}", "")),
+}, {
+	name: "lookup", about: "Look up a million names, in random order.",
+	inputs: []string{"100k"}, large: everything, anyInput: true, shows: []string{allocs},
+	contenders: slices.Concat(
+		perFormat("gamepak {f}", "bench task lookup game.{f}", ""),
+		one("archive/zip", "bench task lookup game.zip", "")),
+}, {
+	name: "list", about: "Print every name; on the tiny input, the time it takes to start.",
+	inputs: []string{"tiny", "100k"}, large: []string{"1m"}, anyInput: true,
+	contenders: slices.Concat(perFormat("gamepak {f}", "gamepak ls game.{f}", ""), one("unzip", "unzip -Z1 game.zip", "")),
+}, {
+	name: "extract", about: "Extract every file, on all cores. The baseline is timed without its start-up.",
+	inputs: games, large: []string{"tiny", "100k"}, anyInput: true,
+	contenders: slices.Concat(
+		perFormat("gamepak {f}", "gamepak extract game.{f} -o out", ""),
+		perFormat("baseline {f}", "baseline extract game.{f} out", ""),
+		one("unsquashfs", "unsquashfs -quiet -no-progress -d out game.sqfs", "")),
+}, {
+	name: "verify", about: "Check every byte of a pack.",
+	inputs: sample, large: everything, anyInput: true,
+	contenders: slices.Concat(perFormat("gamepak {f}", "gamepak verify game.{f}", ""), one("unzip", "unzip -tq game.zip", "")),
+}, {
+	name: "convert", about: "Convert a pack to rayzr. Only rpak needs compressing again.",
+	inputs: sample, large: everything, anyInput: true, shows: []string{size},
+	contenders: perFormat("gamepak {f}", "gamepak convert game.{f} --format rayzr -o out", scratch),
+}, {
+	name: "diff", about: "Find the one edited file, by content.",
+	inputs: sample, large: games, anyInput: true,
+	contenders: slices.Concat(
+		one("gamepak, two packs", "gamepak diff game.fores edited.fores", ""),
+		one("gamepak, pack and folder", "gamepak diff game.fores edited", ""),
+		one("gamepak, two folders", "gamepak diff $IN edited", ""),
+		one("rsync, two folders", "rsync -rcn $IN/ edited", "")),
+}, {
+	name: "library", about: "The long jobs through the library, with the most that the heap ever held.",
+	inputs: []string{"megaglest"}, large: everything, anyInput: true, shows: []string{heap},
+	contenders: slices.Concat(
+		perFormat("pack {f}", "bench task pack $IN game.{f}", "game.{f}"),
+		perFormat("extract {f}", "bench task extract game.{f} out", ""),
+		perFormat("verify {f}", "bench task verify game.{f}", ""),
+		perFormat("convert {f}", "bench task convert game.{f} out", "")),
+}, {
+	name: "fnv", about: "Hash 256 MiB with FNV-1a, in pieces of 1 MiB.",
+	inputs: []string{"tiny"},
+	contenders: slices.Concat(
+		one("AVX-512", "bench task fnv AVX-512", ""),
+		one("AVX2", "env GODEBUG=cpu.avx512bw=off bench task fnv AVX2", ""),
+		one("hash/fnv", "bench task fnv hash/fnv", "")),
+}}
+
+// readers are the libraries that a game could read its assets with.
+func readers(task, argument string) []contender {
+	return slices.Concat(
+		perFormat("gamepak {f}", "bench task "+task+" game.{f} "+argument, ""),
+		one("archive/zip", "bench task "+task+" game.zip "+argument, ""),
+		one("PhysicsFS", "physfs "+task+" game.zip "+argument, ""))
+}
+
+func jobNames() (names []string) {
+	for _, j := range jobs {
+		names = append(names, j.name)
+	}
+	return names
+}

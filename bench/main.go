@@ -1,0 +1,155 @@
+// Command bench measures gamepak beside its alternatives, and prints each of the
+// project's speed, size and memory targets with whether it holds.
+//
+//	go run ./bench
+//	go run ./bench -only pack,read -inputs /path/to/my/assets
+//
+// It needs Linux, and Debian's apt-get to fetch the games. A peer that is not
+// installed is skipped; all of them come from
+//
+//	apt-get install gcc libzstd-dev zlib1g-dev libphysfs-dev squashfs-tools zip unzip zstd rsync xdelta3
+//
+// To read the code, begin with the tables in jobs.go and targets.go.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+type options struct {
+	only, inputs            []string
+	large                   bool
+	runs                    int
+	budget                  time.Duration
+	cache, corpora, history string
+	tmp                     string
+	markdown, svg           string
+}
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("bench: ")
+	var err error
+	if len(os.Args) > 2 && os.Args[1] == "task" {
+		err = runTask(os.Stdout, os.Args[2], os.Args[3:])
+	} else {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		err = run(ctx, parseFlags(), os.Stdout)
+		stop()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func parseFlags() (o options) {
+	list := func(into *[]string) func(string) error {
+		return func(s string) error { *into = strings.Split(s, ","); return nil }
+	}
+	cache, _ := os.UserCacheDir()
+	flag.Func("only", "run only these `jobs`, of "+strings.Join(jobNames(), ","), list(&o.only))
+	flag.Func("inputs", "run the jobs that take any folder on these `inputs`: paths, or any of "+strings.Join(inputNames(), ","), list(&o.inputs))
+	flag.BoolVar(&o.large, "large", false, "add the slow inputs: every game for every job, a million files, one 5 GiB file (needs 16 GB in -tmp)")
+	flag.IntVar(&o.runs, "runs", 5, "how many runs to take the median of")
+	flag.DurationVar(&o.budget, "budget", time.Second, "stop repeating a measurement once its runs have taken this long")
+	flag.StringVar(&o.cache, "cache", filepath.Join(cache, "gamepak-bench"), "the `folder` that keeps inputs between runs")
+	flag.StringVar(&o.corpora, "corpora", "", "the `folder` that keeps the games, if not the cache")
+	flag.StringVar(&o.history, "history", "", "a `folder` with four releases of a game in v1 to v4, for the update-size job")
+	flag.StringVar(&o.tmp, "tmp", "/dev/shm", "the `folder` to write in, which should be a tmpfs")
+	flag.StringVar(&o.markdown, "markdown", "", "also write the report to this Markdown `file`")
+	flag.StringVar(&o.svg, "svg", "", "draw the speed ratios in this SVG `file`")
+	flag.Parse()
+	return o
+}
+
+func (o options) check() error {
+	for _, name := range o.only {
+		if !slices.Contains(jobNames(), name) {
+			return fmt.Errorf("there is no job %q; the jobs are %s", name, strings.Join(jobNames(), ", "))
+		}
+	}
+	for _, name := range o.inputs {
+		if info, err := os.Stat(name); !slices.Contains(inputNames(), name) && (err != nil || !info.IsDir()) {
+			return fmt.Errorf("%q is neither a folder nor one of %s", name, strings.Join(inputNames(), ", "))
+		}
+	}
+	if o.runs < 1 {
+		return errors.New("-runs must be at least 1")
+	}
+	return nil
+}
+
+// inputsOf returns what j is to run on.
+func (o options) inputsOf(j job) []string {
+	switch {
+	case o.only != nil && !slices.Contains(o.only, j.name):
+		return nil
+	case o.inputs != nil && j.anyInput:
+		return o.inputs
+	case o.inputs != nil && o.only == nil:
+		return nil
+	case o.large:
+		return unique(slices.Concat(j.inputs, j.large))
+	}
+	return j.inputs
+}
+
+func run(ctx context.Context, o options, stdout io.Writer) (err error) {
+	if err := o.check(); err != nil {
+		return err
+	}
+	o.corpora = cmp.Or(o.corpora, o.cache)
+	work, err := os.MkdirTemp(o.tmp, "gamepak-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
+
+	b := &bench{options: o, results: results{}}
+	if b.work, err = filepath.Abs(work); err != nil {
+		return err
+	}
+	if err := b.buildPrograms(ctx); err != nil {
+		return err
+	}
+	var inputs []string
+	for _, j := range jobs {
+		inputs = append(inputs, o.inputsOf(j)...)
+	}
+	for _, input := range unique(inputs) {
+		if err := b.measureInput(ctx, input); err != nil {
+			return fmt.Errorf("%s: %w", input, err)
+		}
+	}
+
+	report := b.report()
+	_, err = stdout.Write(report.text())
+	for path, content := range map[string][]byte{o.markdown: report.markdown(), o.svg: chart(b.results)} {
+		if path != "" {
+			err = errors.Join(err, os.WriteFile(path, content, 0o666))
+		}
+	}
+	return err
+}
+
+// unique drops repeats and keeps the order.
+func unique(all []string) (kept []string) {
+	for _, s := range all {
+		if !slices.Contains(kept, s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
