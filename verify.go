@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
@@ -34,14 +35,7 @@ func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 		total += a.parts[0].Size() - int64(a.rules.HeaderSize)
 	}
 	for _, batch := range parallel.Batches(extents, entrySize) {
-		steps = append(steps, func(ctx context.Context) error {
-			for _, e := range batch {
-				if err := a.copyTo(ctx, io.Discard, e, done); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		steps = append(steps, func(ctx context.Context) error { return a.checkBatch(ctx, batch, done) })
 	}
 	// The hash is one long step, so it starts first. Its verdict comes last,
 	// since a damaged entry has a name and says more.
@@ -57,7 +51,35 @@ func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 	return cmp.Or(err, hashErr)
 }
 
-func entrySize(e *format.Entry) int64 { return e.Size }
+func entrySize(e *format.Entry) int64 { return max(e.Size, e.Stored) }
+
+// checkBatch decodes small entries side by side, so that their checksums can be
+// computed together. A large entry is always alone in its batch.
+func (a *Archive) checkBatch(ctx context.Context, batch []*format.Entry, done func(int64)) error {
+	if len(batch) == 1 {
+		return a.copyTo(ctx, io.Discard, batch[0], done)
+	}
+	total := int64(0)
+	for _, e := range batch {
+		total += e.Size
+	}
+	memory := buffer.Get(int(total))
+	defer memory.Release()
+	contents, free := make([][]byte, len(batch)), memory.Bytes
+	for i, e := range batch {
+		contents[i], free = free[:e.Size], free[e.Size:]
+		if err := a.decode(a.parts[e.Source], e, contents[i]); err != nil {
+			return a.readError(e, err)
+		}
+	}
+	for i, sum := range a.rules.Checksum.OfEach(contents) {
+		if err := a.checkSum(batch[i], sum); err != nil {
+			return a.readError(batch[i], err)
+		}
+	}
+	done(total)
+	return nil
+}
 
 // checkWhole says whether work that decodes total bytes of the pack may start.
 func (a *Archive) checkWhole(total int64) error {

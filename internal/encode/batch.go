@@ -30,23 +30,28 @@ func (r *run) prepare(ctx context.Context, b *batch) error {
 		b.size += b.sources[i].Size
 	}
 	b.payloads = buffer.Get(int(b.size))
-	free := b.payloads.Bytes
+	contents, free := make([][]byte, len(b.sources)), b.payloads.Bytes
 	for i := range b.sources {
-		if err := r.encodeSmall(b.first+i, &b.plans[i], free[:b.sources[i].Size]); err != nil {
+		s := &b.sources[i]
+		contents[i], free = free[:s.Size], free[s.Size:]
+		if err := s.readAll(contents[i]); err != nil {
 			return err
 		}
-		free = free[r.Entries[b.first+i].Stored:]
+	}
+	free = b.payloads.Bytes
+	for i, sum := range r.Format.Checksum.OfEach(contents) {
+		if err := r.encodeSmall(b.first+i, &b.plans[i], contents[i], sum); err != nil {
+			return err
+		}
+		free = free[copy(free, contents[i][:r.Entries[b.first+i].Stored]):]
 	}
 	return nil
 }
 
-// encodeSmall reads source i into content, and leaves its payload at the start
-// of it. No payload is longer than its content.
-func (r *run) encodeSmall(i int, p *plan, content []byte) error {
+// encodeSmall leaves the payload of source i at the start of its content. No
+// payload is longer than its content.
+func (r *run) encodeSmall(i int, p *plan, content []byte, sum uint64) error {
 	s, e := &r.sources[i], &r.Entries[i]
-	if err := s.readAll(content); err != nil {
-		return err
-	}
 	if err := r.inspect(s, content); err != nil {
 		return err
 	}
@@ -56,7 +61,7 @@ func (r *run) encodeSmall(i int, p *plan, content []byte) error {
 			return nil
 		}
 	}
-	*e = format.Entry{Path: s.Path, Size: s.Size, Stored: s.Size, Sum: r.Format.Checksum.Of(content)}
+	*e = format.Entry{Path: s.Path, Size: s.Size, Stored: s.Size, Sum: sum}
 	r.decide(p, s, e.Sum, content)
 	switch {
 	case p.encoded != nil:

@@ -93,14 +93,28 @@ type Checksum struct {
 	Name   string
 	Seed   uint64
 	Update func(sum uint64, b []byte) uint64
+	sumAll func(sums []uint64, contents [][]byte) // where that beats one at a time
 }
 
 // Of returns the checksum of b.
 func (c *Checksum) Of(b []byte) uint64 { return c.Update(c.Seed, b) }
 
+// OfEach returns the checksum of each of contents.
+func (c *Checksum) OfEach(contents [][]byte) []uint64 {
+	sums := make([]uint64, len(contents))
+	if c.sumAll != nil {
+		c.sumAll(sums, contents)
+		return sums
+	}
+	for i, content := range contents {
+		sums[i] = c.Of(content)
+	}
+	return sums
+}
+
 // The checksums that the formats use.
 var (
-	FNV   = &Checksum{Name: "FNV-1a", Seed: fnv.Seed, Update: fnv.Update}
+	FNV   = &Checksum{Name: "FNV-1a", Seed: fnv.Seed, Update: fnv.Update, sumAll: fnv.SumAll}
 	CRC32 = &Checksum{Name: "CRC-32", Update: func(sum uint64, b []byte) uint64 {
 		return uint64(crc32.Update(uint32(sum), crc32.IEEETable, b))
 	}}
