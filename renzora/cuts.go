@@ -1,7 +1,8 @@
 package renzora
 
 import (
-	"bytes"
+	"iter"
+	"slices"
 	"strings"
 )
 
@@ -11,25 +12,37 @@ type span struct{ start, end int }
 // cuts are the parts of a text that stripping removes, in order and apart.
 type cuts []span
 
-// remove returns the text as it ships. A line that a cut leaves blank goes with it.
-func (c cuts) remove(text string) string {
-	if len(c) == 0 {
-		return text
-	}
-	out := make([]byte, 0, len(text))
-	done := 0
-	for _, s := range c {
-		out = append(out, text[done:s.start]...)
-		done = s.end
-		after := strings.TrimLeft(text[done:], " \t\r")
-		if !strings.HasPrefix(after, "\n") {
-			continue
+// kept yields the pieces of the text that ship. A line that cuts leave blank goes with them.
+func (c cuts) kept(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		done := 0
+		for i := 0; i < len(c); i++ {
+			s := c[i]
+			for ; i+1 < len(c) && strings.Trim(text[s.end:c[i+1].start], " \t") == ""; i++ {
+				s.end = c[i+1].end
+			}
+			before, after := strings.TrimRight(text[:s.start], " \t"), strings.TrimLeft(text[s.end:], " \t\r")
+			if (before == "" || strings.HasSuffix(before, "\n")) && strings.HasPrefix(after, "\n") {
+				s = span{len(before), len(text) - len(after) + 1}
+			}
+			if !yield(text[done:s.start]) {
+				return
+			}
+			done = s.end
 		}
-		if before := bytes.TrimRight(out, " \t"); len(before) == 0 || before[len(before)-1] == '\n' {
-			out, done = before, len(text)-len(after)+1
-		}
+		yield(text[done:])
 	}
-	return string(append(out, text[done:]...))
+}
+
+// remove returns the text as it ships.
+func (c cuts) remove(text string) string { return strings.Join(slices.Collect(c.kept(text)), "") }
+
+// sizeAfter returns the length of what remove would.
+func (c cuts) sizeAfter(text string) (size int64) {
+	for piece := range c.kept(text) {
+		size += int64(len(piece))
+	}
+	return size
 }
 
 // blank is remove for scanning: line breaks stay, so that findings give the

@@ -44,7 +44,7 @@ func (p *project) scan(name string) ([]refs.Ref, []check.Finding) {
 		return nil, []check.Finding{check.Place{File: name}.Errorf("cannot be read: %v", err)}
 	}
 	if s != unknown && s != glbSyntax {
-		if size := int64(len(d.cuts.remove(d.text))); len(d.cuts) > 0 || size != p.sizes[name] {
+		if size := d.cuts.sizeAfter(d.text); len(d.cuts) > 0 || size != p.sizes[name] {
 			p.stripped.Store(name, size)
 		}
 	}
@@ -53,8 +53,21 @@ func (p *project) scan(name string) ([]refs.Ref, []check.Finding) {
 
 // strippedText returns what ships of a text file.
 func (p *project) strippedText(name string) (string, error) {
-	d, err := p.read(name, p.syntaxOf(name))
-	return d.cuts.remove(d.text), err
+	text, err := refs.ReadText(p.fsys, name)
+	switch {
+	case name == ManifestName:
+		text = manifestCuts(text).remove(text)
+	case p.syntaxOf(name) == ronSyntax:
+		text = p.parseScene(text).cuts.remove(text)
+	}
+	return text, err
+}
+
+func (p *project) parseScene(text string) parsed {
+	if p.Server {
+		return parseScene(text, uselessToServer)
+	}
+	return parseScene(text, editorOnly)
 }
 
 func (p *project) read(name string, s syntax) (d document, err error) {
@@ -103,11 +116,7 @@ func (p *project) readTOML(name string, d *document) {
 }
 
 func (p *project) readScene(name string, d *document) {
-	drop := editorOnly
-	if p.Server {
-		drop = uselessToServer
-	}
-	scene := parseScene(d.text, drop)
+	scene := p.parseScene(d.text)
 	scene.isScene = scene.isScene || p.scenes[name] || refs.Ext(name) == "bsn"
 	d.cuts = scene.cuts
 	d.refs = refs.RON(d.cuts.blank(d.text))

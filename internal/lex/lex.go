@@ -53,31 +53,44 @@ func New(src string, d Dialect) *Lexer { return &Lexer{src: src, line: 1, dialec
 
 // Next returns the next token, and EOF tokens after the last.
 func (l *Lexer) Next() Token {
-	for {
-		l.skipSpace()
+	for l.pos < len(l.src) {
 		rest := l.src[l.pos:]
-		if rest == "" {
-			return l.take(EOF, 0)
-		}
-		if n, closed := l.comment(rest); n > 0 {
+		switch classOf[rest[0]] {
+		case newline:
+			l.line++
+			l.pos++
+		case space:
+			l.pos++
+		case mark:
+			return l.take(Punct, 1)
+		case letter:
+			return l.take(Word, wordLen(rest))
+		default:
+			n, closed := l.comment(rest)
+			if n == 0 {
+				return l.ambiguous(rest)
+			}
 			if t := l.takeLines(Unclosed, n); !closed {
 				return t
 			}
-			continue
 		}
-		if n, closed := l.quoted(rest); closed {
-			return l.takeLines(String, n)
-		} else if n > 0 {
-			return l.takeLines(Unclosed, n)
-		}
-		if n := wordLen(rest); n > 0 {
-			return l.take(Word, n)
-		}
-		if len(rest) > 1 && rest[1] == rest[0] && (rest[0] == ':' || rest[0] == '.') {
-			return l.take(Punct, 2)
-		}
-		return l.take(Punct, 1)
 	}
+	return l.take(EOF, 0)
+}
+
+// ambiguous reads a token whose first byte does not tell its kind.
+func (l *Lexer) ambiguous(rest string) Token {
+	switch n, closed := l.quoted(rest); {
+	case closed:
+		return l.takeLines(String, n)
+	case n > 0:
+		return l.takeLines(Unclosed, n)
+	case inWord[rest[0]]:
+		return l.take(Word, wordLen(rest))
+	case strings.HasPrefix(rest, "::") || strings.HasPrefix(rest, ".."):
+		return l.take(Punct, 2)
+	}
+	return l.take(Punct, 1)
 }
 
 func (l *Lexer) take(k Kind, n int) Token {
@@ -92,17 +105,30 @@ func (l *Lexer) takeLines(k Kind, n int) Token {
 	return t
 }
 
-func (l *Lexer) skipSpace() {
-	for ; l.pos < len(l.src); l.pos++ {
-		switch l.src[l.pos] {
-		case '\n':
-			l.line++
-		case ' ', '\t', '\r', '\f', '\v':
-		default:
-			return
+// What a token's first byte tells. Most bytes settle the matter in every dialect.
+const (
+	mark = iota
+	letter
+	space
+	newline
+	ambiguous
+)
+
+var classOf = func() (table [256]uint8) {
+	for c := range table {
+		switch {
+		case c == '\n':
+			table[c] = newline
+		case strings.IndexByte(" \t\r\f\v", byte(c)) >= 0:
+			table[c] = space
+		case strings.IndexByte("\"'`[r#/-:.", byte(c)) >= 0:
+			table[c] = ambiguous
+		case inWord[c]:
+			table[c] = letter
 		}
 	}
-}
+	return table
+}()
 
 var inWord = func() (table [256]bool) {
 	for c := range table {

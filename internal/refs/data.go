@@ -45,8 +45,8 @@ func Quoted(text string) []Ref {
 	return found
 }
 
-// JSON returns the strings of a JSON text, keys among them. Comments, single
-// quotes and trailing commas are allowed.
+// JSON returns the strings of a JSON text, and those keys that have a dot or a
+// slash. Comments, single quotes and trailing commas are allowed.
 func JSON(text string) []Ref {
 	var found list
 	jsonStrings(text, func(r Ref, _ lex.Token, _ jsonPath) { found.add(r) })
@@ -115,7 +115,9 @@ func jsonStrings(text string, visit func(Ref, lex.Token, jsonPath)) {
 			last = t.Text
 		case t.Kind == lex.String:
 			last = l.Value(t)
-			visit(at.ref(last, t.Line), t, at)
+			if !at.awaitsKey() || strings.ContainsAny(last, `./\`) {
+				visit(at.ref(last, t.Line), t, at)
+			}
 		case (c == '{' || c == '[') && len(at) == maxJSONPath:
 			tooDeep++
 		case c == '{' || c == '[':
@@ -127,9 +129,10 @@ func jsonStrings(text string, visit func(Ref, lex.Token, jsonPath)) {
 			at = at[:len(at)-1]
 		case c == ':':
 			at[len(at)-1].key = last[:min(len(last), maxJSONKey)]
+			at[len(at)-1].inValue = true
 		case c == ',':
-			at[len(at)-1].key = ""
-			at[len(at)-1].index++
+			step := &at[len(at)-1]
+			*step = jsonStep{array: step.array, index: step.index + 1}
 		}
 	}
 }
@@ -141,9 +144,10 @@ const (
 )
 
 type jsonStep struct {
-	key   string
-	index int
-	array bool
+	key     string
+	index   int
+	array   bool
+	inValue bool // the colon after the key has been read
 }
 
 type jsonPath []jsonStep
@@ -157,6 +161,10 @@ func (p jsonPath) ref(text string, line int) Ref {
 		r.JSONPath = p.String()
 	}
 	return r
+}
+
+func (p jsonPath) awaitsKey() bool {
+	return len(p) > 0 && !p[len(p)-1].array && !p[len(p)-1].inValue
 }
 
 func (p jsonPath) isURI() bool {

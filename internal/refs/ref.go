@@ -8,6 +8,7 @@
 package refs
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gamepak/gamepak/check"
@@ -71,6 +72,15 @@ type list []Ref
 // add keeps r unless no file could have its text as a name.
 func (l *list) add(r Ref) {
 	if r.Text != "" && (r.Need == Required || len(r.Text) <= maxPath && !strings.Contains(r.Text, "\n")) {
-		*l = append(*l, r)
+		*l = append(grown(*l), r)
 	}
+}
+
+// grown returns s with room for one more. A scene can hold a million strings,
+// and append's gentle growth of large slices would copy each five times.
+func grown[S ~[]E, E any](s S) S {
+	if len(s) < cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(4, len(s)))
 }

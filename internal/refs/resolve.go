@@ -45,12 +45,39 @@ type resolver struct {
 	sorted       []string                 // the paths of Files
 	folded       func() map[string]string // from a folded name to a real one
 	sortedFolded func() []string
-	patterns     sync.Map // from a pattern's candidates to its patternMatches
+	bareNames    map[string]bool // folded, the last names that have no dot; nil if Lookup may add an extension
+	patterns     sync.Map        // from a pattern's candidates to its patternMatches
 }
 
 func newResolver(p Project) *resolver {
 	p.Files = slices.Clone(p.Files)
 	slices.SortFunc(p.Files, func(a, b check.File) int { return strings.Compare(a.Path, b.Path) })
+	var bareNames map[string]bool
+	if p.Lookup == nil {
+		bareNames = map[string]bool{}
+	}
+	p.fillDefaults()
+	r := &resolver{Project: p, bareNames: bareNames, index: make(map[string]int, len(p.Files)), sorted: make([]string, len(p.Files))}
+	for i, f := range p.Files {
+		r.index[f.Path], r.sorted[i] = i, f.Path
+		if base := path.Base(f.Path); bareNames != nil && !strings.Contains(base, ".") {
+			bareNames[names.Fold(base)] = true
+		}
+	}
+	r.folded = sync.OnceValue(func() map[string]string {
+		m := make(map[string]string, len(p.Files))
+		for _, name := range r.sorted {
+			if !isDotPath(name) {
+				m[names.Fold(name)] = name
+			}
+		}
+		return m
+	})
+	r.sortedFolded = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(r.folded())) })
+	return r
+}
+
+func (p *Project) fillDefaults() {
 	if p.Sidecars == nil {
 		p.Sidecars = func(string) []string { return nil }
 	}
@@ -66,27 +93,13 @@ func newResolver(p Project) *resolver {
 	if p.LeftOut == nil {
 		p.LeftOut = func(string) bool { return false }
 	}
-	r := &resolver{Project: p, index: make(map[string]int, len(p.Files)), sorted: make([]string, len(p.Files))}
-	for i, f := range p.Files {
-		r.index[f.Path], r.sorted[i] = i, f.Path
-	}
-	r.folded = sync.OnceValue(func() map[string]string {
-		m := make(map[string]string, len(p.Files))
-		for _, name := range r.sorted {
-			if !isDotPath(name) {
-				m[names.Fold(name)] = name
-			}
-		}
-		return m
-	})
-	r.sortedFolded = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(r.folded())) })
-	return r
 }
 
 // visit is what one file adds to the report.
 type visit struct {
 	name       string
 	references []check.Reference
+	sidecars   []string
 	findings   []check.Finding
 }
 
@@ -96,7 +109,7 @@ func (v *visit) link(at check.Place, kind check.LinkKind, text string, targets [
 	}
 	// The text is a slice of a whole file, which should not stay in memory for it.
 	link := check.Link{Place: at, Kind: kind, Text: strings.Clone(text)}
-	v.references = append(v.references, check.Reference{Link: link, Targets: targets})
+	v.references = append(grown(v.references), check.Reference{Link: link, Targets: targets})
 }
 
 func (v *visit) report(f check.Finding) { v.findings = append(v.findings, f) }
@@ -108,18 +121,28 @@ func (r *resolver) visit(v *visit) {
 	for _, ref := range found {
 		if ref.Parts != nil {
 			r.resolveBuilt(v, name, ref)
-		} else {
+		} else if !r.isPlainWord(ref) {
 			r.resolve(v, name, ref)
 		}
 	}
+	slices.SortStableFunc(v.references, func(a, b check.Reference) int { return cmp.Compare(a.Line, b.Line) })
 	owner := check.Place{File: name}
 	for _, sidecar := range r.Sidecars(name) {
 		if _, ok := r.index[sidecar]; ok {
-			v.link(owner, check.Sidecar, "", []string{sidecar})
+			v.sidecars = append(v.sidecars, sidecar)
 		} else if actual, ok := r.folded()[names.Fold(sidecar)]; ok && r.Keep(actual) {
 			v.report(owner.Warnf("the engine looks for %q beside it, %s", sidecar, respell(sidecar, actual)))
 		}
 	}
+}
+
+// isPlainWord sets aside, cheaply, the bulk of a project's strings: one with no
+// dot can name only a file with no extension, and few projects have many.
+func (r *resolver) isPlainWord(ref Ref) bool {
+	if r.bareNames == nil || ref.Need == Required || ref.Need == Expected || strings.ContainsAny(ref.Text, ".#") {
+		return false
+	}
+	return len(r.bareNames) == 0 || !r.bareNames[names.Fold(ref.Text[strings.LastIndexAny(ref.Text, `/\`)+1:])]
 }
 
 func (r *resolver) resolve(v *visit, from string, ref Ref) {

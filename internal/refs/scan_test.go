@@ -16,7 +16,7 @@ func TestScanners(t *testing.T) {
 	}{
 		{"BSN", RON, "// \"no\"\nentity 1 {\n a::B: (path:Some(\"m\\\\a.glb\")),\n}", []string{`3 path m\a.glb`}},
 		{"RON type names", RON, `{"a::Name": "x"}`, []string{"1 a::Name x"}},
-		{"JSON", JSON, "{\"a\": [1,\n\"b\"], // \"no\"\n}", []string{"1  a", "2  b"}},
+		{"JSON", JSON, "{\"k\": 1, \"a.png\": [1,\n\"b\"], // \"no\"\n}", []string{"1  a.png", "2  b"}},
 		{"TOML", TOML, "# \"no\"\na = 'x'\n[t]\nb.c = [\n{d = \"\"\"y\"\"\"}]", []string{"2 a x", "5 t.b.c.d y"}},
 		{"broken TOML", TOML, "a = \"x\"\n[", []string{"1  x"}},
 		{"unknown text", Quoted, "5\" gun\nload \"a\" \"b\"", []string{"2  a", "2  b"}},

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/gamepak/gamepak/internal/buffer"
 )
 
 // MaxText is the size of the largest file that is read for references.
@@ -27,12 +29,14 @@ func ReadText(fsys fs.FS, name string) (string, error) {
 	if info.Size() > MaxText {
 		return "", fmt.Errorf("%s is larger than %d MiB, the limit for a file that is read for references", name, MaxText>>20)
 	}
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(f, data); err != nil {
+	data, decoded := buffer.Get(int(info.Size())), buffer.Get(int(info.Size()))
+	defer data.Release()
+	defer decoded.Release()
+	if _, err := io.ReadFull(f, data.Bytes); err != nil {
 		return "", fmt.Errorf("read %s: %w", name, err)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return text, err
+	text, _, err := transform.Append(unicode.BOMOverride(transform.Nop), decoded.Bytes[:0], data.Bytes)
+	return string(text), err
 }
 
 // Ext returns a name's extension in lower case, without the dot.

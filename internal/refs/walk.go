@@ -1,7 +1,6 @@
 package refs
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -55,8 +54,8 @@ func Walk(ctx context.Context, p Project) (*check.Report, error) {
 	// Patterns wait until nothing else is left, so that what they alone bring in is known.
 	w.patternOnly = true
 	followed := map[*string]bool{} // equal patterns share one slice of targets
-	for i := 0; i < len(w.references); i++ {
-		if ref := w.references[i]; ref.Kind == check.Pattern && len(ref.Targets) > 0 && !followed[&ref.Targets[0]] {
+	for i := 0; i < len(w.deferred); i++ {
+		if ref := w.deferred[i]; !followed[&ref.Targets[0]] {
 			followed[&ref.Targets[0]] = true
 			w.follow(ref)
 			if err := w.drain(ctx); err != nil {
@@ -69,11 +68,12 @@ func Walk(ctx context.Context, p Project) (*check.Report, error) {
 
 type walker struct {
 	*resolver
-	queue       []string // every file reached, in order
-	scanned     int      // how many of them have been visited
-	patternOnly bool
-	references  []check.Reference
-	findings    []check.Finding
+	queue          []string // every file reached, in order
+	scanned        int      // how many of them have been visited
+	patternOnly    bool
+	deferred       []check.Reference // patterns with matches
+	visited        []*visit          // those with something to report
+	referenceCount int
 }
 
 func (w *walker) reach(name string, via check.Link) {
@@ -118,14 +118,19 @@ func (w *walker) drain(ctx context.Context) error {
 }
 
 func (w *walker) merge(v *visit) {
-	w.findings = append(w.findings, v.findings...)
 	for _, ref := range v.references {
 		if ref.Kind != check.Pattern {
 			w.follow(ref)
+		} else if len(ref.Targets) > 0 {
+			w.deferred = append(w.deferred, ref)
 		}
-		if ref.Kind != check.Sidecar {
-			w.references = append(w.references, ref)
-		}
+	}
+	for _, sidecar := range v.sidecars {
+		w.reach(sidecar, check.Link{Place: check.Place{File: v.name}, Kind: check.Sidecar})
+	}
+	if len(v.references)+len(v.findings) > 0 {
+		w.visited = append(w.visited, v)
+		w.referenceCount += len(v.references)
 	}
 }
 
@@ -134,7 +139,7 @@ func (w *walker) report() *check.Report {
 		Findings:   []check.Finding{},
 		Files:      make([]check.File, 0, len(w.queue)),
 		Unused:     make([]check.File, 0, len(w.Files)-len(w.queue)),
-		References: w.references,
+		References: make([]check.Reference, 0, w.referenceCount),
 	}
 	for _, f := range w.Files {
 		if f.Via.Kind != "" {
@@ -143,9 +148,11 @@ func (w *walker) report() *check.Report {
 			r.Unused = append(r.Unused, f)
 		}
 	}
-	slices.SortStableFunc(r.References, func(a, b check.Reference) int {
-		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
-	r.Add(w.findings...)
+	slices.SortFunc(w.visited, func(a, b *visit) int { return strings.Compare(a.name, b.name) })
+	for _, v := range w.visited {
+		r.References = append(r.References, v.references...)
+		r.Findings = append(r.Findings, v.findings...)
+	}
+	r.Add() // puts them in order
 	return r
 }
