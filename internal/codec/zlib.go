@@ -27,6 +27,9 @@ const (
 	// deflateChunk is the part of a large entry that one core compresses. With
 	// the window before it, it fills a recycled buffer exactly.
 	deflateChunk = 512<<10 - deflateWindow
+	// At its fast levels, flate.Writer looks for no matches in a tiny input.
+	tinyDeflate   = 128
+	lastFastLevel = 6
 )
 
 func (zlibCodec) Name() string                    { return "zlib" }
@@ -52,11 +55,15 @@ var deflaters [flate.BestCompression + 1]sync.Pool
 // Unless src is the last, they end on a byte boundary, so that more can follow.
 func deflate(dst, history, src []byte, level int, last bool) []byte {
 	// The only errors are a level out of range and a failed write to memory.
+	out := bytes.NewBuffer(dst)
+	if len(history)+len(src) < tinyDeflate && level <= lastFastLevel {
+		_ = flate.StatelessDeflate(out, src, last, nil)
+		return out.Bytes()
+	}
 	w, ok := deflaters[level].Get().(*flate.Writer)
 	if !ok {
 		w, _ = flate.NewWriter(nil, level)
 	}
-	out := bytes.NewBuffer(dst)
 	w.ResetDict(out, history)
 	_, _ = w.Write(src)
 	if last {

@@ -20,7 +20,7 @@ func (r *run) decide(p *plan, s *Source, sum uint64, content []byte) {
 	if r.Store != nil && r.Store(s.Path) {
 		return
 	}
-	p.compress = r.Format.Compresses(s.Path, s.Size)
+	p.compress = r.Gain < 100 && r.Format.Compresses(s.Path, s.Size)
 	// A copy within one format keeps its payloads, whatever the settings were.
 	if held := s.Encoded; held != nil && (held.Format == r.Format || r.suits(held, s)) && r.adopt(p, held, s) {
 		return

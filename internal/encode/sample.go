@@ -7,33 +7,34 @@ import (
 	"github.com/gamepak/gamepak/internal/format"
 )
 
-// A sample is evenly spaced pieces of a file, the first and the last among them.
+// A sample is evenly spaced pieces of a file, the first and the last among
+// them. A piece is long enough to show any match that deflate could find.
 const (
-	samplePieces = 8
-	// minSampled is the size below which compressing all costs little more than a sample.
-	minSampled = 32 << 10
+	pieceSize    = 48 << 10
+	pieceSpacing = 384 << 10
+	maxPieces    = 1024
 )
 
-// hopeless reports whether a sample shows that compressing the content will not
-// pay. Levels above the default ask for every byte, and take no such shortcut.
+// hopeless reports whether compressing the content cannot pay, going by a
+// sample. Levels above the default ask for every byte, and take no such shortcut.
 func (r *run) hopeless(content io.ReaderAt, size int64) bool {
-	if standard, _ := r.Format.Codec.Levels(); r.Gain >= 100 {
-		return true
-	} else if !r.Format.Sampled || size < minSampled || r.Level > standard {
+	if standard, _ := r.Format.Codec.Levels(); !r.Format.Sampled || size < pieceSpacing || r.Level > standard {
 		return false
 	}
-	piece := min(size/8, 1<<20) / samplePieces
-	sample, scratch := buffer.Get(int(piece*samplePieces)), buffer.Get(int(piece*samplePieces))
-	defer sample.Release()
+	piece, scratch := buffer.Get(pieceSize), buffer.Get(pieceSize)
+	defer piece.Release()
 	defer scratch.Release()
-	for i := range int64(samplePieces) {
-		if n, _ := content.ReadAt(sample.Bytes[i*piece:][:piece], (size-piece)/(samplePieces-1)*i); int64(n) < piece {
+	gaps := min(size/pieceSpacing+1, maxPieces)
+	for i := range gaps + 1 {
+		if n, _ := content.ReadAt(piece.Bytes, (size-pieceSize)/gaps*i); n < pieceSize {
 			return false // reading it all will tell why
 		}
+		encoded := r.Format.Codec.Encode(scratch.Bytes[:0], piece.Bytes, r.Level)
+		if format.Pays(pieceSize, int64(len(encoded)), r.Gain/2) {
+			return false
+		}
 	}
-	encoded := r.Format.Codec.Encode(scratch.Bytes[:0], sample.Bytes, 1)
-	// A sample has less to match against than the whole, so it need save only half as much.
-	return !format.Pays(int64(len(sample.Bytes)), int64(len(encoded)), r.Gain/2)
+	return true
 }
 
 // hopelessLarge is hopeless for a source that is not in memory.
@@ -43,7 +44,7 @@ func (r *run) hopelessLarge(s *Source) bool {
 		return false // reading it all will tell why
 	}
 	defer content.Close()
-	// To sample another pack's file would be to decode it.
+	// To sample another pack's compressed file would be to decode it.
 	at, ok := content.(io.ReaderAt)
 	return ok && (!s.Packed || s.Encoded != nil && !s.Encoded.Compressed) && r.hopeless(at, s.Size)
 }

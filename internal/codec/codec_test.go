@@ -1,0 +1,74 @@
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"testing"
+
+	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/testkit"
+)
+
+func section(b []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
+}
+
+func decodeBothWays(c Codec, payload []byte, size int) (whole, streamed []byte, wholeErr, streamErr error) {
+	whole, streamed = make([]byte, size), make([]byte, size)
+	stream := c.NewStream(section(payload), int64(size))
+	defer stream.Close()
+	// The second half first, so that the stream both skips and goes back.
+	_, err := stream.ReadAt(streamed[size/2:], int64(size/2))
+	_, streamErr = stream.ReadAt(streamed[:size/2], 0)
+	return whole, streamed, c.Decode(whole, payload), errors.Join(err, streamErr)
+}
+
+func TestStreamsRoundTripAtChunkEdges(t *testing.T) {
+	for _, c := range []Codec{Zlib, Zstd} {
+		for _, size := range []int{1, deflateChunk - 1, deflateChunk, 2*deflateChunk + 1} {
+			content := testkit.Text(1, size)
+			var payload bytes.Buffer
+			testkit.Must(t, c.EncodeStream(t.Context(), &payload, bytes.NewReader(content), int64(size), 3))
+			whole, streamed, wholeErr, streamErr := decodeBothWays(c, payload.Bytes(), size)
+			if !bytes.Equal(whole, content) || !bytes.Equal(streamed, content) || wholeErr != nil || streamErr != nil || !c.Portable(section(payload.Bytes())) {
+				t.Errorf("%s, %d bytes: %v, %v", c.Name(), size, wholeErr, streamErr)
+			}
+		}
+	}
+}
+
+func TestAPayloadMustBeExact(t *testing.T) {
+	for _, c := range []Codec{Zlib, Zstd} {
+		payload := c.Encode(nil, testkit.Text(1, 1000), 3)
+		for name, test := range map[string]struct {
+			payload []byte
+			size    int
+		}{
+			"longer than declared":  {payload, 999},
+			"shorter than declared": {payload, 1001},
+			"cut":                   {payload[:len(payload)-1], 1000},
+			"followed by a byte":    {append(bytes.Clone(payload), 0), 1000},
+			"empty":                 {nil, 1000},
+		} {
+			if _, _, wholeErr, streamErr := decodeBothWays(c, test.payload, test.size); !errors.Is(wholeErr, packerr.ErrDamaged) || !errors.Is(streamErr, packerr.ErrDamaged) {
+				t.Errorf("%s, %s: %v, %v", c.Name(), name, wholeErr, streamErr)
+			}
+		}
+	}
+}
+
+func FuzzStreamAgreesWithDecode(f *testing.F) {
+	f.Add(Zlib.Encode(nil, testkit.Text(1, 300), 6), uint16(299), true)
+	f.Add(Zstd.Encode(nil, testkit.Text(1, 300), 3), uint16(299), false)
+	f.Fuzz(func(t *testing.T, payload []byte, size uint16, isZlib bool) {
+		c := Zstd
+		if isZlib {
+			c = Zlib
+		}
+		whole, streamed, wholeErr, streamErr := decodeBothWays(c, payload, 1+int(size))
+		if c.Portable(section(payload)); (wholeErr == nil) != (streamErr == nil) || wholeErr == nil && !bytes.Equal(whole, streamed) {
+			t.Fatalf("whole: %v; streamed: %v", wholeErr, streamErr)
+		}
+	})
+}

@@ -1,0 +1,5 @@
+//go:build race
+
+package gamepak_test
+
+const raceDetector = true

@@ -1,0 +1,256 @@
+package gamepak_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/crashdisk"
+	"github.com/gamepak/gamepak/internal/testkit"
+)
+
+func TestTheStrictReaderAcceptsWhatIsWritten(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format gamepak.Format) {
+		files := smallGame()
+		files["large"] = streamed()
+		if diff := cmp.Diff(testkit.Hashes(t, files.FS()), testkit.Strict(t, savePack(t, packOf(t, format, files)))); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+// sparseNoise uses 208 of the 256 byte values, so entropy coding saves about 3%.
+func sparseNoise() []byte {
+	return slices.DeleteFunc(testkit.Noise(3, 30_000), func(b byte) bool { return b >= 208 })
+}
+
+func TestEachFormatsCompressionRule(t *testing.T) {
+	files := testkit.Files{
+		"63": make([]byte, 63), "64": make([]byte, 64), "65": make([]byte, 65),
+		"zeros.PNG": make([]byte, 1000), "noise": testkit.Noise(1, 1000), "large noise": testkit.Noise(2, 4<<20+1),
+		"saves 3%": sparseNoise(), "music.wav": make([]byte, 2000),
+	}
+	for _, test := range []struct {
+		format  gamepak.Format
+		options gamepak.WriteOptions
+		want    []string
+	}{
+		{gamepak.RPAK, gamepak.WriteOptions{}, []string{"63", "64", "65", "music.wav", "saves 3%"}},
+		{gamepak.Rayzr, gamepak.WriteOptions{}, []string{"65", "music.wav", "saves 3%", "zeros.PNG"}},
+		{gamepak.Fores, gamepak.WriteOptions{}, []string{"64", "65", "music.wav", "zeros.PNG"}},
+		{gamepak.Fores, gamepak.WriteOptions{MinGain: -1, Store: []string{"*.wav"}}, []string{"64", "65", "saves 3%", "zeros.PNG"}},
+		{gamepak.Fores, gamepak.WriteOptions{MinGain: 100}, nil},
+	} {
+		a := mustOpenBytes(t, packFS(t, test.format, files.FS(), test.options))
+		testkit.Must(t, a.Verify(t.Context(), gamepak.VerifyOptions{}))
+		var compressed []string
+		for e := range a.Entries() {
+			if e.Compressed {
+				compressed = append(compressed, e.Path)
+			}
+		}
+		if !slices.Equal(compressed, test.want) {
+			t.Errorf("%s %+v compressed %q, want %q", test.format, test.options, compressed, test.want)
+		}
+	}
+}
+
+func TestTheSameFilesGiveTheSameBytes(t *testing.T) {
+	files := testkit.Files{"large": streamed(), "large twin": streamed()}
+	for i := range 600 {
+		files[fmt.Sprintf("%d/%d", i%7, i)] = testkit.Text(byte(i%50), 4000)
+	}
+	here, elsewhere := files.Folder(t), files.Folder(t)
+	testkit.Must(t, os.Chtimes(filepath.Join(elsewhere, "large"), time.Time{}, time.Unix(1, 0)))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	eachFormat(t, func(t *testing.T, format gamepak.Format) {
+		var packs [][]byte
+		for cores, dir := range map[int]string{1: here, 5: elsewhere} {
+			runtime.GOMAXPROCS(cores)
+			out := filepath.Join(t.TempDir(), "game."+string(format))
+			summary, err := gamepak.Pack(t.Context(), dir, out)
+			testkit.Must(t, err)
+			pack, err := os.ReadFile(out)
+			if err != nil || summary.Shared != 551 || summary.PackSize != int64(len(pack)) {
+				t.Errorf("%+v, %v", summary, err)
+			}
+			packs = append(packs, pack)
+		}
+		if !bytes.Equal(packs[0], packs[1]) {
+			t.Error("the packs differ")
+		}
+		wantFiles(t, mustOpenBytes(t, packs[0]), files)
+	})
+}
+
+// crcTwins returns different contents of one size and one CRC-32.
+func crcTwins(t *testing.T) (a, b []byte) {
+	a, b = make([]byte, 200), make([]byte, 200)
+	copy(b[50:], "\x41\x06\x71\xdb\x01") // the polynomial itself
+	if crc32.ChecksumIEEE(a) != crc32.ChecksumIEEE(b) {
+		t.Fatal("the checksums differ")
+	}
+	return a, b
+}
+
+func TestAnEqualChecksumIsNotEqualContent(t *testing.T) {
+	a, b := crcTwins(t)
+	files := testkit.Files{"a": a, "b": b}
+	wantFiles(t, mustOpenBytes(t, packOf(t, gamepak.Rayzr, files)), files)
+
+	old, edited := mustOpenBytes(t, packOf(t, gamepak.Rayzr, testkit.Files{"a": a})), testkit.Files{"a": b}
+	repacked := mustOpenBytes(t, packFS(t, gamepak.Rayzr, edited.FS(), gamepak.WriteOptions{Reuse: old}))
+	wantFiles(t, repacked, edited)
+	if changes, err := gamepak.Diff(t.Context(), old, repacked, gamepak.DiffOptions{}); err != nil || len(changes) != 1 {
+		t.Errorf("Diff = %v, %v", changes, err)
+	}
+}
+
+func TestReuseKeepsThePayloadsOfUnchangedFiles(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format gamepak.Format) {
+		files := testkit.Files{"kept": testkit.Text(1, 90_000), "moved": testkit.Text(2, 90_001), "large": streamed(), "edited": testkit.Text(3, 9000)}
+		old := mustOpenBytes(t, packFS(t, format, files.FS(), gamepak.WriteOptions{Level: 1}))
+		files["edited"], files["elsewhere"] = testkit.Text(4, 9000), files["moved"]
+		delete(files, "moved")
+		w := gamepak.NewWriter(format, gamepak.WriteOptions{Reuse: old})
+		testkit.Must(t, w.AddFS(files.FS()))
+		out := filepath.Join(t.TempDir(), "new")
+		summary, err := w.WriteFile(t.Context(), out)
+		testkit.Must(t, err)
+		repacked, err := gamepak.Open(out)
+		testkit.Must(t, err)
+		defer repacked.Close()
+		wantFiles(t, repacked, files)
+		before, _ := old.Entry("large")
+		if after, _ := repacked.Entry("large"); summary.Copied != 3 || after.StoredSize != before.StoredSize {
+			t.Errorf("copied %d payloads; the large one went from %d to %d bytes", summary.Copied, before.StoredSize, after.StoredSize)
+		}
+	})
+}
+
+func TestEveryWayToAddAndTheLatestWins(t *testing.T) {
+	w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{Store: []string{"*"}})
+	defer w.Close()
+	long := bytes.Repeat([]byte("spooled "), 2<<20+1)
+	testkit.Must(t, errors.Join(
+		w.AddBytes("a", []byte("withdrawn")),
+		w.AddFile(`dir\b`, filepath.Join(testkit.Files{"f": []byte("disk")}.Folder(t), "f")),
+		w.AddReader("long", bytes.NewReader(long)),
+		w.AddReader("a", strings.NewReader("reader")),
+	))
+	pack, err := w.Bytes(t.Context())
+	testkit.Must(t, err)
+	wantFiles(t, mustOpenBytes(t, pack), testkit.Files{"a": []byte("reader"), "dir/b": []byte("disk"), "long": long})
+	if bytes.Contains(pack, []byte("withdrawn")) {
+		t.Error("replaced content reached the pack")
+	}
+}
+
+func TestNamesThatAPackCannotHold(t *testing.T) {
+	for text, names := range map[string][]string{
+		"must be relative": {"../x"}, `"/x"`: {"/x"}, `"a//b"`: {"a//b"}, "UTF-8": {"\xff"}, `forbids ":"`: {"a:b"},
+		"bytes long": {strings.Repeat("x", 5000)}, "both a file and the folder": {"a", "a.txt", "a/b"}, "become one name": {"a/b", `a\b`},
+	} {
+		w := gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{})
+		var err error
+		if text == "become one name" {
+			err = w.AddFS(testkit.Files{names[0]: {}, names[1]: {}}.FS())
+		}
+		for _, name := range names {
+			err = errors.Join(err, w.AddBytes(name, nil))
+		}
+		_, writeErr := w.Bytes(t.Context())
+		wantError(t, errors.Join(err, writeErr), nil, text)
+	}
+}
+
+func TestAnInputThatChangesSizeIsNamed(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format gamepak.Format) {
+		for _, size := range []int64{0, 100, 5 << 20} {
+			for _, change := range []int64{-1, 1} {
+				path := filepath.Join(testkit.Files{"growing.log": make([]byte, size)}.Folder(t), "growing.log")
+				w := gamepak.NewWriter(format, gamepak.WriteOptions{})
+				testkit.Must(t, w.AddFile("x", path))
+				if os.Truncate(path, size+change) == nil {
+					_, err := w.Bytes(t.Context())
+					wantError(t, err, nil, "growing.log changed while")
+				}
+			}
+		}
+	})
+}
+
+func TestCancellingStopsAnEndlessFile(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format gamepak.Format) {
+		ctx, cancel := context.WithCancel(t.Context())
+		w := gamepak.NewWriter(format, gamepak.WriteOptions{Progress: func(gamepak.Progress) { cancel() }})
+		testkit.Must(t, w.AddFunc("endless", 1<<50, func() (io.ReadCloser, error) { return io.NopCloser(zeros{}), nil }))
+		dir := t.TempDir()
+		_, err := w.WriteFile(ctx, filepath.Join(dir, "out"))
+		wantError(t, err, context.Canceled, "")
+		wantFiles(t, os.DirFS(dir), nil)
+	})
+}
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
+}
+
+func TestAFaultLeavesTheOldPackOrTheNew(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format gamepak.Format) {
+		name, old, fresh := "game."+string(format), packOf(t, format, testkit.Files{"old": {1}}), packOf(t, format, smallGame())
+		start := crashdisk.New()
+		testkit.Must(t, disk.WriteFile(start, name, old, 0o666))
+		crashdisk.EveryFault(t, start, func(d *crashdisk.Disk) error {
+			w := gamepak.NewWriter(format, gamepak.WriteOptions{Disk: d})
+			testkit.Must(t, w.AddFS(smallGame().FS()))
+			_, err := w.WriteFile(t.Context(), name)
+			return err
+		}, func(t *testing.T, after *crashdisk.Disk, done bool) {
+			if got, err := disk.ReadFile(after, name); !bytes.Equal(got, fresh) && (done || !bytes.Equal(got, old)) {
+				t.Errorf("the pack is neither: %v", err)
+			}
+		})
+	})
+}
+
+func TestSecretsAreRefused(t *testing.T) {
+	const label, body = "-----BEGIN PRIVATE" + " KEY-----", "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
+	for _, test := range []struct {
+		name, content string
+		secret        bool
+	}{
+		{"tls.txt", label + "\r\n" + body, true},
+		{"account.json", `{"private_key": "` + label + `\n` + body + `"}`, true},
+		{"old.pem", "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n" + body, true},
+		{"release", "untrusted comment: x\nRWQAAEIy" + body, true},
+		{"android/Upload.JKS", "", true},
+		{"release.pub", "untrusted comment: minisign public key\nRWQf6LRC" + body, false},
+		{"pem.lua", `if line == "` + label + `" then`, false},
+	} {
+		for _, allow := range []bool{false, true} {
+			w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{AllowSecrets: allow})
+			testkit.Must(t, w.AddBytes(test.name, []byte(test.content)))
+			if _, err := w.Bytes(t.Context()); errors.Is(err, gamepak.ErrSecret) != (test.secret && !allow) {
+				t.Errorf("%s, allowed %v: %v", test.name, allow, err)
+			}
+		}
+	}
+}
