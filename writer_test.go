@@ -33,26 +33,21 @@ func TestTheStrictReaderAcceptsWhatIsWritten(t *testing.T) {
 	})
 }
 
-// sparseNoise uses 208 of the 256 byte values, so entropy coding saves about 3%.
-func sparseNoise() []byte {
-	return slices.DeleteFunc(testkit.Noise(3, 30_000), func(b byte) bool { return b >= 208 })
-}
-
 func TestEachFormatsCompressionRule(t *testing.T) {
 	files := testkit.Files{
 		"63": make([]byte, 63), "64": make([]byte, 64), "65": make([]byte, 65),
 		"zeros.PNG": make([]byte, 1000), "noise": testkit.Noise(1, 1000), "large noise": testkit.Noise(2, 4<<20+1),
-		"saves 3%": sparseNoise(), "music.wav": make([]byte, 2000),
+		"saves 9%": append(testkit.Noise(3, 9000), make([]byte, 1000)...), "music.wav": make([]byte, 2000),
 	}
 	for _, test := range []struct {
 		format  gamepak.Format
 		options gamepak.WriteOptions
 		want    []string
 	}{
-		{gamepak.RPAK, gamepak.WriteOptions{}, []string{"63", "64", "65", "music.wav", "saves 3%"}},
-		{gamepak.Rayzr, gamepak.WriteOptions{}, []string{"65", "music.wav", "saves 3%", "zeros.PNG"}},
-		{gamepak.Fores, gamepak.WriteOptions{}, []string{"64", "65", "music.wav", "zeros.PNG"}},
-		{gamepak.Fores, gamepak.WriteOptions{MinGain: -1, Store: []string{"*.wav"}}, []string{"64", "65", "saves 3%", "zeros.PNG"}},
+		{gamepak.RPAK, gamepak.WriteOptions{}, []string{"63", "64", "65", "music.wav", "saves 9%"}},
+		{gamepak.Rayzr, gamepak.WriteOptions{}, []string{"65", "music.wav", "saves 9%", "zeros.PNG"}},
+		{gamepak.Fores, gamepak.WriteOptions{}, []string{"64", "65", "music.wav", "saves 9%", "zeros.PNG"}},
+		{gamepak.Fores, gamepak.WriteOptions{MinGain: 10, Store: []string{"*.wav"}}, []string{"64", "65", "zeros.PNG"}},
 		{gamepak.Fores, gamepak.WriteOptions{MinGain: 100}, nil},
 	} {
 		a := mustOpenBytes(t, packFS(t, test.format, files.FS(), test.options))

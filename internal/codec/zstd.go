@@ -47,7 +47,7 @@ func encoderFor(pool *sync.Pool, speed zstd.EncoderLevel, window, cores int) *zs
 	e, ok := pool.Get().(*zstd.Encoder)
 	if !ok {
 		e, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true),
-			zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true),
+			zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true), zstd.WithAllLitEntropyCompression(true),
 			zstd.WithEncoderConcurrency(cores), zstd.WithConcurrentBlocks(cores > 1))
 	}
 	return e

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Installs the programs that tests skip without, and puts them on PATH. For Debian and its kin.
+
+tools=${GAMEPAK_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gamepak-tools}
+export PATH="$tools/bin:$tools/seaweedfs/bin:$PATH:/usr/sbin" NODE_PATH="$tools/node_modules"
+mkdir -p "$tools"
+
+has() { command -v "$1" >/dev/null; }
+
+missing=()
+for need in chromium gcc gltfpack minisign nginx:nginx-light npm osslsigncode python3 zstd; do
+	has "${need%:*}" || missing+=("${need#*:}")
+done
+if ((${#missing[@]})); then
+	as_root=(env DEBIAN_FRONTEND=noninteractive)
+	((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+	"${as_root[@]}" apt-get update -qq
+	"${as_root[@]}" apt-get install -y -qq --no-install-recommends libc6-dev "${missing[@]}"
+fi
+
+lint_version=2.15.0
+if ! { has golangci-lint && [[ $(golangci-lint version --short) == "$lint_version" ]]; }; then
+	GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
+	hash -r
+fi
+
+[[ -d $NODE_PATH/gltf-validator ]] || npm install --silent --no-save --prefix "$tools" gltf-validator
+
+if ! has weed; then
+	if has micromamba; then
+		micromamba create -q -y -p "$tools/seaweedfs" -c conda-forge seaweedfs
+	else
+		echo "micromamba is not installed, so there is no SeaweedFS and the S3 test will be skipped" >&2
+	fi
+fi
