@@ -20,6 +20,7 @@ var luaLibraries = []string{"coroutine", "debug", "io", "math", "os", "package",
 // diskOnlyUses warns of the references in one file that the engine follows on disk only.
 func (p *project) diskOnlyUses(name string, found []refs.Ref) (warnings []check.Finding) {
 	ext := refs.Ext(name)
+	needsFunctions := ext == "material" && !p.hasCompiledShader(found)
 	for _, r := range found {
 		at := r.Place(name)
 		switch {
@@ -29,7 +30,7 @@ func (p *project) diskOnlyUses(name string, found []refs.Ref) (warnings []check.
 			warnings = append(warnings, at.Warnf("a font's bare name, %q, is looked up on disk only; write %q", r.Text, p.fonts[r.Text]))
 		case r.Key == rawKey && assetLike(r.Text) && p.keep(r.Text):
 			warnings = append(warnings, at.Warnf("a plugin's component names %q, and a plugin may read from disk only; ship it as a loose file too", r.Text))
-		case ext == "material" && r.Text == "function/call" && !p.hasCompiledShader(found):
+		case needsFunctions && r.Text == "function/call":
 			warnings = append(warnings, at.Warnf("the .material_function that this calls is read from disk only; save the material in the editor, so that it has a wgsl_path and its .meta"))
 		}
 	}
@@ -38,8 +39,7 @@ func (p *project) diskOnlyUses(name string, found []refs.Ref) (warnings []check.
 
 func (p *project) hasCompiledShader(material []refs.Ref) bool {
 	return slices.ContainsFunc(material, func(r refs.Ref) bool {
-		shader := fromRoot(r.Text)
-		return r.Key == "wgsl_path" && p.has(shader) && p.has(shader+".meta")
+		return r.Key == "wgsl_path" && p.has(fromRoot(r.Text)) && p.has(fromRoot(r.Text)+".meta")
 	})
 }
 

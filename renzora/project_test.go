@@ -14,6 +14,7 @@ import (
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/internal/glb"
+	"github.com/gamepak/gamepak/internal/refs"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
@@ -279,5 +280,18 @@ func TestALinkThatLeavesTheProjectIsRefused(t *testing.T) {
 	}
 	if _, err := Check(t.Context(), dir, Options{}); !errors.Is(err, gamepak.ErrLinkLeaves) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTextPastTheLimitIsRefusedUnread(t *testing.T) {
+	dir := tree{"main.bsn": naming("a.json", "b.obj"), "a.json": "", "b.obj": strings.Repeat("v", sniffSize)}.folder(t)
+	for _, name := range []string{"a.json", "b.obj"} {
+		testkit.Must(t, os.Truncate(filepath.Join(dir, name), refs.MaxText+1))
+	}
+	report, err := Check(t.Context(), dir, Options{})
+	testkit.Must(t, err)
+	got := fmt.Sprint(report.Findings)
+	if !strings.Contains(got, "a.json: error: cannot be read: it is larger") || !strings.Contains(got, "b.obj: warning: it is larger") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -34,13 +34,13 @@ func (p *project) scan(name string) ([]refs.Ref, []check.Finding) {
 		return nil, nil
 	}
 	d, err := p.read(name, s)
-	if errors.Is(err, glb.ErrInvalid) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // the finding names the file
+	}
+	if errors.Is(err, glb.ErrInvalid) || s == unknown && errors.Is(err, refs.ErrTooLarge) {
 		return nil, []check.Finding{check.Place{File: name}.Warnf("%v; it ships as it is, without any file that it names", err)}
 	}
 	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
 		return nil, []check.Finding{check.Place{File: name}.Errorf("cannot be read: %v", err)}
 	}
 	if s != unknown && s != glbSyntax {

@@ -12,6 +12,9 @@ import (
 // slot marks a computed part inside a pattern. No file's name holds it.
 const slot = "\x00"
 
+// innerFolder matches the likes of base .. "/sfx/" .. name, a path though it has no extension.
+var innerFolder = regexp.MustCompile(`^\x00/\pL\w*/\x00`)
+
 // resolveBuilt brings in the matches of a built path that starts with a
 // literal folder, and warns of any other.
 func (r *resolver) resolveBuilt(v *visit, from string, ref Ref) {
@@ -27,7 +30,7 @@ func (r *resolver) resolveBuilt(v *visit, from string, ref Ref) {
 	if hasFolder {
 		m = r.match(r.Lookup(from, ref))
 	}
-	isPath := ref.Need == Required || ref.Need == Expected || ref.Need == Guess && r.AssetLike(ref.Text)
+	isPath := ref.Need == Required || ref.Need == Expected || ref.Need == Guess && (r.AssetLike(ref.Text) || innerFolder.MatchString(ref.Text))
 	switch {
 	case m.exact != nil:
 	case Ext(ref.Text) != "" && !strings.HasSuffix(ref.Text, slot) && !r.Keep(ref.Text):

@@ -15,6 +15,9 @@ import (
 // MaxText is the size of the largest file that is read for references.
 const MaxText = 512 << 20
 
+// ErrTooLarge is the error for a file past [MaxText].
+var ErrTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a file that is read for references", MaxText>>20)
+
 // ReadText returns a file's text as UTF-8 without a byte-order mark.
 func ReadText(fsys fs.FS, name string) (string, error) {
 	f, err := fsys.Open(name)
@@ -27,7 +30,7 @@ func ReadText(fsys fs.FS, name string) (string, error) {
 		return "", err
 	}
 	if info.Size() > MaxText {
-		return "", fmt.Errorf("%s is larger than %d MiB, the limit for a file that is read for references", name, MaxText>>20)
+		return "", &fs.PathError{Op: "read", Path: name, Err: ErrTooLarge}
 	}
 	data, decoded := buffer.Get(int(info.Size())), buffer.Get(int(info.Size()))
 	defer data.Release()

@@ -53,6 +53,7 @@ func TestResolving(t *testing.T) {
 		{`"e/" .. n .. ".png"`, "e/1.png e/2.png", ""},
 		{`"e/" .. n .. "/" .. m`, "e/f/3.png", ""},
 		{`"HP: " .. a .. "/" .. b`, "", ""},
+		{`base .. "/e/" .. n`, "", "no literal folder"},
 		{`n .. ".png"`, "", "warning: \"*.png\" is built at run time"},
 		{`"./" .. n .. ".png"`, "", "no literal folder"},
 		{`"x/" .. n .. ".png"`, "", "matches no file; name what it loads with --include"},
