@@ -53,7 +53,7 @@ func (e edit) position(name string) int {
 
 func (e edit) add(layer Layer, rank int) error {
 	if e.position(layer.Name) >= 0 {
-		return fmt.Errorf("a layer of this name is mounted: %w", fs.ErrExist)
+		return fmt.Errorf("it is mounted already: %w", fs.ErrExist)
 	}
 	m, err := newMount(layer, rank)
 	if err != nil {

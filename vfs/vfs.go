@@ -2,7 +2,8 @@
 //
 // Most games call [Discover] once, to find their assets wherever this build keeps
 // them. A game with mods then mounts that layer in an [FS], and the mods above it
-// with [FS.MountPath]. [AssetReader] searches in the order of the Renzora engine.
+// with [FindMods] and [FS.MountPath].
+// [AssetReader] searches in the order of the Renzora engine.
 //
 // # Who wins
 //
@@ -19,6 +20,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gamepak/gamepak"
 )
 
 // Options adjusts an [FS].
@@ -28,12 +31,15 @@ type Options struct {
 	// within the winning layer, the exact spelling is served, or else the first in
 	// byte order.
 	FoldNames bool
+	// Opener opens the packs of [FS.MountPath]. Its limits hold for ZIP files too.
+	Opener gamepak.Opener
 }
 
 // FS is a file system made of layers, of which the last mounted wins. It is safe
 // for concurrent use: each call sees the layers as they were at one moment, and
 // reading takes no lock. The zero FS is empty and ready to use.
 type FS struct {
+	opener   gamepak.Opener
 	mu       sync.Mutex // orders changes
 	nextRank int
 	current  atomic.Pointer[snapshot]
@@ -41,7 +47,7 @@ type FS struct {
 
 // New returns an FS with no layers.
 func New(opts Options) *FS {
-	f := new(FS)
+	f := &FS{opener: opts.Opener}
 	f.current.Store(&snapshot{fold: opts.FoldNames})
 	return f
 }

@@ -14,20 +14,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/vfs"
 )
-
-type fataler interface {
-	Helper()
-	Fatal(...any)
-}
-
-func must(t fataler, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // layer holds the given files, each containing the layer's name.
 func layer(name string, static bool, paths ...string) vfs.Layer {
@@ -41,16 +30,16 @@ func layer(name string, static bool, paths ...string) vfs.Layer {
 func mounted(t testing.TB, opts vfs.Options, layers ...vfs.Layer) *vfs.FS {
 	t.Helper()
 	f := vfs.New(opts)
-	must(t, f.Mount(layers...))
-	t.Cleanup(func() { must(t, f.Close()) })
+	testkit.Must(t, f.Mount(layers...))
+	t.Cleanup(func() { testkit.Must(t, f.Close()) })
 	return f
 }
 
 // contents walks a file system and reads every file.
-func contents(t fataler, fsys fs.FS) map[string]string {
+func contents(t rapid.TB, fsys fs.FS) map[string]string {
 	t.Helper()
 	files := make(map[string]string)
-	must(t, fs.WalkDir(fsys, ".", func(name string, d fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(fsys, ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
@@ -66,7 +55,7 @@ func wantContents(t *testing.T, fsys fs.FS, want map[string]string) {
 	if diff := cmp.Diff(want, contents(t, fsys)); diff != "" {
 		t.Errorf("files (-want +got):\n%s", diff)
 	}
-	must(t, fstest.TestFS(fsys, slices.Collect(maps.Keys(want))...))
+	testkit.Must(t, fstest.TestFS(fsys, slices.Collect(maps.Keys(want))...))
 }
 
 func wantFile(t *testing.T, fsys fs.FS, name, want string) {
@@ -85,9 +74,9 @@ func TestListingsMergeUntilUnmount(t *testing.T) {
 	staticAndLive(t, func(t *testing.T, static bool) {
 		f := mounted(t, vfs.Options{}, layer("base", static, "levels/1", "levels/3"), layer("mod", static, "levels/2", "levels/3"))
 		wantContents(t, f, map[string]string{"levels/1": "base", "levels/2": "mod", "levels/3": "mod"})
-		must(t, f.Unmount("mod"))
+		testkit.Must(t, f.Unmount("mod"))
 		wantContents(t, f, map[string]string{"levels/1": "base", "levels/3": "base"})
-		must(t, f.Unmount("base"))
+		testkit.Must(t, f.Unmount("base"))
 		wantContents(t, f, map[string]string{})
 	})
 }
@@ -96,14 +85,17 @@ func TestFileAgainstFolder(t *testing.T) {
 	staticAndLive(t, func(t *testing.T, static bool) {
 		f := mounted(t, vfs.Options{}, layer("low", static, "a/x"), layer("middle", static, "a"))
 		wantContents(t, f, map[string]string{"a": "middle"})
-		must(t, f.Mount(layer("top", static, "a/y")))
+		testkit.Must(t, f.Mount(layer("top", static, "a/y")))
 		wantContents(t, f, map[string]string{"a/y": "top"})
 		if _, err := f.Stat("a/x"); !os.IsNotExist(err) {
 			t.Errorf("a/x, which the file a hid: got %v", err)
 		}
 		got, err := f.Overrides(t.Context())
-		must(t, err)
-		want := []vfs.Override{{"a", "top", []string{"middle"}}, {"a/x", "middle", []string{"low"}}}
+		testkit.Must(t, err)
+		want := []vfs.Override{
+			{Path: "a", Winner: "top", Hidden: []string{"middle"}},
+			{Path: "a/x", Winner: "middle", Hidden: []string{"low"}},
+		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
@@ -143,7 +135,7 @@ func TestAnErrorNeverFallsThrough(t *testing.T) {
 
 func TestAFailedMountChangesNothing(t *testing.T) {
 	var f vfs.FS
-	must(t, f.Mount(layer("base", true, "a")))
+	testkit.Must(t, f.Mount(layer("base", true, "a")))
 	for _, c := range []struct {
 		layer vfs.Layer
 		want  error
@@ -190,13 +182,13 @@ func TestLayersActLikeCopies(t *testing.T) {
 				}
 				l := layer(fmt.Sprint(count), rapid.Bool().Draw(t, "static"), slices.Collect(maps.Keys(files))...)
 				l.Prefix = rapid.SampledFrom([]string{"", "", "a", "b/a"}).Draw(t, "prefix")
-				must(t, f.Mount(l))
+				testkit.Must(t, f.Mount(l))
 			},
 			"unmount": func(t *rapid.T) {
 				if len(f.Layers()) == 0 {
 					t.Skip()
 				}
-				must(t, f.Unmount(rapid.SampledFrom(f.Layers()).Draw(t, "layer").Name))
+				testkit.Must(t, f.Unmount(rapid.SampledFrom(f.Layers()).Draw(t, "layer").Name))
 			},
 			"": func(t *rapid.T) { checkAgainstCopies(t, f) },
 		})
