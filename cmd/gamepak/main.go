@@ -65,6 +65,7 @@ such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		newExtractCommand(c),
 		newVerifyCommand(c),
 		newDiffCommand(c),
+		newLayersCommand(c),
 	)
 	return root
 }
