@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/format/fores"
 )
 
 // An Archive is an open pack. It is safe across goroutines.
@@ -16,6 +17,10 @@ type Archive struct {
 	parts  []part // indexed by Entry.Source
 	host   *Host  // nil unless the pack is appended to a program
 	keys
+
+	pairs   []mountedPair // in fores: one, or all those of a pack set
+	patch   *Patch        // nil unless this is one pair, and it has a patch file
+	indexed bool          // a pack set was mounted through its index
 }
 
 var _ interface {
@@ -35,6 +40,9 @@ type Entry struct {
 	// Checksum is the CRC-32 of the content or, in fores, its FNV-1a. Renzora's
 	// own packer leaves it zero.
 	Checksum uint64 `json:"checksum,string"`
+
+	Pack    string `json:"pack,omitempty"`     // the pack of a [PackSet] that serves the file
+	InPatch bool   `json:"in_patch,omitempty"` // the payload lies in a pair's patch, and Offset counts from there
 }
 
 // Info describes a whole pack.
@@ -51,6 +59,12 @@ type Info struct {
 	ContentHash uint64 `json:"content_hash,string,omitempty"`
 
 	Host *Host `json:"host,omitempty"` // nil unless the pack is appended to a program
+
+	Patch *Patch `json:"patch,omitempty"` // nil unless a pair has a patch file
+	// DeadSize is how much of a patched pair no file needs, which is about what compacting it frees.
+	DeadSize int64    `json:"dead_size,omitempty"`
+	Packs    []string `json:"packs,omitempty"`   // of a [PackSet], lowest first
+	Indexed  bool     `json:"indexed,omitempty"` // the set was mounted through its index
 }
 
 // Format returns the pack's format.
@@ -71,6 +85,13 @@ func (a *Archive) Info() Info {
 	for _, p := range a.parts {
 		info.PackSize += p.Size()
 	}
+	a.describePatch(&info)
+	if a.isSet() {
+		info.ContentHash, info.Indexed = fores.ContentHash(a.files), a.indexed
+		for _, pair := range a.pairs {
+			info.Packs = append(info.Packs, pair.name)
+		}
+	}
 	return info
 }
 
@@ -86,7 +107,7 @@ func (a *Archive) Entry(name string) (Entry, bool) {
 	if e == nil {
 		return Entry{}, false
 	}
-	return describe(e, e.Path, a.spelling[e.Path]), true
+	return a.describe(e, e.Path, a.spelling[e.Path]), true
 }
 
 // Paths yields the path of every file, sorted by bytes.
@@ -96,18 +117,23 @@ func (a *Archive) Paths() iter.Seq[string] { return a.files.paths() }
 func (a *Archive) Entries() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for i := range a.files {
-			if e := &a.files[i]; !yield(describe(e, e.Path, a.spelling[e.Path])) {
+			if e := &a.files[i]; !yield(a.describe(e, e.Path, a.spelling[e.Path])) {
 				return
 			}
 		}
 	}
 }
 
-func describe(e *format.Entry, path, key string) Entry {
-	return Entry{
+func (a *Archive) describe(e *format.Entry, path, key string) Entry {
+	entry := Entry{
 		Path: path, Key: key, Size: e.Size, StoredSize: e.Stored,
 		Offset: e.Offset, Compressed: e.Compressed, Checksum: e.Sum,
 	}
+	if len(a.pairs) > 0 {
+		pack, inPair := fores.SplitSource(e.Source)
+		entry.Pack, entry.InPatch = a.pairs[pack].name, inPair == fores.InPatch
+	}
+	return entry
 }
 
 // Open implements [fs.FS]. What it returns for a file is a [*File].

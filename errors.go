@@ -14,6 +14,11 @@ var (
 	ErrNotPack = packerr.ErrNotPack
 	// ErrDamaged means that a pack is cut short, contradicts itself or fails a checksum.
 	ErrDamaged = packerr.ErrDamaged
+	// ErrDamagedPatch accompanies ErrDamaged when [Archive.Verify] finds a pair's
+	// base sound and its patch not. Deleting the patch leaves a usable pack.
+	ErrDamagedPatch = errors.New("the base is sound, but not its patch")
+	// ErrStaleIndex means that a .foindex no longer matches its packs.
+	ErrStaleIndex = errors.New("the index is stale")
 	// ErrLimit means that a pack asks for more than its [Limits] allow.
 	ErrLimit = packerr.ErrLimit
 	// ErrSecret means that a file to be packed holds a private key or keystore.

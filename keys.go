@@ -120,7 +120,7 @@ func (a *Archive) Keys() iter.Seq[Entry] {
 				key = path
 				path, _ = names.Clean(key)
 			}
-			if !yield(describe(e, path, key)) {
+			if !yield(a.describe(e, path, key)) {
 				return
 			}
 		}

@@ -19,6 +19,8 @@ import (
 //
 // The path may also name a program with a pack appended, or a stored member of a
 // ZIP file, as in game.apk!/assets/game.rpak. Both are read in place.
+// X.fores opens with X.patch.fores applied. A .foindex opens as the packs that it
+// lists, or fails with [ErrStaleIndex].
 func Open(path string) (*Archive, error) { return Opener{}.Open(path) }
 
 // OpenBytes opens a pack in memory, such as one embedded with go:embed. It does
@@ -37,13 +39,7 @@ type Opener struct {
 }
 
 // Open is like the function [Open].
-func (o Opener) Open(path string) (*Archive, error) {
-	p, err := o.openPart(path)
-	if err != nil {
-		return nil, err
-	}
-	return o.mount(p)
-}
+func (o Opener) Open(path string) (*Archive, error) { return o.OpenPair(PairOf(path)) }
 
 // OpenBytes is like the function [OpenBytes].
 func (o Opener) OpenBytes(b []byte) (*Archive, error) {
@@ -60,6 +56,9 @@ type part struct {
 	*source.Source
 	name    string // what errors call it
 	modTime time.Time
+
+	filePath string // of the file on disk that is or holds the part, if any
+	fileInfo fs.FileInfo
 }
 
 func (o Opener) openFile(path string) (part, error) {
@@ -74,19 +73,24 @@ func (o Opener) openFile(path string) (part, error) {
 	if err != nil {
 		return part{}, errors.Join(err, f.Close())
 	}
-	return part{Source: source.Own(f, info.Size(), !o.NoMmap), name: path, modTime: info.ModTime()}, nil
+	return part{Source: source.Own(f, info.Size(), !o.NoMmap), name: path, modTime: info.ModTime(), filePath: path, fileInfo: info}, nil
 }
 
 // mount reads the pack that p is, or that is appended to p. It closes p if it fails.
 func (o Opener) mount(p part) (*Archive, error) {
+	return o.mountWith(p, (*Archive).readHeader, (*Archive).readEntries)
+}
+
+func (o Opener) mountWith(p part, steps ...func(*Archive) error) (*Archive, error) {
 	a := &Archive{parts: []part{p}, limits: format.Limits(o.Limits).OrDefaults()}
-	err := a.readHeader()
-	if err == nil {
-		err = a.readEntries()
+	for _, step := range steps {
+		if err := step(a); err != nil {
+			_ = p.Close() // only read from
+			return nil, p.blame(err)
+		}
 	}
-	if err != nil {
-		_ = p.Close() // only read from
-		return nil, p.blame(err)
+	if a.Format() == Fores {
+		a.pairs = []mountedPair{{base: a.header}}
 	}
 	return a, nil
 }
@@ -117,6 +121,9 @@ func (a *Archive) readHeader() error {
 	}
 	// The start decides, since a pack's last bytes may happen to look like a footer.
 	if a.rules = formatStarting(b); a.rules == nil {
+		if err := explainCompanion(b); err != nil {
+			return err
+		}
 		if err := a.narrowToAppended(b); err != nil {
 			return err
 		}

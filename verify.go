@@ -3,12 +3,15 @@ package gamepak
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/fnv"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
@@ -19,7 +22,8 @@ type VerifyOptions struct {
 }
 
 // Verify decodes every payload once, on all cores, and checks everything that
-// the format lets it check. It returns the first damage that it finds.
+// the format lets it check. It returns the first damage that it finds: see
+// also [ErrDamagedPatch]. An ignored patch or an unfinished append is no damage.
 func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 	extents := a.distinctExtents()
 	total := int64(0)
@@ -29,27 +33,47 @@ func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 	if err := a.checkWhole(total); err != nil {
 		return err
 	}
+	for i := range a.pairs {
+		total += a.base(i).Size() - int64(a.rules.HeaderSize)
+	}
+	done := counter(o.Progress, "verify", total)
+
+	// A hash is one long step, so it starts first. Its verdict comes after that
+	// on a damaged entry of a base, which has a name and says more, and before
+	// that on a patch, which is worth nothing without its base.
+	batches := parallel.Batches(extents, entrySize)
+	verdicts := make([]error, len(a.pairs)+len(batches))
 	var steps []func(context.Context) error
-	var done func(int64)
-	if a.rules.HasPackHash {
-		total += a.parts[0].Size() - int64(a.rules.HeaderSize)
-	}
-	for _, batch := range parallel.Batches(extents, entrySize) {
-		steps = append(steps, func(ctx context.Context) error { return a.checkBatch(ctx, batch, done) })
-	}
-	// The hash is one long step, so it starts first. Its verdict comes last,
-	// since a damaged entry has a name and says more.
-	var hashErr error
-	if a.rules.HasPackHash {
-		steps = slices.Insert(steps, 0, func(ctx context.Context) error {
-			hashErr = a.checkPackHash(ctx, done)
+	for i := range a.pairs {
+		steps = append(steps, func(ctx context.Context) error {
+			verdicts[i] = a.checkPackHash(ctx, i, done)
 			return nil
 		})
 	}
-	done = counter(o.Progress, "verify", total)
+	for i, batch := range batches {
+		steps = append(steps, func(ctx context.Context) (err error) {
+			verdicts[len(a.pairs)+i], err = a.checkPayloads(ctx, batch, done)
+			return err
+		})
+	}
 	err := parallel.Each(ctx, steps, func(ctx context.Context, step func(context.Context) error) error { return step(ctx) })
-	return cmp.Or(err, hashErr)
+	return cmp.Or(err, cmp.Or(verdicts...))
 }
+
+// checkPayloads tells damage to a patch from any other failure.
+func (a *Archive) checkPayloads(ctx context.Context, entries []*format.Entry, done func(int64)) (inPatch, other error) {
+	for _, e := range entries {
+		err := a.copyTo(ctx, io.Discard, e, done)
+		if _, inPair := fores.SplitSource(e.Source); inPair == fores.InPatch && errors.Is(err, ErrDamaged) {
+			inPatch = cmp.Or(inPatch, fmt.Errorf("%w: %w", ErrDamagedPatch, err))
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return inPatch, nil
+}
+
+func (a *Archive) base(pair int) part { return a.parts[fores.SourceOf(pair, fores.InBase)] }
 
 func entrySize(e *format.Entry) int64 { return max(e.Size, e.Stored) }
 
@@ -90,9 +114,9 @@ func (a *Archive) checkWhole(total int64) error {
 	return a.parts[0].blame(err)
 }
 
-func (a *Archive) checkPackHash(ctx context.Context, done func(int64)) error {
+func (a *Archive) checkPackHash(ctx context.Context, pair int, done func(int64)) error {
 	const step = 1 << 20
-	base, sum := a.parts[0], uint64(fnv.Seed)
+	base, sum := a.base(pair), uint64(fnv.Seed)
 	for at := int64(a.rules.HeaderSize); at < base.Size(); at += step {
 		err := base.View(at, int(min(step, base.Size()-at)), func(b []byte) error {
 			sum = fnv.Update(sum, b)
@@ -103,7 +127,7 @@ func (a *Archive) checkPackHash(ctx context.Context, done func(int64)) error {
 			return err
 		}
 	}
-	if sum != a.header.PackHash {
+	if sum != a.pairs[pair].base.PackHash {
 		return base.blame(packerr.Damaged("its bytes do not match its PackHash"))
 	}
 	return nil

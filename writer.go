@@ -13,6 +13,7 @@ import (
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/pairfile"
 	"github.com/gamepak/gamepak/internal/secret"
 )
 
@@ -76,7 +77,8 @@ type Summary struct {
 func NewWriter(f Format, o WriteOptions) *Writer { return &Writer{format: f, options: o} }
 
 // WriteFile writes the pack beside path, syncs it and renames it into place. If
-// it fails, whatever was at path is untouched.
+// it fails, whatever was at path is untouched. Writing X.fores also retires
+// X.patch.fores, for which it waits until no other writer holds the folder.
 func (w *Writer) WriteFile(ctx context.Context, path string) (Summary, error) {
 	perm := fs.FileMode(0o666)
 	if w.options.AppendTo != "" {
@@ -92,12 +94,22 @@ func (w *Writer) WriteFile(ctx context.Context, path string) (Summary, error) {
 		err = out.Truncate(summary.HostSize + summary.PackSize)
 	}
 	if err == nil {
-		err = out.Commit()
+		err = w.commit(ctx, out, path)
 	}
 	if err != nil {
 		return Summary{}, err
 	}
 	return summary, nil
+}
+
+func (w *Writer) commit(ctx context.Context, out *disk.Replacement, path string) error {
+	if w.format != Fores {
+		return out.Commit()
+	}
+	if err := out.Sync(); err != nil { // the slow part, before the folder is locked
+		return err
+	}
+	return pairfile.Supersede(ctx, disk.OrOS(w.options.Disk), path, out, out.Commit)
 }
 
 // Bytes returns the pack.

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 // Pack writes a whole pack of sources, which are sorted by path, to out.
@@ -16,8 +15,8 @@ func Pack(ctx context.Context, out io.WriterAt, sources []Source, o Options) (Re
 		return Result{}, err
 	}
 	index := o.Format.EncodeIndex(r.Entries)
-	if limit := (format.Limits{}).OrDefaults().IndexSize; int64(len(index)) > limit {
-		return Result{}, packerr.Limit("the index of %d files takes %d bytes, and the limit is %d; split them over several packs", len(sources), len(index), limit)
+	if err := checkIndexSize(index); err != nil {
+		return Result{}, err
 	}
 	var h format.Header
 	h.Index, index = Index(index, r.Options)

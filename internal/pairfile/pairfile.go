@@ -41,22 +41,15 @@ func CheckBaseName(base string) error {
 	return nil
 }
 
-// Locate returns the file that holds a base: the backup, if the engine stopped
-// halfway through replacing it, and otherwise base itself.
-func Locate(fsys disk.FS, base string) string {
-	if _, err := fsys.Stat(base); errors.Is(err, fs.ErrNotExist) {
-		if _, err := fsys.Stat(base + BackupSuffix); err == nil {
-			return base + BackupSuffix
-		}
-	}
-	return base
-}
-
-// Supersede calls install, which atomically and durably puts a pack with the
-// given PackHash at base, and retires the old base's patch and backup.
-func Supersede(ctx context.Context, fsys disk.FS, base string, packHash uint64, install func() error) error {
+// Supersede calls install, which atomically and durably puts the finished pack
+// at base, and retires the old base's patch and backup.
+func Supersede(ctx context.Context, fsys disk.FS, base string, pack disk.File, install func() error) error {
 	if err := CheckBaseName(base); err != nil {
 		return err
+	}
+	packHash, err := packHashOf(pack)
+	if err != nil {
+		return fmt.Errorf("the replacement for %s: %w", base, err)
 	}
 	lock, err := disk.WaitLock(ctx, fsys, filepath.Dir(base))
 	if err != nil {
@@ -85,6 +78,19 @@ func Supersede(ctx context.Context, fsys disk.FS, base string, packHash uint64, 
 		}
 	}
 	return nil
+}
+
+func packHashOf(pack disk.File) (uint64, error) {
+	info, err := pack.Stat()
+	if err != nil {
+		return 0, err
+	}
+	b := make([]byte, fores.Format.HeaderSize)
+	if _, err := pack.ReadAt(b, 0); err != nil {
+		return 0, fmt.Errorf("read its header: %w", err)
+	}
+	header, err := fores.Format.ParseHeader(b, info.Size())
+	return header.PackHash, err
 }
 
 func isBound(fsys disk.FS, patch string, packHash uint64) (bool, error) {

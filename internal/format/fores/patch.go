@@ -120,24 +120,24 @@ func (c *Commit) entries(base format.Header, limits format.Limits) ([]format.Ent
 		return nil, err
 	}
 	for i := range entries {
-		if err := CheckExtent(&entries[i], base.Index.Offset, c.Index.Offset); err != nil {
+		if err := CheckExtent(&entries[i], 0, &base, c); err != nil {
 			return nil, err
 		}
 	}
 	return entries, nil
 }
 
-// CheckExtent checks that e lies among the payloads of its source, which end at
-// baseEnd in the base and at patchEnd in the patch.
-func CheckExtent(e *format.Entry, baseEnd, patchEnd int64) error {
+// CheckExtent checks that e lies among the payloads of the nth pair of an
+// [Index], or of a pair on its own if n is 0. The commit may be nil.
+func CheckExtent(e *format.Entry, n int, base *format.Header, c *Commit) error {
 	var err error
-	switch e.Source {
-	case InBase:
-		err = Format.CheckEntry(e, headerSize, baseEnd)
-	case InPatch:
-		err = Format.CheckEntry(e, PatchHeaderSize, patchEnd)
+	switch {
+	case e.Source == SourceOf(n, InBase):
+		err = Format.CheckEntry(e, headerSize, base.Index.Offset)
+	case e.Source == SourceOf(n, InPatch) && c != nil:
+		err = Format.CheckEntry(e, PatchHeaderSize, c.Index.Offset)
 	default:
-		err = packerr.Damaged("unknown source %d", e.Source)
+		err = packerr.Damaged("its source %d does not exist", e.Source)
 	}
 	if err != nil {
 		return fmt.Errorf("%q: %w", e.Path, err)
