@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -41,11 +42,15 @@ func newExportCommand(c *console) *cobra.Command {
 The project is never changed.
 
 A Renzora project ships what its project.toml leads to, less what only the editor
-needs. With --runtime, OUT may name the pack, the program or a folder for both.`,
+needs. With --runtime, OUT may name the pack, the program or a folder for both.
+
+A Rayzr project ships whole, used or not, less its output_dir and the packages
+that nothing names. --preset and --referenced-only narrow that.`,
 		Example: `  gamepak export mygame -o dist/game.rpak --strict
   gamepak export mygame -o dist/game.rpak --optimize-meshes --lods 3 --runtime engine/renzora
   gamepak export mygame -o dist/game.exe --append-to engine/renzora.exe
-  gamepak export mygame -o dist/server.rpak --server --runtime dist/game`,
+  gamepak export mygame -o dist/server.rpak --server --runtime dist/game
+  gamepak export examples/rayzr -o dist/demo.rayzr --preset demo --referenced-only`,
 		Args: needs("PROJECT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := p.open(cmd, c, args[0]); err != nil {
@@ -66,7 +71,7 @@ needs. With --runtime, OUT may name the pack, the program or a folder for both.`
 	flags.BoolVar(&f.strict, "strict", false, "let a warning stop the export")
 	flags.BoolVar(&f.write.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
 	flags.StringVar(&f.write.AppendTo, "append-to", "", "make one file: the engine's `PROGRAM` with the pack appended")
-	flags.StringVar(&f.runtime, "runtime", "", "Renzora: copy the engine's `PROGRAM` beside the pack")
+	flags.StringVar(&f.runtime, "runtime", "", "copy the engine's `PROGRAM` beside the pack (Renzora), or as --append-to (Rayzr)")
 	flags.BoolVar(&f.optimizeMeshes, "optimize-meshes", false, "Renzora: reorder each GLB's triangles and vertices for the GPU")
 	flags.IntVar(&f.lods, "lods", 0, "Renzora: make `N` levels of detail for each GLB, up to 4")
 	return cmd
@@ -99,7 +104,8 @@ func (c *console) finishExport(r exported, err error) error {
 		}
 	}
 	summary := describePack(r.Outputs[0], r.Pack, r.LeftOut)
-	if unused := r.Report.Unused; len(unused) > 0 {
+	counted := slices.ContainsFunc(r.LeftOut, func(l gamepak.LeftOut) bool { return l.Reason == "unused" })
+	if unused := r.Report.Unused; len(unused) > 0 && !counted {
 		summary += fmt.Sprintf("; %s (%s) unused", count(len(unused), "file"), size(totalSize(unused)))
 	}
 	return c.finish(r, "%s", summary)

@@ -57,6 +57,8 @@ such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		newExportCommand(c),
 		newCheckCommand(c),
 		newWhyCommand(c),
+		newSceneCommand(c),
+		newLuaCommand(c),
 	)
 	addGroup(root, "Look into packs",
 		newLsCommand(c),

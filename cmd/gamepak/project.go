@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/rayzr"
 )
 
 // An engine is what export, check and why need to know of one kind of project.
@@ -23,7 +24,7 @@ type engine struct {
 	export   func(context.Context, *project, *exportFlags) (exported, error)
 }
 
-var engines = []engine{renzoraEngine}
+var engines = []engine{renzoraEngine, rayzrEngine}
 
 // A project is the PROJECT argument and the flags that choose its files.
 type project struct {
@@ -36,6 +37,9 @@ type project struct {
 	include    []string
 	server     bool
 	extensions []string
+
+	preset         string
+	referencedOnly bool
 }
 
 func (p *project) addFlags(cmd *cobra.Command) {
@@ -45,6 +49,8 @@ func (p *project) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&p.engineName, "engine", "", "take the project as one for `ENGINE` (default: tell by its files)")
 	flags.BoolVar(&p.server, "server", false, "Renzora: the dedicated server's build")
 	flags.StringSliceVar(&p.extensions, "only-ext", nil, "Renzora: follow references only to these `EXTENSIONS`, such as bsn,lua,json")
+	flags.StringVar(&p.preset, "preset", "", "Rayzr: apply the include and exclude patterns of the export preset `NAME`")
+	flags.BoolVar(&p.referencedOnly, "referenced-only", false, "Rayzr: leave out the files that nothing leads to from project.json")
 }
 
 // open finds the engine of the project at path, which is its folder or its manifest.
@@ -54,10 +60,16 @@ func (p *project) open(cmd *cobra.Command, c *console, path string) error {
 		return err
 	}
 	p.dir, p.progress = path, c.progress
-	if !info.IsDir() {
+	switch {
+	case info.IsDir():
+		p.engine, err = p.findEngine(path, true)
+	case rayzr.IsPackage(path): // which holds a whole project
+		p.engine = rayzrEngine
+	default:
 		p.dir = filepath.Dir(path)
+		p.engine, err = p.findEngine(path, false)
 	}
-	if p.engine, err = p.findEngine(path, info.IsDir()); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, other := range engines {

@@ -10,7 +10,7 @@ import (
 var renzoraEngine = engine{
 	name:     "Renzora",
 	manifest: renzora.ManifestName,
-	flags:    []string{"server", "only-ext", "optimize-meshes", "lods", "runtime"},
+	flags:    []string{"server", "only-ext", "optimize-meshes", "lods"},
 	check: func(ctx context.Context, p *project) (*check.Report, error) {
 		return renzora.Check(ctx, p.dir, renzoraOptions(p))
 	},

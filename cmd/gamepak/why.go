@@ -59,7 +59,7 @@ func describeLink(l check.Link) string {
 
 func whyNot(r *check.Report, typed, path string) error {
 	if slices.ContainsFunc(r.Unused, func(f check.File) bool { return f.Path == path }) {
-		return fmt.Errorf("%s is unused: nothing in this build names it; --include adds it", path)
+		return fmt.Errorf("%s is unused: nothing in this build names it; --include makes it count as used", path)
 	}
 	for _, f := range slices.Concat(r.Files, r.Unused) {
 		if names.Fold(f.Path) == names.Fold(path) {

@@ -49,6 +49,7 @@ func (g *group) check(v jsondoc.Value, report func(Problem)) {
 			inner.check(member, report)
 		case inner.field == nil:
 			expect(member, jsondoc.Object, report)
+		case inner.field.spellings[inner.rank].wins && member.Raw() == `""`:
 		case member.Kind().String() != inner.field.Tag.Get("also"):
 			if f := inner.field; seen[f.ordinal] {
 				report(Problem{key, Adjusted, fmt.Sprintf("%q sets what an earlier key has set; only one of them counts", key.Text())})

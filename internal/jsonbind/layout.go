@@ -84,6 +84,9 @@ func layoutOf(t reflect.Type, variant string) *Layout {
 	return l
 }
 
+// Claims reports whether a key of the object is a field's, or leads to one.
+func (l *Layout) Claims(key string) bool { return l.top.keys[key] != nil }
+
 func (l *Layout) addFields(t reflect.Type, outer []int, variants string) {
 	for sf := range t.Fields() {
 		only, limited := sf.Tag.Lookup("for")

@@ -135,6 +135,16 @@ func (d *Draft) Delete(path ...string) {
 	d.parts.remove(path[0])
 }
 
+// MoveFirst makes a member the first of its object.
+func (d *Draft) MoveFirst(name string) {
+	p := d.open()
+	if found := p.named(name); len(found) == 1 {
+		it := p.items[found[0]]
+		copy(p.items[1:], p.items[:found[0]])
+		p.items[0], p.byName = it, nil
+	}
+}
+
 // SetElements replaces those elements of an array that replaceable accepts.
 // The others keep their places. A draft of one of the array's own elements
 // takes that element's comments along; a new scalar takes over those of an

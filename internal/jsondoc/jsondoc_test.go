@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 func mustParse(t *testing.T, text string) Value {
@@ -78,7 +80,7 @@ func TestSyntaxErrors(t *testing.T) {
 
 func TestDepthLimit(t *testing.T) {
 	mustParse(t, strings.Repeat("[", MaxDepth)+strings.Repeat("]", MaxDepth))
-	if _, err := Parse([]byte(strings.Repeat("[", 1<<20))); !errors.Is(err, ErrLimit) {
+	if _, err := Parse([]byte(strings.Repeat("[", 1<<20))); !errors.Is(err, packerr.ErrLimit) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -191,7 +193,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := Parse(data)
 		var want any
-		if utf8.Valid(data) && json.Unmarshal(data, &want) == nil && !errors.Is(err, ErrLimit) {
+		if utf8.Valid(data) && json.Unmarshal(data, &want) == nil && !errors.Is(err, packerr.ErrLimit) {
 			if err != nil || !cmp.Equal(want, v.Any()) {
 				t.Fatalf("encoding/json reads %#v, not %#v (%v)", want, v.Any(), err)
 			}

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 // Limits on a text.
@@ -17,9 +19,6 @@ const (
 )
 
 const byteOrderMark = "\ufeff"
-
-// ErrLimit marks a text that is larger than MaxSize or deeper than MaxDepth.
-var ErrLimit = errors.New("over a limit")
 
 // A SyntaxError says where and why a text could not be read.
 type SyntaxError struct {
@@ -34,7 +33,7 @@ func (e *SyntaxError) Unwrap() error { return e.Err }
 // Parse reads JSON5, and so JSON. Its errors are of type [*SyntaxError].
 func Parse(data []byte) (Value, error) {
 	if len(data) > MaxSize {
-		return Value{}, &SyntaxError{Line: 1, Err: fmt.Errorf("%w: the text is larger than %d MiB", ErrLimit, MaxSize>>20)}
+		return Value{}, &SyntaxError{Line: 1, Err: packerr.Limit("the text is larger than %d MiB", MaxSize>>20)}
 	}
 	// A UTF-8 mark stays in the text, as space, so that it is written back.
 	if !bytes.HasPrefix(data, []byte(byteOrderMark)) {
@@ -124,7 +123,7 @@ func (p *parser) quoted() error {
 
 func (p *parser) container(kind Kind, closer byte, depth int) error {
 	if depth > MaxDepth {
-		return fmt.Errorf("%w: nested more than %d levels deep", ErrLimit, MaxDepth)
+		return packerr.Limit("nested more than %d levels deep", MaxDepth)
 	}
 	self := len(p.tokens)
 	p.tokens = append(p.tokens, token{start: uint32(p.at), kind: kind})

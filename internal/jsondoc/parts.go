@@ -108,7 +108,9 @@ func (p *parts) named(name string) []int {
 	if p.byName == nil {
 		p.byName = make(map[string][]int, len(p.items))
 		for i, it := range p.items {
-			p.byName[it.name] = append(p.byName[it.name], i)
+			if it.value != nil {
+				p.byName[it.name] = append(p.byName[it.name], i)
+			}
 		}
 	}
 	return p.byName[name]

@@ -3,9 +3,10 @@ package jsondoc
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 type writer struct {
@@ -51,7 +52,7 @@ func (w *writer) draft(d *Draft, indent string, inline bool) {
 
 func (w *writer) container(d *Draft, indent string, inline bool) {
 	if w.depth++; w.depth > MaxDepth {
-		w.err = fmt.Errorf("%w: nested more than %d levels deep", ErrLimit, MaxDepth)
+		w.err = packerr.Limit("nested more than %d levels deep", MaxDepth)
 	}
 	p := w.layOut(d, indent, inline)
 	opener, closer := "[", "]"

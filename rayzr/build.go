@@ -1,0 +1,114 @@
+package rayzr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/names"
+)
+
+// A checker is a project as one build sees it.
+type checker struct {
+	Options
+	project   *Project
+	folder    *gamepak.Folder // nil unless it is on disk
+	outputs   []string        // the folders of earlier builds
+	listed    []check.File    // all that may ship
+	files     map[string]bool // their paths
+	unwanted  map[string]bool // by the preset
+	scenes    map[string]bool // those that project.json names, whatever their suffix
+	linkers   sync.Map        // the files with a link to a component or node type
+	mentioned map[string]bool // the packages that some file names
+}
+
+func newFolderChecker(ctx context.Context, dir, output string, o Options) (*checker, error) {
+	var outputs []string
+	if p, err := Load(os.DirFS(dir)); err == nil { // its faults are found below
+		outputs = p.Config.outputDirs(dir)
+	}
+	exclude := slices.Clone(o.Exclude)
+	for _, name := range outputs {
+		exclude = append(exclude, "/"+globSyntax.ReplaceAllString(name, "[$0]")+"/")
+	}
+	folder, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{Exclude: exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks, Output: output})
+	if err != nil {
+		return nil, err
+	}
+	var files []check.File
+	for name, size := range folder.Files() {
+		files = append(files, check.File{Path: name, Size: size})
+	}
+	c, err := newChecker(folder, files, o)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	c.folder, c.outputs = folder, outputs
+	return c, nil
+}
+
+var globSyntax = regexp.MustCompile(`[*?[{}]`)
+
+// outputDirs returns the folders of builds that lie inside the project at dir.
+func (c *Config) outputDirs(dir string) (inside []string) {
+	for _, p := range append([]Preset{{OutputDir: c.Export.OutputDir}}, c.Export.Presets...) {
+		name := p.OutputDir
+		if root, err := filepath.Abs(dir); err == nil && filepath.IsAbs(name) {
+			name, _ = filepath.Rel(root, name) // "" if it is on another drive
+		}
+		if name = cleanPath(name); names.Valid(name) {
+			inside = append(inside, name)
+		}
+	}
+	return inside
+}
+
+func newChecker(fsys fs.FS, files []check.File, o Options) (*checker, error) {
+	c := &checker{Options: o, project: &Project{fsys: fsys}, files: map[string]bool{}, unwanted: map[string]bool{}, scenes: map[string]bool{}}
+	err := c.project.loadConfig()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var preset Preset
+	if err != nil {
+		c.ReferencedOnly = true // with project.json unreadable, that is the one finding
+	} else if o.Preset != "" {
+		if preset, err = c.project.Config.Preset(o.Preset); err != nil {
+			return nil, err
+		}
+	}
+	for _, f := range files {
+		if preset.Packs(f.Path) {
+			c.listed, c.files[f.Path] = append(c.listed, f), true
+		} else {
+			c.unwanted[f.Path] = true
+		}
+	}
+	for _, scene := range append([]string{c.project.Config.InitialScene}, c.project.Config.Scenes...) {
+		c.scenes[cleanPath(scene)] = true
+	}
+	return c, nil
+}
+
+// leftOut ends the sentence "It is left out" for a file that the build lacks on purpose.
+func (c *checker) leftOut(name string) string {
+	inOutput := func(dir string) bool { return strings.HasPrefix(name, dir+"/") }
+	switch {
+	case c.unwanted[name]:
+		return fmt.Sprintf("by the preset %q", c.Preset)
+	case slices.ContainsFunc(c.outputs, inOutput):
+		return "because it is in an output_dir"
+	case c.folder != nil && c.folder.Omits(name) == "output":
+		return "because the export would replace it; choose another output"
+	}
+	return ""
+}

@@ -1,0 +1,170 @@
+package rayzr
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/gamepak/gamepak/internal/jsonbind"
+	"github.com/gamepak/gamepak/internal/jsondoc"
+)
+
+// nodeKeys is all that a file may say of a node.
+type nodeKeys struct {
+	Node
+	// OldShape is the node's one shape, unless it has a list of shapes.
+	OldShape *oldShape `key:"physics/shape" for:"DynamicBodyNode,StaticBodyNode"`
+	// OldArea is the area's one shape, unless it has a list of shapes.
+	OldArea *oldShape `key:"area/shape" for:"AreaNode"`
+	// Below are the node's children.
+	Below []jsondoc.Value `key:"children" ref:"node"`
+}
+
+// anyType has the keys of every type, for a node that takes its type from elsewhere.
+const anyType Type = jsonbind.AnyVariant
+
+var anyLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[nodeKeys](jsonbind.AnyVariant) })
+
+var nodeLayouts = func() map[Type]func() *jsonbind.Layout {
+	layouts := map[Type]func() *jsonbind.Layout{}
+	for _, name := range typeNames() {
+		layouts[Type(name)] = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[nodeKeys](name) })
+	}
+	return layouts
+}()
+
+func (t Type) layout() *jsonbind.Layout {
+	if layout, ok := nodeLayouts[t]; ok {
+		return layout()
+	}
+	return nodeLayouts[PlainNode]()
+}
+
+func typeOf(node jsondoc.Value) Type { return Type(node.Get("type").Text()).canonical() }
+
+// loadKeys loads v as a node of type t, with the defaults that depend on its other keys.
+func loadKeys(v jsondoc.Value, t Type) *nodeKeys {
+	k := new(nodeKeys)
+	t.layout().Load(v, k)
+	if k.Name == "" && v.Get("name").Kind() != jsondoc.String {
+		k.Name = string(cmp.Or(k.Type, PlainNode))
+	}
+	k.Type, k.source = k.Type.canonical(), v
+	if (t == NineSliceNode || t == TextNode) && k.Properties["centered"] == true && !hasPivot(v) {
+		k.Pivot = Vec2{0.5, 0.5}
+	}
+	if old := k.shapeInUse(); old != nil {
+		k.Shapes = []Shape{old.upgraded(t)}
+	}
+	for i := range k.Shapes {
+		k.Shapes[i].IsSensor = k.Shapes[i].IsSensor || t == AreaNode
+	}
+	return k
+}
+
+func hasPivot(node jsondoc.Value) bool { return node.Get("pivot").Kind() == jsondoc.Array }
+
+// shapeInUse returns the shape in the old spelling, unless there is none or a list replaces it.
+func (k *nodeKeys) shapeInUse() *oldShape {
+	old := cmp.Or(k.OldShape, k.OldArea)
+	if old == nil || k.source.Get("shapes").Kind() == jsondoc.Array {
+		return nil
+	}
+	return old
+}
+
+func (k *nodeKeys) setOldShape(old *oldShape) {
+	if k.OldShape != nil {
+		k.OldShape = old
+	} else {
+		k.OldArea = old
+	}
+}
+
+func loadNode(v jsondoc.Value) *Node {
+	k := loadKeys(v, typeOf(v))
+	n := &k.Node
+	n.children = make([]*Node, len(k.Below))
+	for i, child := range k.Below {
+		n.children[i] = loadNode(child)
+		n.children[i].parent = n
+	}
+	k.Below = nil
+	return n
+}
+
+// A spelling says how nodes are written.
+type spelling bool
+
+const (
+	asWritten spelling = false
+	upgraded  spelling = true // each old key is replaced by the present one
+)
+
+// draft returns the text that n was loaded from, with its edits.
+func (n *Node) draft(how spelling) *jsondoc.Draft {
+	d := n.ownDraft(how)
+	hadChildren := slices.ContainsFunc(slices.Collect(n.source.Get("children").Elements()), isObject)
+	if len(n.children) > 0 || hadChildren {
+		children := make([]*jsondoc.Draft, len(n.children))
+		for i, child := range n.children {
+			children[i] = child.draft(how)
+		}
+		d.Member("children", jsondoc.Array).SetElements(children, isObject)
+	}
+	return d
+}
+
+func isObject(v jsondoc.Value) bool { return v.Kind() == jsondoc.Object }
+
+// ownDraft leaves the children as they were loaded.
+func (n *Node) ownDraft(how spelling) *jsondoc.Draft {
+	t := n.Type.canonical()
+	base := loadKeys(n.source, t)
+	edited := *base
+	edited.Node = *n
+	edited.Shapes = countVertices(n.Shapes, base.Shapes)
+	if n.converted.stillHolds(n) && how == asWritten {
+		edited.Pivot, edited.Origin = base.Pivot, base.Origin
+	}
+	if old := base.shapeInUse(); old != nil {
+		kept := old.edited(n.Shapes, t)
+		if how == upgraded {
+			kept = nil
+		} else if kept != nil {
+			edited.Shapes = nil
+		}
+		base.Shapes = nil
+		edited.setOldShape(kept)
+	}
+	d := t.layout().Store(n.source, base, &edited)
+	if n.Type != base.Type && !n.source.Get("name").Exists() {
+		d.Set(jsondoc.New(n.Name), "name") // or it would follow the type
+	}
+	if how == upgraded {
+		edited.upgrade(d)
+	}
+	return d
+}
+
+func (k *nodeKeys) upgrade(d *jsondoc.Draft) {
+	k.Type.layout().Respell(d, k)
+	if written := k.source.Get("type"); written.Exists() && written.Text() != string(k.Type) && !k.isLinked() {
+		d.Set(jsondoc.New(k.Type), "type")
+		d.Set(jsondoc.New(k.Name), "name")
+	}
+	if k.OldShape != nil {
+		d.Delete("physics", "shape")
+	}
+	if k.OldArea != nil {
+		d.Delete("area", "shape")
+	}
+	if k.Type.isSprite() && k.Origin.isZero() {
+		d.Delete("origin")
+	}
+	if k.Texture == "" && !k.isLinked() {
+		d.Delete("texture")
+	}
+}
+
+func (n *Node) isLinked() bool { return n.Component != "" || n.NodeType != "" }

@@ -1,0 +1,69 @@
+package rayzr
+
+import (
+	"bufio"
+	"encoding/binary"
+	"image"
+	_ "image/gif"  // for its size
+	_ "image/jpeg" // for its size
+	_ "image/png"  // for its size
+	"strings"
+)
+
+// A conversion records the pivot that a node's origin was turned into, so that
+// the file keeps its origin until the pivot or the image is edited.
+type conversion struct {
+	pivot Vec2
+	image string
+}
+
+func (c *conversion) stillHolds(n *Node) bool {
+	return c != nil && *c == conversion{n.Pivot, n.image()} && n.Origin.isZero()
+}
+
+// convertOrigins gives a pivot to each sprite that has only an origin, if its image can be measured.
+func (p *Project) convertOrigins(s *Scene) {
+	sizes := map[string]Vec2{}
+	for n := range s.All() {
+		if !n.Type.isSprite() || n.Origin.isZero() || hasPivot(n.source) {
+			continue
+		}
+		name := n.image()
+		if _, measured := sizes[name]; !measured {
+			sizes[name], _ = p.measure(name)
+		}
+		if size := sizes[name]; size.X > 0 && size.Y > 0 {
+			n.Pivot, n.Origin = Vec2{n.Origin.X / size.X, n.Origin.Y / size.Y}, Vec2{}
+			n.converted = &conversion{n.Pivot, name}
+		}
+	}
+}
+
+// image returns the file that a sprite shows at first.
+func (n *Node) image() string {
+	if frames, _ := n.Extra["frames"].([]any); len(frames) > 0 && n.Type == FrameAnimationNode {
+		if first, ok := frames[0].(string); ok {
+			return first
+		}
+	}
+	return n.Texture
+}
+
+// measure returns an image's size and format, or zeros if it cannot tell them.
+func (p *Project) measure(name string) (size Vec2, format string) {
+	f, err := p.open(name)
+	if err != nil {
+		return Vec2{}, ""
+	}
+	defer f.Close()
+	r := bufio.NewReader(f)
+	// The editor's export may store QOI data under a .png name.
+	if head, err := r.Peek(12); err == nil && strings.HasPrefix(string(head), "qoif") {
+		return Vec2{float64(binary.BigEndian.Uint32(head[4:])), float64(binary.BigEndian.Uint32(head[8:]))}, "qoi"
+	}
+	config, format, err := image.DecodeConfig(r)
+	if err != nil {
+		return Vec2{}, ""
+	}
+	return Vec2{float64(config.Width), float64(config.Height)}, format
+}

@@ -1,0 +1,193 @@
+package rayzr
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/jsonbind"
+	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/packerr"
+)
+
+const (
+	sceneSuffix     = ".scene.json"
+	componentSuffix = ".component.json"
+	nodeTypeSuffix  = ".node.json"
+)
+
+// A Project is a Rayzr game's files. It reads them when asked and keeps none
+// but Config, so its methods may be called from several goroutines.
+type Project struct {
+	Config *Config
+
+	fsys    fs.FS
+	dir     string // if it is a folder on disk
+	archive io.Closer
+}
+
+// Open loads the project in a folder or package. Close it when done.
+func Open(folderOrPackage string) (*Project, error) {
+	p := &Project{fsys: os.DirFS(folderOrPackage), dir: folderOrPackage}
+	if info, err := os.Stat(folderOrPackage); err != nil || !info.IsDir() {
+		archive, err := gamepak.Open(folderOrPackage)
+		if err != nil {
+			return nil, err
+		}
+		p = &Project{fsys: archive, archive: archive}
+	}
+	if err := p.loadConfig(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", folderOrPackage, err), p.Close())
+	}
+	return p, nil
+}
+
+// Load loads the project whose project.json is at the top of fsys.
+func Load(fsys fs.FS) (*Project, error) {
+	p := &Project{fsys: fsys}
+	if err := p.loadConfig(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Project) loadConfig() error {
+	v, err := p.readObject(ConfigFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("not a Rayzr project: %s: %w", ConfigFile, fs.ErrNotExist)
+	}
+	p.Config = loadConfig(v)
+	return err
+}
+
+// Close releases the package that [Open] opened. Scenes stay usable.
+func (p *Project) Close() error {
+	if p.archive == nil {
+		return nil
+	}
+	return p.archive.Close()
+}
+
+// FS returns the project's files.
+func (p *Project) FS() fs.FS { return p.fsys }
+
+// Scene loads a scene as its file has it, but that a sprite's origin becomes a
+// pivot where the image's size is known. Like the engine, it takes the path of
+// a listed scene, or its name, or the path of another. "" is the initial scene.
+// If there is no such scene, the error matches [fs.ErrNotExist].
+func (p *Project) Scene(nameOrPath string) (*Scene, error) {
+	wanted := cmp.Or(nameOrPath, p.Config.InitialScene)
+	file, known, unreadable := p.sceneFile(wanted)
+	v, err := p.readObject(file)
+	switch {
+	case err == nil:
+		return p.adopt(loadScene(v), file), nil
+	case errors.Is(err, fs.ErrNotExist) && unreadable != nil:
+		return nil, fmt.Errorf("no scene %q, unless it is this one: %w", wanted, unreadable)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("scene %q: %w%s", wanted, fs.ErrNotExist, suggestScene(wanted, known))
+	}
+	return nil, err
+}
+
+func (p *Project) adopt(s *Scene, file string) *Scene {
+	s.Path = file
+	p.convertOrigins(s)
+	return s
+}
+
+func suggestScene(wanted string, known []string) string {
+	if hint := jsonbind.DidYouMean(wanted, known); hint != "" || len(known) == 0 {
+		return hint
+	}
+	return fmt.Sprintf("; the listed scenes are %.200q", known[:min(len(known), 10)])
+}
+
+// sceneFile returns the file that a name or path stands for. If no listed scene
+// matches, it also returns their names, and the error of one that it could not read.
+func (p *Project) sceneFile(wanted string) (file string, known []string, unreadable error) {
+	if slices.Contains(p.Config.Scenes, wanted) {
+		return cleanPath(wanted), nil, nil
+	}
+	taken := map[string]bool{"": true}
+	for _, listed := range p.Config.Scenes {
+		v, err := p.readObject(listed)
+		if unreadable == nil && !errors.Is(err, fs.ErrNotExist) {
+			unreadable = err
+		}
+		candidates := []string{v.Get("name").Text(), strings.TrimSuffix(path.Base(listed), sceneSuffix), listed}
+		if i := slices.IndexFunc(candidates, func(name string) bool { return !taken[name] }); i >= 0 {
+			if candidates[i] == wanted {
+				return cleanPath(listed), nil, nil
+			}
+			taken[candidates[i]], known = true, append(known, candidates[i])
+		}
+	}
+	return cleanPath(wanted), known, unreadable
+}
+
+// cleanPath leaves a path that is outside the project as it is, to name nothing.
+func cleanPath(name string) string {
+	if clean, ok := names.Clean(name); ok {
+		return clean
+	}
+	return name
+}
+
+// open finds a file as the engine does in a folder, where a leading "assets/" may be one too many.
+func (p *Project) open(name string) (fs.File, error) {
+	name = cleanPath(name)
+	if !names.Valid(name) || p.fsys == nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	f, err := p.fsys.Open(name)
+	if short, ok := strings.CutPrefix(name, "assets/"); ok && errors.Is(err, fs.ErrNotExist) {
+		if f, err := p.fsys.Open(short); err == nil {
+			return f, nil
+		}
+	}
+	return f, err
+}
+
+// read returns a file of at most limit bytes.
+func (p *Project) read(name string, limit int64) ([]byte, error) {
+	f, err := p.open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s: %w", name, packerr.Limit("the file is larger than %d MiB", limit>>20))
+	}
+	// Reading to the end is what makes a pack check the entry.
+	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = buf.ReadFrom(f)
+	return buf.Bytes(), err
+}
+
+func (p *Project) readObject(name string) (jsondoc.Value, error) {
+	data, err := p.read(name, jsondoc.MaxSize)
+	if err != nil {
+		return jsondoc.Value{}, err
+	}
+	v, err := parseObject(data)
+	if err != nil {
+		return jsondoc.Value{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return v, nil
+}

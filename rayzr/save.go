@@ -1,0 +1,71 @@
+package rayzr
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/internal/names"
+)
+
+// Reasons that a file is not saved.
+var (
+	ErrReadOnly    = errors.New("only a project that was opened from a folder can be saved; use Marshal")
+	ErrNewerFormat = errors.New("the file is of a later format, and is not overwritten")
+)
+
+// Create starts a project in dir, which must not hold one, and saves its project.json.
+func Create(dir, name string) (*Project, error) {
+	p := &Project{Config: NewConfig(name), fsys: os.DirFS(dir), dir: dir}
+	if _, err := fs.Stat(p.fsys, ConfigFile); err == nil {
+		return nil, &fs.PathError{Op: "create", Path: filepath.Join(dir, ConfigFile), Err: fs.ErrExist}
+	}
+	if err := p.SaveConfig(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// SaveScene writes a scene to its Path, atomically. It does not add it to Config.Scenes.
+func (p *Project) SaveScene(s *Scene) error { return p.save(s.Path, s.Marshal) }
+
+// SaveConfig writes project.json, atomically.
+func (p *Project) SaveConfig() error { return p.save(ConfigFile, p.Config.Marshal) }
+
+func (p *Project) save(name string, marshal func() ([]byte, error)) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("save %q: %w", name, err)
+		}
+	}()
+	if p.dir == "" {
+		return ErrReadOnly
+	}
+	if !names.Valid(cleanPath(name)) {
+		return errors.New("the path must name a file inside the project")
+	}
+	if old, err := p.readObject(name); err == nil && isNewer(old) {
+		return ErrNewerFormat
+	}
+	data, err := marshal()
+	if err != nil {
+		return err
+	}
+	target, perm := filepath.Join(p.dir, filepath.FromSlash(cleanPath(name))), fs.FileMode(0o666)
+	if info, err := os.Stat(target); err == nil {
+		perm = info.Mode().Perm()
+	}
+	if err := disk.MkdirAll(disk.OS, filepath.Dir(target)); err != nil {
+		return err
+	}
+	return disk.WriteFile(disk.OS, target, data, perm)
+}
+
+func isNewer(file jsondoc.Value) bool {
+	format, _ := file.Get("format").Float()
+	return format >= CurrentFormat+1
+}

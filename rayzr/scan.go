@@ -1,0 +1,90 @@
+package rayzr
+
+import (
+	"path"
+	"strings"
+
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/internal/refs"
+)
+
+// scan returns the references of any file, and its own faults.
+func (c *checker) scan(name string) ([]refs.Ref, []check.Finding) {
+	if c.isEngineFile(name) {
+		s := &fileScan{checker: c, name: name, seen: map[jsondoc.Value]bool{}}
+		s.file()
+		return s.refs, s.findings
+	}
+	scanner := scanners[refs.Ext(name)]
+	if scanner == nil {
+		return nil, nil
+	}
+	text, err := refs.ReadText(c.project.fsys, name)
+	if err != nil {
+		return nil, []check.Finding{check.Place{File: name}.Errorf("%v", err)}
+	}
+	return scanner(text), nil
+}
+
+var scanners = map[string]func(string) []refs.Ref{
+	"lua": scanLua, "json": loosely(refs.JSON), "ldtk": loosely(refs.JSON),
+	"fnt": loosely(refs.Quoted), "atlas": loosely(scanLines), "csv": loosely(scanCells),
+}
+
+func scanLua(text string) []refs.Ref {
+	found := refs.Lua(text)
+	for i, r := range found {
+		found[i].Base = refs.FromRoot
+		for j, part := range r.Parts {
+			if r.Key == "require" { // so that "foes." .. kind starts with a folder
+				r.Parts[j] = strings.ReplaceAll(part, ".", "/")
+			}
+		}
+	}
+	return found
+}
+
+// loosely is for the files of other programs, which often name files of their own.
+func loosely(scan func(string) []refs.Ref) func(string) []refs.Ref {
+	return func(text string) []refs.Ref {
+		found := scan(text)
+		for i := range found {
+			found[i].Need = refs.Optional
+		}
+		return found
+	}
+}
+
+func scanLines(text string) []refs.Ref { return scanFields(text, "\r\n") }
+func scanCells(text string) []refs.Ref { return scanFields(text, "\r\n,;\t") }
+
+func scanFields(text, separators string) (found []refs.Ref) {
+	n := 0
+	for line := range strings.Lines(text) {
+		n++
+		for field := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+			if field = strings.Trim(field, `" `); looksLikeAsset(field) {
+				found = append(found, refs.Ref{Text: field, Line: n})
+			}
+		}
+	}
+	return found
+}
+
+// kindOf returns the suffix that says which of the engine's files a name is, such as ".scene.json".
+func (c *checker) kindOf(name string) string {
+	if c.scenes[name] {
+		return sceneSuffix
+	}
+	if stem, ok := strings.CutSuffix(strings.ToLower(name), ".json"); ok {
+		return path.Ext(stem) + ".json"
+	}
+	return ""
+}
+
+func (c *checker) isEngineFile(name string) bool {
+	kind := c.kindOf(name)
+	_, other := fileKeysBySuffix[kind]
+	return other || kind == sceneSuffix || kind == componentSuffix || name == ConfigFile
+}

@@ -1,0 +1,251 @@
+package rayzr
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/jsonbind"
+	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/internal/refs"
+)
+
+// A fileScan gathers the references and faults of one of the engine's JSON files.
+type fileScan struct {
+	*checker
+	name     string
+	refs     []refs.Ref
+	findings []check.Finding
+	seen     map[jsondoc.Value]bool // the strings that are dealt with
+	linked   bool                   // a node has a component or node type
+}
+
+func place(file string, v jsondoc.Value) check.Place {
+	return check.Place{File: file, Line: v.Line(), JSONPath: v.Path()}
+}
+
+func (s *fileScan) warn(at jsondoc.Value, format string, args ...any) {
+	s.findings = append(s.findings, place(s.name, at).Warnf(format, args...))
+}
+
+func (s *fileScan) fail(at jsondoc.Value, format string, args ...any) {
+	s.findings = append(s.findings, place(s.name, at).Errorf(format, args...))
+}
+
+// unreadable is the finding for a file that does not load.
+func unreadable(name string, err error) check.Finding {
+	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
+		return check.Place{File: name, Line: syntax.Line, JSONPath: syntax.Path}.Errorf("%v", syntax.Err)
+	}
+	return check.Place{File: name}.Errorf("%v", err)
+}
+
+func (s *fileScan) file() {
+	var v jsondoc.Value
+	data, err := s.project.read(s.name, jsondoc.MaxSize)
+	if err == nil {
+		v, err = parseObject(data)
+	}
+	if err != nil {
+		s.findings = append(s.findings, unreadable(s.name, err))
+		return
+	}
+	if !utf8.Valid(data) {
+		s.warn(jsondoc.Value{}, "the file is not UTF-8, which the engine expects; save it as that")
+	}
+	if isNewer(v) {
+		s.warn(v.Get("format"), "the format is later than %d, so some keys may be misjudged", CurrentFormat)
+	}
+	switch kind := s.kindOf(s.name); {
+	case s.name == ConfigFile:
+		s.config(v)
+	case kind == sceneSuffix:
+		s.scene(v)
+	case kind == componentSuffix:
+		s.node(unwrap(v))
+	default:
+		s.linked = kind == nodeTypeSuffix
+		s.fileKeys(v, fileKeysBySuffix[kind], anyType)
+	}
+	for text := range v.Strings() {
+		s.mention(text, refs.Optional)
+	}
+	if s.linked {
+		s.linkers.Store(s.name, nil)
+	}
+}
+
+func (s *fileScan) problem(p jsonbind.Problem) {
+	if p.Kind == jsonbind.WrongType {
+		s.fail(p.At, "%s", p.Message)
+	} else {
+		s.warn(p.At, "%s", p.Message)
+	}
+}
+
+func (s *fileScan) config(v jsondoc.Value) {
+	configLayout.Check(v, s.problem)
+	s.initialScene(v.Get("initial_scene"))
+	// The engine goes on without a listed scene, which is how a preset makes a demo.
+	each(v, "scenes/*", func(scene jsondoc.Value) { s.refer(scene, scene.Text(), "scene", refs.Expected) })
+	each(v, "export/presets/*/icon", func(icon jsondoc.Value) { s.refer(icon, icon.Text(), "icon", refs.Optional) })
+	s.fileKeys(v, configFileKeys, anyType)
+	for texture := range v.Get("texture_import").Members() {
+		s.mention(texture, refs.Guess)
+	}
+}
+
+func (s *fileScan) initialScene(at jsondoc.Value) {
+	wanted := s.project.Config.InitialScene
+	file, known, unreadable := s.project.sceneFile(wanted)
+	switch {
+	case s.files[file] || strings.ContainsAny(file, "./"):
+		s.refer(at, file, "initial scene", refs.Required)
+	case unreadable != nil: // the name may be in that scene, whose fault is reported
+	case at.Text() == "":
+		s.warn(at, "there is no initial_scene and no scene named %q, so the game starts empty", wanted)
+	default:
+		s.fail(at, "no scene is named %q%s", wanted, suggestScene(wanted, known))
+	}
+}
+
+func (s *fileScan) scene(v jsondoc.Value) {
+	sceneLayout.Check(v, s.problem)
+	root := v.Get("root")
+	if !isObject(root) {
+		return
+	}
+	s.nodeKeys(root, typeOf(root))
+	if n := loadKeys(root, PlainNode); n.Type != PlainNode || n.Transform != identity || n.Script != nil || n.Texture != "" || n.isLinked() {
+		s.warn(root, "the engine loads only the children of the root, not its own type, transform, texture or script; move them to a child")
+	}
+	s.nodes(root.Get("children"))
+}
+
+func (s *fileScan) nodes(list jsondoc.Value) {
+	for v := range list.Elements() {
+		if isObject(v) {
+			s.node(v)
+		}
+	}
+}
+
+func (s *fileScan) node(v jsondoc.Value) {
+	t, written := typeOf(v), v.Get("type")
+	if !t.Known() {
+		hint := cmp.Or(jsonbind.DidYouMean(string(t), typeNames()), jsonbind.DidYouMean(string(t)+"Node", typeNames()))
+		s.warn(written, "unknown node type %q, which loads as a plain Node%s", t, hint)
+	}
+	if v.Get("component").Text() != "" || v.Get("node_type").Text() != "" {
+		t, s.linked = anyType, true
+	} else if script := v.Get("script"); isObject(script) && !script.Get("path").Exists() {
+		s.warn(script, "the script has no path, so none runs")
+	}
+	s.changes(v, t)
+	for path, changes := range v.Get("overrides").Members() {
+		switch name := path.Text(); {
+		case name == "$added":
+			for _, added := range changes.Members() {
+				s.nodes(added)
+			}
+		case !strings.HasPrefix(name, "$") && changes.Kind() != jsondoc.Null:
+			s.changes(changes, anyType)
+		}
+	}
+}
+
+// changes scans the keys of a node or of an override.
+func (s *fileScan) changes(v jsondoc.Value, t Type) {
+	s.nodeKeys(v, t)
+	if target := v.Get("camera", "target_position"); target.Exists() && (t == CameraNode || t == anyType) {
+		s.warn(target, "the engine ignores camera.target_position on a node; set properties.targetPosition")
+	}
+	if v.Get("texture_path").Text() != "" { // it beats the other, which need not exist
+		each(v, "texture/**", func(beaten jsondoc.Value) { s.mention(beaten, refs.Optional) })
+	}
+	s.fileKeys(v, nodeFileKeys, t)
+	s.nodes(v.Get("children"))
+}
+
+func (s *fileScan) nodeKeys(v jsondoc.Value, t Type) {
+	layout := t.layout()
+	if t == anyType {
+		layout = anyLayout()
+	}
+	_, allKnown := described[t]
+	layout.Check(v, func(p jsonbind.Problem) {
+		switch {
+		case p.Kind == jsonbind.Unknown && !allKnown:
+		case t == anyType && strings.Contains(p.At.Path(), "properties"): // another type may have one of the same name
+			s.warn(p.At, "%s", p.Message)
+		default:
+			s.problem(p)
+		}
+	})
+}
+
+func (s *fileScan) fileKeys(v jsondoc.Value, keys []fileKey, t Type) {
+	var present []string
+	for key := range v.Members() {
+		present = append(present, key.Text())
+	}
+	for _, key := range keys {
+		first, _, _ := strings.Cut(key.pattern, "/")
+		if first != "**" && !slices.Contains(present, first) {
+			continue
+		}
+		each(v, key.pattern, func(text jsondoc.Value) {
+			if key.guess || key.types != nil && !slices.Contains(key.types, t) {
+				s.mention(text, refs.Guess)
+			} else if !s.seen[text] {
+				s.refer(text, text.Text(), key.what, refs.Required)
+			}
+		})
+	}
+}
+
+// mention records a string that may name a file.
+func (s *fileScan) mention(v jsondoc.Value, need refs.Need) {
+	if text := v.Text(); (strings.Contains(text, ".") || s.files[text]) && !s.seen[v] && !namesNoFile(text) {
+		s.seen[v] = true
+		s.refs = append(s.refs, refs.Ref{Text: text, Line: v.Line(), JSONPath: v.Path(), Need: need, Base: refs.FromRoot})
+	}
+}
+
+// refer records a string that must name a file. ifLeftOut says how bad it is
+// when the file is there but the export leaves it out.
+func (s *fileScan) refer(at jsondoc.Value, text, what string, ifLeftOut refs.Need) {
+	if s.seen[at] = true; namesNoFile(text) {
+		return
+	}
+	name, need := cleanPath(text), refs.Optional
+	switch reason, near := s.leftOut(name), s.foundOnlyOnDisk(text); {
+	case reason != "" && ifLeftOut == refs.Required:
+		s.fail(at, "%s %q is left out %s", what, text, reason)
+	case reason != "" && ifLeftOut == refs.Expected:
+		s.warn(at, "%s %q is left out %s", what, text, reason)
+	case reason != "":
+	case near != "":
+		s.fail(at, "%s %q is found only in a folder, never in a package; write %q", what, text, near)
+	default:
+		need = refs.Required
+	}
+	s.refs = append(s.refs, refs.Ref{Text: text, What: what, Line: at.Line(), JSONPath: at.Path(), Need: need, Base: refs.FromRoot})
+}
+
+// foundOnlyOnDisk returns the file that a path finds when the engine reads a folder, if it finds none in a package.
+func (c *checker) foundOnlyOnDisk(text string) string {
+	if c.files[strings.TrimLeft(strings.ReplaceAll(text, `\`, "/"), "./")] {
+		return ""
+	}
+	name := cleanPath(text)
+	for _, near := range []string{name, strings.TrimPrefix(name, "assets/"), "assets/" + name, "assets/scripts/" + name, "scripts/" + name} {
+		if c.files[near] {
+			return near
+		}
+	}
+	return ""
+}
