@@ -66,7 +66,7 @@ func ExampleOpenSelf() {
 
 func ExamplePack() {
 	dir, _ := os.MkdirTemp("", "example")
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 
 	summary, err := gamepak.Pack(context.Background(), "examples/sample/textures", filepath.Join(dir, "textures.rpak"))
 	fmt.Println(summary.Format, summary.Files, err)
@@ -108,7 +108,7 @@ func ExampleArchive_OpenFile() {
 
 func ExampleArchive_Extract() {
 	dir, _ := os.MkdirTemp("", "example")
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 
 	assets, _ := gamepak.OpenBytes(embeddedPack)
 	extracted, err := assets.Extract(context.Background(), dir, gamepak.ExtractOptions{Patterns: []string{"*.json"}})

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,7 +17,10 @@ func TestZipMembersOpenInPlace(t *testing.T) {
 	program, err := appendGame(t, gamepak.RPAK, []byte("program"))
 	testkit.Must(t, err)
 	members := testkit.Files{
-		"a.rpak": gamePack(t, gamepak.RPAK), "a.rayzr": gamePack(t, gamepak.Rayzr), "a.fores": gamePack(t, gamepak.Fores), "program": program,
+		"a.rpak":  packOf(t, gamepak.RPAK, gameFiles),
+		"a.rayzr": packOf(t, gamepak.Rayzr, gameFiles),
+		"a.fores": packOf(t, gamepak.Fores, gameFiles),
+		"program": program,
 	}
 	var apk bytes.Buffer
 	z := zip.NewWriter(&apk)
@@ -37,9 +39,7 @@ func TestZipMembersOpenInPlace(t *testing.T) {
 		for _, o := range []gamepak.Opener{{}, {NoMmap: true}} {
 			pack, err := o.Open(filepath.Join("Bob!", "game.apk!", "stored", name))
 			testkit.Must(t, err)
-			if !maps.Equal(testkit.Hashes(t, pack), testkit.Hashes(t, gameFiles.FS())) {
-				t.Errorf("%s holds other files", name)
-			}
+			wantFiles(t, pack, gameFiles)
 			testkit.Must(t, errors.Join(pack.Verify(t.Context(), gamepak.VerifyOptions{}), pack.Close()))
 		}
 		if _, err := gamepak.Open("Bob!/game.apk!/deflated/" + name); err == nil || !strings.Contains(err.Error(), `"deflated/`+name+`" is compressed`) {

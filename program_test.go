@@ -27,13 +27,6 @@ func gameWriter(t testing.TB, format gamepak.Format, o gamepak.WriteOptions) *ga
 	return w
 }
 
-func gamePack(t testing.TB, format gamepak.Format) []byte {
-	t.Helper()
-	b, err := gameWriter(t, format, gamepak.WriteOptions{}).Bytes(t.Context())
-	testkit.Must(t, err)
-	return b
-}
-
 // appendGame returns host with gameFiles appended.
 func appendGame(t testing.TB, format gamepak.Format, host []byte) ([]byte, error) {
 	t.Helper()
@@ -82,7 +75,7 @@ func TestAppendedPackOpensEveryWay(t *testing.T) {
 
 func TestAppendingAgainReplacesThePackAndKeepsTheFont(t *testing.T) {
 	program, font := []byte("program"), []byte("font")
-	rpak, rayzr := gamePack(t, gamepak.RPAK), gamePack(t, gamepak.Rayzr)
+	rpak, rayzr := packOf(t, gamepak.RPAK, gameFiles), packOf(t, gamepak.Rayzr, gameFiles)
 	longer := func(pack []byte) []byte { return slices.Concat(pack, make([]byte, 999)) }
 	oldRpak, oldRayzr := singleFile(appended.RPAK, program, longer(rpak), nil), singleFile(appended.Rayzr, program, longer(rayzr), font)
 	for i, c := range []struct {
@@ -107,7 +100,7 @@ func TestAppendRefusals(t *testing.T) {
 	}{
 		"no single-file form": {gamepak.Fores, []byte("program")},
 		"is empty":            {gamepak.RPAK, nil},
-		"it is a pack":        {gamepak.RPAK, gamePack(t, gamepak.RPAK)},
+		"it is a pack":        {gamepak.RPAK, packOf(t, gamepak.RPAK, gameFiles)},
 		"no pack of its kind": {gamepak.RPAK, singleFile(appended.RPAK, []byte("program"), make([]byte, 40), nil)},
 	} {
 		if _, err := appendGame(t, c.format, c.host); err == nil || !strings.Contains(err.Error(), want) {
@@ -139,7 +132,7 @@ func TestNoAppendedPackIsNotDamage(t *testing.T) {
 	if _, err := gamepak.OpenSelf(); !errors.Is(err, gamepak.ErrNotPack) || !strings.Contains(err.Error(), filepath.Base(program)) {
 		t.Errorf("OpenSelf: got %v", err)
 	}
-	rpak := gamePack(t, gamepak.RPAK)
+	rpak := packOf(t, gamepak.RPAK, gameFiles)
 	for name, b := range map[string][]byte{
 		"front cut off":    singleFile(appended.RPAK, []byte("program"), rpak, nil)[20:],
 		"header wiped":     singleFile(appended.RPAK, []byte("program"), rpak[1:], nil),
@@ -153,7 +146,7 @@ func TestNoAppendedPackIsNotDamage(t *testing.T) {
 }
 
 func TestEmbeddedBytesAreNotCopied(t *testing.T) {
-	b := gamePack(t, gamepak.RPAK)
+	b := packOf(t, gamepak.RPAK, gameFiles)
 	pack, err := gamepak.OpenBytes(b)
 	testkit.Must(t, err)
 	clear(b)

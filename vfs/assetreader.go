@@ -40,7 +40,11 @@ func NewAssetReader(pack fs.FS, project string, o Options) (*AssetReader, error)
 	r := &AssetReader{New(o)}
 	var err error
 	for _, dir := range dirs {
-		err = errors.Join(err, r.mountFolder(dir), r.mountFolder(filepath.Join(dir, "assets")))
+		failure := errors.Join(r.mountFolder(dir), r.mountFolder(filepath.Join(dir, "assets")))
+		// A game may well be started in a folder that it cannot list.
+		if dir == project || !errors.Is(failure, fs.ErrPermission) {
+			err = errors.Join(err, failure)
+		}
 	}
 	if pack != nil {
 		err = errors.Join(err, r.Layers.Mount(Layer{Name: "pack", FS: pack}))

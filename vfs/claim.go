@@ -3,6 +3,7 @@ package vfs
 import (
 	"iter"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -51,8 +52,8 @@ func (c *claim) without(layer *mount) *claim {
 			above = append(above, c)
 		}
 	}
-	for i := len(above) - 1; i >= 0; i-- {
-		c = newClaim(above[i].layer, above[i].name, above[i].kind, c)
+	for _, kept := range slices.Backward(above) {
+		c = newClaim(kept.layer, kept.name, kept.kind, c)
 	}
 	return c
 }

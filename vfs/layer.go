@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io"
@@ -8,6 +9,8 @@ import (
 	"iter"
 	"path"
 	"sync/atomic"
+
+	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 // Layer is one source of files in an [FS].
@@ -43,10 +46,10 @@ type pack interface {
 // mount is a layer's place in an FS.
 type mount struct {
 	Layer
-	files fs.FS    // Layer.FS beneath its prefix
-	rank  int      // higher wins
-	keys  []string // what a static layer put in the index
-	holds atomic.Int64
+	files   fs.FS  // Layer.FS beneath its prefix
+	rank    int    // higher wins
+	indexed []item // what a static layer put in the index
+	holds   atomic.Int64
 }
 
 func newMount(layer Layer, rank int) (*mount, error) {
@@ -89,34 +92,56 @@ func (m *mount) release() error {
 	return m.Close()
 }
 
-// walk visits every file and folder of the layer, by the name it has in the FS.
-func (m *mount) walk(visit func(name string, kind kind)) error {
-	if p, ok := m.FS.(pack); ok {
-		m.walkPack(p, visit)
-		return nil
-	}
-	return fs.WalkDir(m.files, ".", func(name string, d fs.DirEntry, err error) error {
-		if err == nil {
-			visit(name, kindOf(d.IsDir()))
-		}
-		return err
-	})
+// item is a file or folder of a layer, by the name it has in the FS.
+type item struct {
+	name string
+	kind kind
 }
 
-func (m *mount) walkPack(p pack, visit func(name string, kind kind)) {
+// itemCost is about what the index spends on an item, besides its name.
+const itemCost = 160
+
+// items lists the whole layer. A small pack can imply a vast number of folders, so
+// it gives up once an index of them would pass limit bytes.
+func (m *mount) items(limit int64) ([]item, error) {
+	var items []item
+	room := limit
+	add := func(name string, kind kind) error {
+		if room -= itemCost + int64(len(name)); room < 0 {
+			return packerr.Limit("it has over %d files and folders, whose index would pass the limit of %d bytes", len(items), limit)
+		}
+		items = append(items, item{name, kind})
+		return nil
+	}
+	if p, ok := m.FS.(pack); ok {
+		err := walkPack(p, m.Prefix, add)
+		return items, err
+	}
+	err := fs.WalkDir(m.files, ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return add(name, kindOf(d.IsDir()))
+	})
+	return items, err
+}
+
+// walkPack visits a pack's files and the folders that they imply, until visit fails.
+func walkPack(p pack, prefix string, visit func(name string, kind kind) error) error {
 	seen := make(map[string]bool)
-	visitFolders := func(dir string) {
-		for ; !seen[dir]; dir = parent(dir) {
-			seen[dir] = true
-			visit(dir, folder)
+	visitFolders := func(dir string) (err error) {
+		for ; !seen[dir] && err == nil; dir = parent(dir) {
+			seen[dir], err = true, visit(dir, folder)
 		}
+		return err
 	}
-	visitFolders(path.Clean(m.Prefix))
 	for name := range p.Paths() {
-		if m.Prefix != "" {
-			name = path.Join(m.Prefix, name)
+		if prefix != "" {
+			name = path.Join(prefix, name)
 		}
-		visitFolders(parent(name))
-		visit(name, file)
+		if err := cmp.Or(visitFolders(parent(name)), visit(name, file)); err != nil {
+			return err
+		}
 	}
+	return visitFolders(path.Clean(prefix))
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -64,7 +65,8 @@ func readZip(f disk.File, limits format.Limits) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	z, err := zip.NewReader(f, info.Size())
+	// The section turns a claimed offset outside the file into an early end.
+	z, err := zip.NewReader(io.NewSectionReader(f, 0, info.Size()), info.Size())
 	if err == nil || errors.Is(err, zip.ErrInsecurePath) {
 		return newZipFS(z, info.Size(), limits)
 	}

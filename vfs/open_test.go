@@ -142,6 +142,14 @@ func TestZipKeepsToTheReadLimit(t *testing.T) {
 	}
 }
 
+func TestImpliedFoldersCountAgainstTheIndexLimit(t *testing.T) {
+	t.Chdir(testkit.Files{"deep.rpak": rpakOf(t, saying("x", strings.Repeat("a/", 200)+"a"))}.Folder(t))
+	f := mounted(t, vfs.Options{Opener: gamepak.Opener{Limits: gamepak.Limits{IndexSize: 10_000}}})
+	if err := f.MountPath("deep.rpak"); !errors.Is(err, gamepak.ErrLimit) || !strings.Contains(err.Error(), "files and folders") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAFolderShowsEditsAtOnce(t *testing.T) {
 	f := mountedIn(t, testkit.Files{"base.rpak": rpakOf(t, saying("base", "a")), "mod/b": []byte("mod")}, "base.rpak", "mod")
 	wantContents(t, f, map[string]string{"a": "base", "b": "mod"})

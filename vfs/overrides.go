@@ -20,47 +20,51 @@ func (f *FS) Overrides(ctx context.Context) ([]Override, error) {
 	var overrides []Override
 	positions := make(map[string]int) // by key
 	for _, m := range slices.Backward(s.mounts) {
-		files, err := m.list()
+		items, err := m.listAll(f.indexLimit())
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range files {
-			winner, err := s.hider(m, name)
+		for _, it := range items {
+			winner, err := s.hider(m, it)
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return nil, err
 			}
 			if winner == nil {
 				continue
 			}
-			i, known := positions[s.key(name)]
+			key := s.key(it.name)
+			i, known := positions[key]
 			if !known {
-				i, positions[s.key(name)] = len(overrides), len(overrides)
-				overrides = append(overrides, Override{Path: name, Winner: winner.Name})
+				i, positions[key] = len(overrides), len(overrides)
+				overrides = append(overrides, Override{Path: it.name, Winner: winner.Name})
 			}
-			overrides[i].Hidden = append(overrides[i].Hidden, m.Name)
+			if o := &overrides[i]; len(o.Hidden) == 0 || o.Hidden[len(o.Hidden)-1] != m.Name {
+				o.Hidden = append(o.Hidden, m.Name)
+			}
 		}
 	}
 	slices.SortFunc(overrides, func(a, b Override) int { return cmp.Compare(a.Path, b.Path) })
 	return overrides, nil
 }
 
-// list returns the names of the layer's files.
-func (m *mount) list() ([]string, error) {
+// listAll returns all that the layer has now.
+func (m *mount) listAll(limit int64) ([]item, error) {
+	if m.Static {
+		return m.indexed, nil
+	}
 	if err := m.hold(); err != nil {
 		return nil, m.blame(err)
 	}
-	var files []string
-	err := m.walk(func(name string, kind kind) {
-		if kind == file {
-			files = append(files, name)
-		}
-	})
-	return files, errors.Join(m.blame(err), m.release())
+	items, err := m.items(limit)
+	return items, errors.Join(m.blame(err), m.release())
 }
 
 // hider returns the layer that hides a file of m, or nil.
-func (s *snapshot) hider(m *mount, name string) (*mount, error) {
-	q := s.search(name)
+func (s *snapshot) hider(m *mount, it item) (*mount, error) {
+	if it.kind != file {
+		return nil, nil
+	}
+	q := s.search(it.name)
 	top, err := q.next()
 	if err != nil || top == nil || !above(top.layer, m) {
 		return nil, err

@@ -51,7 +51,7 @@ func (e edit) position(name string) int {
 	return slices.IndexFunc(e.mounts, func(m *mount) bool { return m.Name == name })
 }
 
-func (e edit) add(layer Layer, rank int) error {
+func (e edit) add(layer Layer, rank int, limit int64) error {
 	if e.position(layer.Name) >= 0 {
 		return fmt.Errorf("it is mounted already: %w", fs.ErrExist)
 	}
@@ -63,15 +63,18 @@ func (e edit) add(layer Layer, rank int) error {
 	if !m.Static {
 		return nil
 	}
-	return m.walk(func(name string, kind kind) {
-		key := e.key(name)
+	if m.indexed, err = m.items(limit); err != nil {
+		return err
+	}
+	for _, it := range m.indexed {
+		key := e.key(it.name)
 		below := e.index.get(key)
-		if below != nil && below.kind != kind {
+		if below != nil && below.kind != it.kind {
 			e.clashes = true
 		}
-		e.index.set(e.published, key, newClaim(m, name, kind, below))
-		m.keys = append(m.keys, key)
-	})
+		e.index.set(e.published, key, newClaim(m, it.name, it.kind, below))
+	}
+	return nil
 }
 
 // remove returns the layer that it took out, or nil.
@@ -82,8 +85,13 @@ func (e edit) remove(name string) *mount {
 	}
 	m := e.mounts[i]
 	e.mounts = slices.Delete(e.mounts, i, i+1)
-	for _, key := range m.keys {
-		e.index.set(e.published, key, e.index.get(key).without(m))
+	for _, it := range m.indexed {
+		key := e.key(it.name)
+		top := e.index.get(key).without(m)
+		if top != nil {
+			key = e.key(top.name) // equal, but it does not keep m's memory alive
+		}
+		e.index.set(e.published, key, top)
 	}
 	return m
 }

@@ -22,6 +22,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/format"
 )
 
 // Options adjusts an [FS].
@@ -31,7 +32,8 @@ type Options struct {
 	// within the winning layer, the exact spelling is served, or else the first in
 	// byte order.
 	FoldNames bool
-	// Opener opens the packs of [FS.MountPath]. Its limits hold for ZIP files too.
+	// Opener opens the packs of [FS.MountPath]. Its limits hold for ZIP files too,
+	// and its IndexSize bounds what one layer may add to the shared index.
 	Opener gamepak.Opener
 }
 
@@ -69,13 +71,15 @@ func (f *FS) Mount(layers ...Layer) error {
 	edit := f.snapshot().edit()
 	for _, layer := range layers {
 		f.nextRank++
-		if err := edit.add(layer, f.nextRank); err != nil {
+		if err := edit.add(layer, f.nextRank, f.indexLimit()); err != nil {
 			return &fs.PathError{Op: "mount", Path: layer.Name, Err: err}
 		}
 	}
 	f.current.Store(edit.finish())
 	return nil
 }
+
+func (f *FS) indexLimit() int64 { return format.Limits(f.opener.Limits).OrDefaults().IndexSize }
 
 // Unmount removes the named layer. Files that are open in it stay readable, and
 // its Closer is called when the last of them is closed.

@@ -61,9 +61,9 @@ func checkMember(f *zip.File, zipSize uint64) error {
 }
 
 func (z zipFS) Open(name string) (fs.File, error) {
-	f, err := z.zip.Open(name)
+	f, err := openMember(z.zip, name)
 	if err != nil {
-		return nil, zipError(err)
+		return nil, err
 	}
 	info, err := f.Stat()
 	if err != nil {
@@ -80,6 +80,14 @@ func (z zipFS) ReadFile(name string) ([]byte, error) {
 		return nil, packerr.Limit("it is %d bytes, and the limit for one read is %d; open it as a stream", info.Size(), z.readSize)
 	}
 	return fs.ReadFile(struct{ fs.FS }{z}, name)
+}
+
+func openMember(z *zip.Reader, name string) (fs.File, error) {
+	f, err := z.Open(name)
+	if errors.Is(err, io.EOF) {
+		return nil, packerr.Damaged("its header lies outside the file")
+	}
+	return f, zipError(err)
 }
 
 func zipError(err error) error {
@@ -103,7 +111,7 @@ type zipFile struct {
 
 func (f *zipFile) Read(p []byte) (int, error) {
 	if err := f.catchUp(); err != nil {
-		return 0, zipError(err)
+		return 0, err
 	}
 	n, err := f.File.Read(p)
 	f.read += int64(n)
@@ -116,7 +124,7 @@ func (f *zipFile) catchUp() error {
 		return fs.ErrClosed
 	}
 	if f.offset < f.read {
-		again, err := f.zip.Open(f.name)
+		again, err := openMember(f.zip, f.name)
 		if err != nil {
 			return err
 		}
@@ -128,7 +136,7 @@ func (f *zipFile) catchUp() error {
 	}
 	skipped, err := io.CopyN(io.Discard, f.File, f.offset-f.read)
 	f.read += skipped
-	return err
+	return zipError(err)
 }
 
 func (f *zipFile) Seek(offset int64, whence int) (int64, error) {
