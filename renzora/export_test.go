@@ -156,18 +156,18 @@ func TestThePackIsNamedAsTheEngineSeeksIt(t *testing.T) {
 func TestBothModesGiveAnExecutableWithItsLibraries(t *testing.T) {
 	dir := tree{}.folder(t)
 	program := engine(t, "renzora", "libbevy_dylib-1.so", "std-1.dll", "renzora.pdb", "libeditor.so", "plugins/liblua.so")
-	for pack, o := range map[string]ExportOptions{" game.rpak": {Runtime: program}, "": {Write: gamepak.WriteOptions{AppendTo: program}}} {
+	for own, o := range map[string]ExportOptions{"game game.rpak": {Runtime: program}, "game": {Write: gamepak.WriteOptions{AppendTo: program}}} {
 		game := filepath.Join(t.TempDir(), "game")
 		result, err := Export(t.Context(), dir, game, o)
 		testkit.Must(t, err)
-		wantFiles(t, filepath.Dir(game), "game"+pack+" libbevy_dylib-1.so plugins/liblua.so std-1.dll")
+		wantFiles(t, filepath.Dir(game), own+" libbevy_dylib-1.so plugins/liblua.so std-1.dll")
 		if got := contents(t, result.Outputs[0])[ManifestName]; got != baseManifest {
 			t.Errorf("the pack's manifest is %q", got)
 		}
 		if info, err := os.Stat(game); err != nil || info.Mode()&0o100 == 0 && runtime.GOOS != "windows" {
 			t.Errorf("the program is not executable: %v, %v", info, err)
 		}
-		if pack == "" {
+		if o.Runtime == "" {
 			if _, err := Export(t.Context(), dir, t.TempDir(), ExportOptions{Runtime: game}); err == nil {
 				t.Error("a program that would load its own, older pack was accepted")
 			}

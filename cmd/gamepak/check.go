@@ -56,7 +56,7 @@ func (c *console) printReport(r *check.Report) {
 	if len(r.References) > 0 {
 		c.printf("References:\n")
 		for _, ref := range r.References {
-			c.printf("  %s: %q -> %s\n", printable(ref.Place.String()), ref.Text, describeTargets(ref.Targets))
+			c.printf("  %s: %q -> %s\n", printable(ref.String()), ref.Text, describeTargets(ref.Targets))
 		}
 	}
 	for _, finding := range r.Findings {

@@ -45,7 +45,7 @@ which is relative to the project. The exit code is 1 if there is none.`,
 }
 
 func describeLink(l check.Link) string {
-	place := printable(l.Place.String())
+	place := printable(l.String())
 	switch l.Kind {
 	case check.Named:
 		return fmt.Sprintf("named by %q at %s", l.Text, place)

@@ -87,11 +87,11 @@ func (s *scriptScanner) step(prev, t lex.Token) {
 		e.complete = true
 	case t.Kind != lex.Punct:
 		s.flush()
-	case strings.Contains("([{", t.Text):
+	case strings.ContainsAny(t.Text, "([{"):
 		s.enter(prev, t)
-	case strings.Contains(")]}", t.Text):
+	case strings.ContainsAny(t.Text, ")]}"):
 		s.leave()
-	case strings.Contains("+-*/%^#.", t.Text), t.Text == "::", t.Text == ":" && s.dialect == lex.Lua:
+	case strings.ContainsAny(t.Text, "+-*/%^#"), t.Text == ".", t.Text == "::", t.Text == ":" && s.dialect == lex.Lua:
 		e.compute(t.Line)
 		e.complete = false // these bind tighter than concatenation
 	default:
