@@ -94,22 +94,7 @@ func newSide(fsys fs.FS) (s side, err error) {
 
 // opener gives the content of a file, until ctx ends.
 func (s side) opener(ctx context.Context, name string) func() (io.ReadCloser, error) {
-	return func() (io.ReadCloser, error) {
-		f, err := s.Open(name)
-		return cancellable{f, ctx}, err
-	}
-}
-
-type cancellable struct {
-	io.ReadCloser
-	ctx context.Context
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.ReadCloser.Read(p)
+	return compare.Until(ctx, func() (io.ReadCloser, error) { return s.Open(name) })
 }
 
 // align sorts the paths into those of both sides and those of one.
@@ -163,7 +148,7 @@ func (d *differ) equal(ctx context.Context, c *Change) (bool, error) {
 }
 
 func (a *Archive) payloadOpener(ctx context.Context, e *format.Entry) func() (io.ReadCloser, error) {
-	return func() (io.ReadCloser, error) { return cancellable{io.NopCloser(a.payload(e)), ctx}, nil }
+	return compare.Until(ctx, func() (io.ReadCloser, error) { return io.NopCloser(a.payload(e)), nil })
 }
 
 // findRenames turns an added file into a renamed one where a removed file had

@@ -1,6 +1,6 @@
 package gamepak
 
-import "sync"
+import "github.com/gamepak/gamepak/internal/parallel"
 
 // Progress says how far long work has come. A callback gets one Progress at a
 // time, possibly on different goroutines, and should return quickly.
@@ -14,12 +14,5 @@ func counter(report func(Progress), stage string, total int64) (add func(int64))
 	if report == nil {
 		return func(int64) {}
 	}
-	var mu sync.Mutex
-	progress := Progress{Stage: stage, Total: total}
-	return func(n int64) {
-		mu.Lock()
-		defer mu.Unlock()
-		progress.Done += n
-		report(progress)
-	}
+	return parallel.Counter(func(done int64) { report(Progress{stage, done, total}) })
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/encode"
@@ -143,29 +144,38 @@ func (w *Writer) write(ctx context.Context, out io.WriterAt) (Summary, error) {
 }
 
 func (w *Writer) writePack(ctx context.Context, out io.WriterAt) (Summary, error) {
-	o, err := w.encodeOptions()
+	job, err := w.job()
 	if err != nil {
 		return Summary{}, err
+	}
+	summary := Summary{Format: w.format, Files: job.Files}
+	for i := range job.Sources {
+		summary.Size += job.Sources[i].Size
+	}
+	job.Options.Progress = counter(w.options.Progress, "pack", summary.Size)
+	result, err := encode.Pack(ctx, out, job.Sources, job.Options)
+	summary.PackSize, summary.Shared, summary.Copied, summary.Warnings = result.End, result.Shared, result.Copied, job.Warnings()
+	return summary, err
+}
+
+func init() { encode.JobOf = func(w any) (encode.Job, error) { return w.(*Writer).job() } }
+
+func (w *Writer) job() (encode.Job, error) {
+	o, err := w.encodeOptions()
+	if err != nil {
+		return encode.Job{}, err
 	}
 	w.sources = latestByPath(w.sources, func(s *encode.Source) string { return s.Path })
 	served := w.servedNames()
 	var nesting names.Nesting
 	for _, name := range served {
 		if file, found := nesting.Next(name); found {
-			return Summary{}, fmt.Errorf("%q is both a file and the folder of %q; rename one", file, name)
+			return encode.Job{}, fmt.Errorf("%q is both a file and the folder of %q; rename one", file, name)
 		}
 	}
-	warnings := make(chan []string, 1)
-	go func() { warnings <- names.Unportable(slices.Values(served)) }()
-
-	summary := Summary{Format: w.format, Files: len(served)}
-	for i := range w.sources {
-		summary.Size += w.sources[i].Size
-	}
-	o.Progress = counter(w.options.Progress, "pack", summary.Size)
-	result, err := encode.Pack(ctx, out, w.sources, o)
-	summary.PackSize, summary.Shared, summary.Copied, summary.Warnings = result.End, result.Shared, result.Copied, <-warnings
-	return summary, err
+	warnings := sync.OnceValue(func() []string { return names.Unportable(slices.Values(served)) })
+	go warnings()
+	return encode.Job{Sources: w.sources, Options: o, Files: len(served), Warnings: warnings}, nil
 }
 
 // servedNames returns the sorted names under which a reader will find the sources.

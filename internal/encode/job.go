@@ -1,0 +1,14 @@
+package encode
+
+// A Job is everything that a pack is to hold, checked and ready to encode.
+type Job struct {
+	Sources []Source // sorted by path
+	Files   int      // fewer than Sources if raw keys clean to one name
+	Options Options
+	// Warnings waits for, and returns, what may go wrong with the names on other systems.
+	Warnings func() []string
+}
+
+// JobOf returns the job of a *gamepak.Writer. The root package sets it, so that
+// a patch is written by a pack's rules without their becoming public.
+var JobOf func(writer any) (Job, error)

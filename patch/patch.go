@@ -1,0 +1,89 @@
+// Package patch changes a .fores pack by appending to its patch file, so that
+// the cost is that of the change and readers are never disturbed.
+//
+// [Apply] makes a pair show a folder or another pack. [NewPlan] does the same
+// in two steps, for an updater that must know the cost first. [Compact] folds
+// the patch into a new base.
+//
+// Whenever a call fails or the power does, the pair opens as it was or as it
+// was to be, and the same call again finishes the work.
+//
+// Every call waits for the lock on the patch's folder. To keep that lock across
+// several calls, pass what [disk.Hold] returns as [Options.Disk].
+package patch
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/parallel"
+)
+
+// Options are the settings of every call. The zero value follows the engine.
+type Options struct {
+	// These apply to new content, as in [gamepak.WriteOptions].
+	Level, MinGain int
+	Store          []string
+	AllowSecrets   bool
+
+	Limits   gamepak.Limits // for opening the pair
+	Progress func(gamepak.Progress)
+	Disk     disk.FS // nil for the operating system
+}
+
+// A Summary describes an append.
+type Summary struct {
+	Files   int `json:"files"`   // in the pair afterwards
+	Stored  int `json:"stored"`  // of those, the ones whose content the pair lacked
+	Removed int `json:"removed"` // paths that are gone
+	// Unchanged means that the pair showed the target already, and nothing is appended.
+	Unchanged bool `json:"unchanged"`
+
+	Written   int64 `json:"written"`    // bytes
+	Resumed   int64 `json:"resumed"`    // bytes that an interrupted append had written already
+	PatchSize int64 `json:"patch_size"` // afterwards, up to the end of its last commit
+
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Apply makes a pair show exactly the files of target, which is usually a
+// [*gamepak.Folder] or a [*gamepak.Archive]. It appends only the content that
+// the pair does not hold, under any name.
+func Apply(ctx context.Context, pair gamepak.Pair, target fs.FS, o Options) (Summary, error) {
+	p, err := begin(ctx, pair, o)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer p.Close()
+	w := o.newWriter()
+	if err := w.AddFS(target); err != nil {
+		return Summary{}, err
+	}
+	if err := p.aim(ctx, w, nil); err != nil {
+		return Summary{}, err
+	}
+	err = p.Append(ctx)
+	return p.Summary, err
+}
+
+func (o Options) fsys() disk.FS { return disk.OrOS(o.Disk) }
+
+func (o Options) opener() gamepak.Opener { return gamepak.Opener{Limits: o.Limits, Disk: o.Disk} }
+
+func (o Options) newWriter() *gamepak.Writer {
+	return gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{
+		Level: o.Level, MinGain: o.MinGain, Store: o.Store, AllowSecrets: o.AllowSecrets,
+		Progress: o.Progress, Disk: o.Disk,
+	})
+}
+
+// counter returns a function that adds to a stage's progress.
+func (o Options) counter(stage string, total int64) func(int64) {
+	return parallel.Counter(func(done int64) {
+		if o.Progress != nil {
+			o.Progress(gamepak.Progress{Stage: stage, Done: done, Total: total})
+		}
+	})
+}
