@@ -85,6 +85,20 @@ func TestEveryKindOfLayerOverlays(t *testing.T) {
 	})
 }
 
+func TestAPackSetIsALayer(t *testing.T) {
+	fores := func(files testkit.Files) []byte { return packOf(t, gamepak.Fores, gamepak.WriteOptions{}, files) }
+	f := mountedIn(t, testkit.Files{
+		"game.apk":         zipOf(t, zip.Store, testkit.Files{"assets/Core.fores": fores(saying("core", "a", "b", "c"))}),
+		"files/Maps.fores": fores(saying("maps", "b", "c")),
+		"mod/c":            []byte("mod"),
+	})
+	set, err := gamepak.PackSet{Names: []string{"Core", "Maps"}, Dirs: []string{"game.apk!/assets", "files"}}.Open()
+	testkit.Must(t, err)
+	testkit.Must(t, f.Mount(vfs.Layer{Name: "game", FS: set, Closer: set}))
+	testkit.Must(t, f.MountPath("mod"))
+	wantContents(t, f, map[string]string{"a": "core", "b": "maps", "c": "mod"})
+}
+
 func TestFilesSeekAndOutliveTheirLayer(t *testing.T) {
 	song := testkit.Files{"song": testkit.Text(1, 100_000)}
 	for _, path := range []string{"a.rpak", "a.zip", "a"} {
