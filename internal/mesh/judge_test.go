@@ -9,35 +9,34 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gamepak/gamepak/internal/testkit"
 )
 
-// sampleDir holds models from other exporters, which are not ours to ship.
-const sampleDir = "../../../shared/data/glb"
-
-// models returns our own models and, where they are present, the samples.
-func models(t *testing.T) map[string][]byte {
-	all := map[string][]byte{"rich.glb": richModel(24), "hill.glb": newSheet(60, hill).shuffled().model()}
-	paths := must(filepath.Glob(filepath.Join(sampleDir, "*.glb")))
-	if paths == nil {
-		t.Logf("no models in %s: using generated ones only", sampleDir)
-	}
-	for _, path := range paths {
-		all[filepath.Base(path)] = must(os.ReadFile(path))
-	}
-	return all
+// models returns our own models and, where they are present, samples from
+// other exporters, with the folder that holds those samples' textures.
+func models(t *testing.T) (all map[string][]byte, textures string) {
+	all = map[string][]byte{"rich.glb": richModel(24), "hill.glb": newSheet(60, hill).shuffled().model()}
+	t.Run("find samples", func(t *testing.T) {
+		dir := testkit.Outside(t, "data/glb")
+		for _, path := range must(filepath.Glob(filepath.Join(dir, "*.glb"))) {
+			all[filepath.Base(path)] = must(os.ReadFile(path))
+		}
+		textures = filepath.Join(dir, "Textures")
+	})
+	return all, textures
 }
 
 func write(t *testing.T, dir, name string, data []byte) string {
 	t.Helper()
 	path := filepath.Join(dir, filepath.Base(name))
-	if err := os.WriteFile(path, data, 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, os.WriteFile(path, data, 0o644))
 	return path
 }
 
 func TestModelsDrawTheSameAndTheirLevelsShrink(t *testing.T) {
-	for name, model := range models(t) {
+	all, _ := models(t)
+	for name, model := range all {
 		t.Run(name, func(t *testing.T) {
 			before := parse(t, model)
 			after := parse(t, optimize(t, model))
@@ -67,9 +66,12 @@ func TestValidatorFindsNoNewErrors(t *testing.T) {
 	}
 	var paths []string
 	var originals []int // for each path, the index of the model that it was made from
-	for name, model := range models(t) {
+	all, textures := models(t)
+	for name, model := range all {
 		dir, original := t.TempDir(), len(paths)
-		_ = os.CopyFS(filepath.Join(dir, "Textures"), os.DirFS(filepath.Join(sampleDir, "Textures"))) // absent with the samples
+		if textures != "" {
+			testkit.Must(t, os.CopyFS(filepath.Join(dir, "Textures"), os.DirFS(textures)))
+		}
 		for _, file := range append([]File{{Name: name, Data: model}, {Name: "optimized.glb", Data: optimize(t, model)}}, lods(t, model, 4)...) {
 			if path := write(t, dir, file.Name, file.Data); strings.HasSuffix(path, ".glb") {
 				paths, originals = append(paths, path), append(originals, original)
@@ -95,7 +97,8 @@ func TestCacheMissesAreWithinATenthOfGltfpack(t *testing.T) {
 	if _, err := exec.LookPath("gltfpack"); err != nil {
 		t.Skip("needs gltfpack")
 	}
-	for name, model := range models(t) {
+	all, _ := models(t)
+	for name, model := range all {
 		// gltfpack discards tangents that no material uses, and then merges vertices
 		// that we must keep apart. A normal map makes it order the same vertices.
 		f := parse(t, model)
