@@ -68,6 +68,7 @@ such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		newVerifyCommand(c),
 		newDiffCommand(c),
 		newLayersCommand(c),
+		newReportCommand(c),
 	)
 	return root
 }

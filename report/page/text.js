@@ -1,0 +1,54 @@
+// Numbers and names as text. Nothing on the page is ever parsed as markup.
+
+const wholeNumber = new Intl.NumberFormat("en");
+
+/** @param {number} n @param {string} noun */
+const count = (n, noun) => `${wholeNumber.format(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {number} n */
+function bytes(n) {
+  const units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
+  let unit = 0;
+  for (; n >= 999.5 && unit < units.length - 1; unit++) n /= 1000;
+  return `${n.toFixed(unit > 0 && n < 99.95 ? 1 : 0)} ${units[unit]}`;
+}
+
+/** @param {number} n */
+const signedBytes = (n) => (n > 0 ? "+" : n < 0 ? "−" : "") + bytes(Math.abs(n));
+
+/** @param {Sizes} sizes */
+const ratio = ({ size, stored }) => (size === 0 ? "–" : stored === 0 ? "shared" : `${Math.max(1, Math.round((100 * stored) / size))}%`);
+
+/** Spells out characters that would be invisible or reorder the text around them. @param {string} name */
+const printable = (name) =>
+  name.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, (c) => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0"));
+
+/** @typedef {Node | string} Content */
+
+/** @param {string} tag @param {string} className @param {Content[]} content */
+function element(tag, className, ...content) {
+  const e = document.createElement(tag);
+  if (className) e.className = className;
+  e.append(...content.map((part) => (typeof part === "string" ? printable(part) : part)));
+  return e;
+}
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} folder */
+const addressOf = (folder) => "#" + new URLSearchParams({ folder });
+
+/** @param {string} folder @param {Content[]} content */
+function folderLink(folder, ...content) {
+  const link = element("a", "", ...content);
+  link.setAttribute("href", addressOf(folder));
+  return link;
+}
+
+/** @param {string} colour */
+function swatch(colour) {
+  const e = element("span", "swatch");
+  e.style.background = colour;
+  return e;
+}
