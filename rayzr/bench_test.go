@@ -26,7 +26,9 @@ func largeScenes(b *testing.B) map[string][]byte {
 }
 
 func BenchmarkLoadScene(b *testing.B) {
-	for name, data := range largeScenes(b) {
+	scenes := largeScenes(b)
+	for _, name := range []string{"old", "new", "bare"} {
+		data := scenes[name]
 		run := func(how string, load func() error) {
 			b.Run(name+"/"+how, func(b *testing.B) {
 				b.SetBytes(int64(len(data)))

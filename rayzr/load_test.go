@@ -214,6 +214,9 @@ func TestPivots(t *testing.T) {
 		_, s := loadNodes(t, "{"+keys+"}")
 		n := s.Root.children[0]
 		expect(t, keys, [2]Vec2{n.Pivot, n.Origin}, want)
+		clone, err := n.Clone()
+		testkit.Must(t, err)
+		expect(t, "a clone of "+keys, clone, n)
 	}
 }
 

@@ -14,7 +14,9 @@ func (e *expander) override(instance *plan, overrides jsondoc.Value) *plan {
 	at := func(path jsondoc.Value) *patch {
 		found := root.at(path.Text())
 		if found == nil {
-			e.stray(path)
+			if e.err == nil { // or the component may be cut short
+				e.stray(path)
+			}
 			return &patch{}
 		}
 		return found

@@ -39,6 +39,16 @@ func (p *Project) convertOrigins(s *Scene) {
 	}
 }
 
+// copyPivots gives a tree that was loaded from the text of another the pivots that the text lacks.
+func (n *Node) copyPivots(from *Node) {
+	if from.converted.stillHolds(from) {
+		n.Pivot, n.Origin, n.converted = from.Pivot, from.Origin, from.converted
+	}
+	for i, child := range n.children {
+		child.copyPivots(from.children[i])
+	}
+}
+
 // image returns the file that a sprite shows at first.
 func (n *Node) image() string {
 	if frames, _ := n.Extra["frames"].([]any); len(frames) > 0 && n.Type == FrameAnimationNode {

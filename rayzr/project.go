@@ -90,7 +90,7 @@ func (p *Project) Scene(nameOrPath string) (*Scene, error) {
 	v, err := p.readObject(file)
 	switch {
 	case err == nil:
-		return p.adopt(loadScene(v), file), nil
+		return p.adopt(loadScene(v), p.locate(file)), nil
 	case errors.Is(err, fs.ErrNotExist) && unreadable != nil:
 		return nil, fmt.Errorf("no scene %q, unless it is this one: %w", wanted, unreadable)
 	case errors.Is(err, fs.ErrNotExist):
@@ -143,19 +143,21 @@ func cleanPath(name string) string {
 	return name
 }
 
-// open finds a file as the engine does in a folder, where a leading "assets/" may be one too many.
-func (p *Project) open(name string) (fs.File, error) {
+// locate finds a file as the engine does in a folder, where a leading "assets/" may be one too many.
+func (p *Project) locate(name string) string {
 	name = cleanPath(name)
-	if !names.Valid(name) || p.fsys == nil {
+	exists := func(name string) bool { _, err := fs.Stat(p.fsys, name); return err == nil }
+	if short, ok := strings.CutPrefix(name, "assets/"); ok && !exists(name) && exists(short) {
+		return short
+	}
+	return name
+}
+
+func (p *Project) open(name string) (fs.File, error) {
+	if p.fsys == nil || !names.Valid(cleanPath(name)) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	f, err := p.fsys.Open(name)
-	if short, ok := strings.CutPrefix(name, "assets/"); ok && errors.Is(err, fs.ErrNotExist) {
-		if f, err := p.fsys.Open(short); err == nil {
-			return f, nil
-		}
-	}
-	return f, err
+	return p.fsys.Open(p.locate(name))
 }
 
 // read returns a file of at most limit bytes.

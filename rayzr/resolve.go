@@ -72,7 +72,7 @@ func (s *Scene) addImplied(needsCamera bool) {
 // writes. Links stay links, and comments and unknown keys stay too.
 func (p *Project) Upgrade(s *Scene) (*Scene, error) {
 	v, top, err := p.expand(s)
-	if err != nil {
+	if !v.Exists() { // components matter only for their cameras, so a broken one is no obstacle
 		return nil, err
 	}
 	work := p.adopt(loadScene(v), s.Path)

@@ -47,7 +47,9 @@ func (n *Node) Clone() (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loadNode(v), nil
+	clone := loadNode(v)
+	clone.copyPivots(n)
+	return clone, nil
 }
 
 // All yields the nodes below n, each before its children. The loop may add and

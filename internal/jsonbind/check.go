@@ -39,7 +39,7 @@ func (l *Layout) check(v jsondoc.Value, report func(Problem)) {
 }
 
 func (g *group) check(v jsondoc.Value, report func(Problem)) {
-	var seen [maxFields]bool
+	var seen [maxKeys]bool
 	for key, member := range v.Members() {
 		switch inner := g.keys[key.Text()]; {
 		case member.Kind() == jsondoc.Null:

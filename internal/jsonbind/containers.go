@@ -48,7 +48,9 @@ func (c tuple) load(v jsondoc.Value, into reflect.Value) bool {
 	if !c.fits(v) {
 		return false
 	}
-	into.Set(c.initial)
+	if c.required < len(c.codecs) {
+		into.Set(c.initial)
+	}
 	i := 0
 	for element := range v.Elements() {
 		c.codecs[i].load(element, into.Field(i))
@@ -97,6 +99,9 @@ func (c tuple) schema(describe Describer) Schema {
 	return Schema{"type": "array", "minItems": c.required, "items": c.codecs[0].schema(describe)}
 }
 
+// roomAtOnce keeps a long array of the wrong type from reserving much memory.
+const roomAtOnce = 1 << 17
+
 // list skips the elements of the wrong type, and keeps them when it is stored.
 type list struct {
 	typ     reflect.Type
@@ -108,6 +113,7 @@ func (c list) load(v jsondoc.Value, into reflect.Value) bool {
 		return false
 	}
 	into.SetZero()
+	into.Grow(min(v.Len(), roomAtOnce))
 	n := 0
 	for element := range v.Elements() {
 		into.Grow(1)

@@ -43,9 +43,12 @@ type Layout struct {
 	fields  []*field
 	parts   [][]int // pointer fields that are always allocated
 	top     *group
+	groups  int
+	preset  []*field // those whose default is not the zero value
 }
 
-const maxFields = 128
+// maxKeys bounds the keys of a layout, and so its fields.
+const maxKeys = 128
 
 type field struct {
 	reflect.StructField
@@ -55,7 +58,7 @@ type field struct {
 	codec     codec
 	spellings []spelling    // the strongest first
 	preferred []string      // the path to write when the key is absent
-	initial   reflect.Value // invalid if the default is the zero value
+	initial   reflect.Value // the default, if it has one
 	fallback  jsondoc.Value // the default as the tag gives it
 }
 
@@ -66,10 +69,11 @@ type spelling struct {
 
 // A group is what one key stands for: a field, further keys, or either.
 type group struct {
-	field *field
-	rank  uint8 // the index of this spelling of the field
-	keys  map[string]*group
-	rest  *field
+	ordinal int
+	field   *field
+	rank    uint8 // the index of this spelling of the field
+	keys    map[string]*group
+	rest    *field
 }
 
 // Of returns the layout of struct T in one variant. It panics on a wrong tag.
@@ -78,8 +82,8 @@ func Of[T any](variant string) *Layout { return layoutOf(reflect.TypeFor[T](), v
 func layoutOf(t reflect.Type, variant string) *Layout {
 	l := &Layout{typ: t, variant: variant, top: &group{}}
 	l.addFields(t, nil, "")
-	if len(l.fields) > maxFields {
-		panic("jsonbind: too many fields in " + t.Name())
+	if l.groups > maxKeys {
+		panic("jsonbind: too many keys in " + t.Name())
 	}
 	return l
 }
@@ -114,13 +118,13 @@ func (l *Layout) addField(f *field) {
 	f.codec = codecOf(f.Type, f.Tag, l.variant)
 	if prefix, isRest := strings.CutSuffix(f.Tag.Get("key"), "*"); isRest {
 		f.preferred = strings.FieldsFunc(prefix, func(r rune) bool { return r == '/' })
-		l.top.descend(f.preferred).rest = f
+		l.descend(f.preferred).rest = f
 		return
 	}
 	for _, tag := range []string{"wins", "key", "old"} {
 		for _, name := range split(f.Tag.Get(tag)) {
 			s := spelling{path: strings.Split(name, "/"), old: tag != "key", wins: tag == "wins"}
-			g := l.top.descend(s.path)
+			g := l.descend(s.path)
 			g.field, g.rank = f, uint8(len(f.spellings))
 			f.spellings = append(f.spellings, s)
 			if !s.old && f.preferred == nil {
@@ -128,7 +132,9 @@ func (l *Layout) addField(f *field) {
 			}
 		}
 	}
-	f.setDefault(l.variant)
+	if f.setDefault(l.variant); f.initial.IsValid() && !f.initial.IsZero() {
+		l.preset = append(l.preset, f)
+	}
 }
 
 func (f *field) setDefault(variant string) {
@@ -151,13 +157,15 @@ func (f *field) setDefault(variant string) {
 	}
 }
 
-func (g *group) descend(path []string) *group {
+func (l *Layout) descend(path []string) *group {
+	g := l.top
 	for _, name := range path {
 		if g.keys == nil {
 			g.keys = map[string]*group{}
 		}
 		if g.keys[name] == nil {
-			g.keys[name] = &group{}
+			g.keys[name] = &group{ordinal: l.groups}
+			l.groups++
 		}
 		g = g.keys[name]
 	}

@@ -19,8 +19,11 @@ func (l *Layout) load(v jsondoc.Value, into reflect.Value) bool {
 	return true
 }
 
-// loaded holds, for each field, one more than the rank of the spelling that set it.
-type loaded [maxFields]uint8
+// loaded is what an object has given so far.
+type loaded struct {
+	keys  [maxKeys]bool
+	ranks [maxKeys]uint8 // for each field, one more than the rank of the spelling that set it
+}
 
 func (l *Layout) fill(v jsondoc.Value, into reflect.Value) {
 	for _, index := range l.parts {
@@ -29,8 +32,8 @@ func (l *Layout) fill(v jsondoc.Value, into reflect.Value) {
 	}
 	var set loaded
 	l.top.load(v, into, &set)
-	for _, f := range l.fields {
-		if set[f.ordinal] == 0 && f.initial.IsValid() {
+	for _, f := range l.preset {
+		if set.ranks[f.ordinal] == 0 {
 			f.reset(into.FieldByIndex(f.Index))
 		}
 	}
@@ -49,31 +52,44 @@ func (f *field) reset(into reflect.Value) {
 	}
 }
 
+// load goes backward because, of two equal keys, only the later counts.
 func (g *group) load(v jsondoc.Value, into reflect.Value, set *loaded) {
-	for key, member := range v.Members() {
-		switch inner := g.keys[key.Text()]; {
-		case inner == nil:
-			if g.rest != nil {
-				rest := into.FieldByIndex(g.rest.Index).Addr().Interface().(*map[string]any)
-				if *rest == nil {
-					*rest = map[string]any{}
-				}
-				(*rest)[key.Text()] = member.Any()
-			}
+	for key, member := range v.Backward() {
+		inner := g.keys[key.Text()]
+		if inner == nil {
+			g.loadRest(key.Text(), member, into)
+			continue
+		}
+		switch {
+		case set.keys[inner.ordinal]:
 		case inner.holdsKeys(member):
 			inner.load(member, into, set)
 		case inner.field != nil:
 			inner.field.load(member, inner.rank, into, set)
 		}
+		set.keys[inner.ordinal] = true
+	}
+}
+
+func (g *group) loadRest(name string, v jsondoc.Value, into reflect.Value) {
+	if g.rest == nil {
+		return
+	}
+	rest := into.FieldByIndex(g.rest.Index).Addr().Interface().(*map[string]any)
+	if *rest == nil {
+		*rest = map[string]any{}
+	}
+	if _, repeated := (*rest)[name]; !repeated {
+		(*rest)[name] = v.Any()
 	}
 }
 
 func (f *field) load(v jsondoc.Value, rank uint8, into reflect.Value, set *loaded) {
-	beaten := set[f.ordinal] != 0 && set[f.ordinal] <= rank
+	beaten := set.ranks[f.ordinal] != 0 && set.ranks[f.ordinal] <= rank
 	if beaten || f.spellings[rank].wins && v.Text() == "" {
 		return
 	}
 	if f.codec.load(v, into.FieldByIndex(f.Index)) {
-		set[f.ordinal] = rank + 1
+		set.ranks[f.ordinal] = rank + 1
 	}
 }

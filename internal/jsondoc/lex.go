@@ -91,6 +91,30 @@ func numberLen(s string) int {
 	return end
 }
 
+// shortDecimal reads the usual number, such as -12.5, faster than strconv. With at most
+// 15 digits both sides of the division are exact, so the result is rounded correctly.
+func shortDecimal(s string) (f float64, ok bool) {
+	digits, negative := strings.CutPrefix(s, "-")
+	if len(digits) > 15 {
+		return 0, false
+	}
+	whole, scale, step := int64(0), int64(1), int64(1)
+	for _, c := range []byte(digits) {
+		switch {
+		case '0' <= c && c <= '9':
+			whole, scale = whole*10+int64(c-'0'), scale*step
+		case c == '.':
+			step = 10
+		default:
+			return 0, false
+		}
+	}
+	if f = float64(whole) / float64(scale); negative {
+		f = -f
+	}
+	return f, true
+}
+
 func skipSign(s string, i int) int {
 	if i < len(s) && (s[i] == '-' || s[i] == '+') {
 		return i + 1

@@ -1,10 +1,10 @@
 package jsondoc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,8 +17,6 @@ const (
 	MaxDepth = 1000
 	MaxSize  = 256 << 20
 )
-
-const byteOrderMark = "\ufeff"
 
 // A SyntaxError says where and why a text could not be read.
 type SyntaxError struct {
@@ -35,8 +33,8 @@ func Parse(data []byte) (Value, error) {
 	if len(data) > MaxSize {
 		return Value{}, &SyntaxError{Line: 1, Err: packerr.Limit("the text is larger than %d MiB", MaxSize>>20)}
 	}
-	// A UTF-8 mark stays in the text, as space, so that it is written back.
-	if !bytes.HasPrefix(data, []byte(byteOrderMark)) {
+	// UTF-8 needs no decoding. Its byte-order mark stays, as space, and is written back.
+	if !utf8.Valid(data) {
 		var err error
 		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 			return Value{}, &SyntaxError{Line: 1, Err: err}
@@ -76,8 +74,12 @@ type parser struct {
 
 // skipSpace moves to the next byte that matters and returns it, or 0 at the end.
 func (p *parser) skipSpace() byte {
-	p.at = skipSpace(p.text, p.at)
-	if p.at == len(p.text) {
+	if p.at < len(p.text) {
+		if c := p.text[p.at]; c > ' ' && c != '/' && c < utf8.RuneSelf {
+			return c
+		}
+	}
+	if p.at = skipSpace(p.text, p.at); p.at == len(p.text) {
 		return 0
 	}
 	return p.text[p.at]

@@ -8,6 +8,7 @@ package jsondoc
 import (
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -84,6 +85,9 @@ func (v Value) Float() (float64, bool) {
 		return 0, false
 	}
 	raw := v.Raw()
+	if f, ok := shortDecimal(raw); ok {
+		return f, true
+	}
 	if strings.ContainsAny(raw[:min(len(raw), 3)], "xX") {
 		raw += "p0"
 	}
@@ -119,6 +123,29 @@ func (v Value) Members() iter.Seq2[Value, Value] {
 			}
 		}
 	}
+}
+
+// Backward yields what Members does, from the last to the first.
+func (v Value) Backward() iter.Seq2[Value, Value] {
+	return func(yield func(Value, Value) bool) {
+		keys := make([]uint32, 0, 32)
+		for key := range v.Members() {
+			keys = append(keys, key.i)
+		}
+		for _, i := range slices.Backward(keys) {
+			if !yield(Value{v.doc, i}, Value{v.doc, i + 1}) {
+				return
+			}
+		}
+	}
+}
+
+// Len returns the number of an array's elements.
+func (v Value) Len() (n int) {
+	for range v.Elements() {
+		n++
+	}
+	return n
 }
 
 // Elements yields the elements of an array.
