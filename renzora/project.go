@@ -134,7 +134,8 @@ func (p *project) findRoots(outputs []string) error {
 func (p *project) check(ctx context.Context) (*check.Report, error) {
 	report, err := refs.Walk(ctx, refs.Project{
 		Files: p.files, Roots: p.roots, Scan: p.scan, Sidecars: sidecars,
-		AssetLike: assetLike, Keep: p.keep, LeftOut: p.leftOut,
+		AssetLike: assetLike, Keep: p.keep,
+		LeftOut:  func(name string) bool { return p.fsys.Omits(name) != "" },
 		Progress: func(done, total int) { p.progress("check", done, total) },
 	})
 	if err != nil {
@@ -162,18 +163,6 @@ func (p *project) keep(name string) bool {
 func (p *project) has(name string) bool {
 	_, ok := p.sizes[name]
 	return ok
-}
-
-// leftOut reports whether the scan passed over name, or a folder that would hold it.
-func (p *project) leftOut(name string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		if _, found := slices.BinarySearchFunc(p.fsys.LeftOut, name, func(l gamepak.LeftOut, name string) int {
-			return strings.Compare(l.Path, name)
-		}); found {
-			return true
-		}
-	}
-	return false
 }
 
 // fromRoot returns the file that a path written from the project's root means.
