@@ -9,6 +9,7 @@ import (
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pairfile"
 )
 
 // Append carries out the plan, once. It first removes a patch that is stale or
@@ -25,7 +26,7 @@ func (p *Plan) Append(ctx context.Context) error {
 	fsys := p.options.fsys()
 	if !p.isBound() {
 		// Never truncated, since readers of another base may have it open.
-		if err := disk.Discard(fsys, p.pair.Patch); err != nil {
+		if err := pairfile.DropIgnored(fsys, p.pair.Patch); err != nil {
 			return err
 		}
 	}

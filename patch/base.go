@@ -3,6 +3,7 @@ package patch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/gamepak/gamepak"
@@ -18,6 +19,8 @@ type Compaction struct {
 	NewSize int64  `json:"new_size"`
 	// Unchanged means that there was no commit to fold in.
 	Unchanged bool `json:"unchanged"`
+	// Dropped says why a patch was deleted, and not folded in.
+	Dropped gamepak.PatchProblem `json:"dropped,omitempty"`
 }
 
 // Compact replaces a pair with a base that holds the same files. Payloads are
@@ -29,6 +32,10 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 		return Compaction{}, err
 	}
 	dir := filepath.Dir(pair.Patch)
+	base := filepath.Join(dir, filepath.Base(pair.Base))
+	if pairfile.PatchOf(base) != filepath.Clean(pair.Patch) {
+		return Compaction{}, fmt.Errorf("cannot compact %s: its patch is not named after %s", pair.Patch, pair.Base)
+	}
 	held, err := disk.Hold(ctx, o.fsys(), dir)
 	if err != nil {
 		return Compaction{}, err
@@ -38,7 +45,6 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 
 	// The new base is staged under a name of its own, because Windows will
 	// replace the old one only after this call has closed it.
-	base := filepath.Join(dir, filepath.Base(pair.Base))
 	staged := filepath.Join(dir, "."+filepath.Base(base)+".compacted")
 	result, err := stage(ctx, pair, staged, o)
 	switch {
@@ -46,7 +52,9 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 	case !result.Unchanged:
 		result.Base, err = base, Install(ctx, staged, base, o)
 	case base == filepath.Clean(pair.Base):
-		err = disk.Discard(held, pair.Patch) // it counts for nothing
+		err = pairfile.Tidy(held, base)
+	default:
+		result.Dropped = "" // it may belong to a base beside it
 	}
 	return result, errors.Join(err, disk.Discard(held, staged))
 }
@@ -58,7 +66,10 @@ func stage(ctx context.Context, pair gamepak.Pair, staged string, o Options) (Co
 	}
 	defer current.Close()
 	result := Compaction{Base: pair.Base, Files: info.Files, OldSize: info.PackSize, NewSize: info.PackSize}
-	if result.Unchanged = info.Patch == nil || info.Patch.Ignored != ""; result.Unchanged {
+	if info.Patch != nil {
+		result.Dropped = info.Patch.Ignored
+	}
+	if result.Unchanged = info.Patch == nil || result.Dropped != ""; result.Unchanged {
 		return result, nil
 	}
 	w := o.newWriter()

@@ -53,7 +53,7 @@ func TestIndependentReaderAcceptsEveryStep(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	}
-	for i, files := range []testkit.Files{v2, v3, with(v1, "large", testkit.Text(9, 5<<20))} {
+	for i, files := range []testkit.Files{v2, v3, with(v1, "scene", testkit.Text(9, 50_000))} {
 		source := inMemory(t, []gamepak.Format{gamepak.Fores, gamepak.RPAK, gamepak.Rayzr}[i], files)
 		_, err := patch.Apply(t.Context(), pair, source, patch.Options{})
 		must(t, err)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -20,8 +21,16 @@ func newInfoCommand(c *console) *cobra.Command {
 		RunE: c.withPack(func(_ context.Context, pack *gamepak.Archive, args []string) error {
 			info := pack.Info()
 			c.warnOfHost(args[0], info.Host)
+			c.warnOfPatch(info.Patch)
+			commits, err := pack.Commits()
+			if err != nil {
+				return err
+			}
 			if c.json {
-				return c.printJSON(info)
+				return c.printJSON(struct {
+					gamepak.Info
+					Commits int `json:"commits,omitempty"`
+				}{info, commits})
 			}
 			c.printField("format", "%s (%s)", info.Format, info.Format.Codec())
 			c.printField("files", "%s", humanize.Comma(int64(info.Files)))
@@ -35,11 +44,23 @@ func newInfoCommand(c *console) *cobra.Command {
 				}
 			}
 			if info.Format == gamepak.Fores {
-				c.printField("pack hash", "%016x", info.PackHash)
-				c.printField("content hash", "%016x", info.ContentHash)
+				c.printForesInfo(info, commits)
 			}
 			return nil
 		}),
+	}
+}
+
+func (c *console) printForesInfo(info gamepak.Info, commits int) {
+	if len(info.Packs) > 0 {
+		c.printField("packs", "%s", printable(strings.Join(info.Packs, ", ")))
+	} else {
+		c.printField("pack hash", "%016x", info.PackHash)
+	}
+	c.printField("content hash", "%016x", info.ContentHash)
+	if commits > 0 {
+		c.printField("patch", "%s in %s", count(commits, "commit"), exactSize(info.Patch.Size))
+		c.printField("dead bytes", "%s, %s", exactSize(info.DeadSize), percent(info.DeadSize, info.PackSize))
 	}
 }
 

@@ -60,6 +60,11 @@ such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		newSceneCommand(c),
 		newLuaCommand(c),
 	)
+	addGroup(root, "Patch .fores packs",
+		newPatchCommand(c),
+		newCompactCommand(c),
+		newIndexCommand(c),
+	)
 	addGroup(root, "Look into packs",
 		newLsCommand(c),
 		newInfoCommand(c),

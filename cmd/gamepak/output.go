@@ -98,6 +98,11 @@ func describePack(path string, s gamepak.Summary, leftOut []gamepak.LeftOut) str
 	if s.Copied > 0 {
 		line += fmt.Sprintf(", %s reused", count(s.Copied, "payload"))
 	}
+	return line + describeLeftOut(leftOut)
+}
+
+// describeLeftOut returns the end of a summary line, or nothing.
+func describeLeftOut(leftOut []gamepak.LeftOut) string {
 	byReason := map[string]int{}
 	for _, left := range leftOut {
 		byReason[left.Reason]++
@@ -106,8 +111,8 @@ func describePack(path string, s gamepak.Summary, leftOut []gamepak.LeftOut) str
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		reasons = append(reasons, fmt.Sprintf("%d %s", byReason[reason], reason))
 	}
-	if len(reasons) > 0 {
-		line += "; left out " + strings.Join(reasons, ", ")
+	if len(reasons) == 0 {
+		return ""
 	}
-	return line
+	return "; left out " + strings.Join(reasons, ", ")
 }

@@ -56,5 +56,6 @@ func (c *console) verify(ctx context.Context, v *verdict) error {
 	defer pack.Close()
 	v.Info = new(pack.Info())
 	c.warnOfHost(v.Pack, v.Host)
+	c.warnOfPatch(v.Patch)
 	return pack.Verify(ctx, gamepak.VerifyOptions{Progress: c.progress})
 }

@@ -105,6 +105,31 @@ func isBound(fsys disk.FS, patch string, packHash uint64) (bool, error) {
 	return ok && bound == packHash, err
 }
 
+// DropIgnored deletes a patch that does not apply to the base, if it exists.
+func DropIgnored(fsys disk.FS, patch string) error {
+	if _, err := fsys.Stat(patch); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	// The run that replaced the base may have died before its sync, and if
+	// the old base came back it would need its patch.
+	if err := fsys.SyncDir(filepath.Dir(patch)); err != nil {
+		return err
+	}
+	return disk.Discard(fsys, patch)
+}
+
+// Tidy removes what an interrupted [Supersede] left beside a base to which no
+// patch applies.
+func Tidy(fsys disk.FS, base string) error {
+	if err := DropIgnored(fsys, PatchOf(base)); err != nil {
+		return err
+	}
+	if _, err := fsys.Stat(base); err != nil {
+		return nil // the backup is standing in for it
+	}
+	return disk.Discard(fsys, base+BackupSuffix)
+}
+
 // Remove deletes whichever of a pack's files exist.
 func Remove(ctx context.Context, fsys disk.FS, base string) error {
 	lock, err := disk.WaitLock(ctx, fsys, filepath.Dir(base))
