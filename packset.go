@@ -151,9 +151,14 @@ func (s PackSet) gather(names []string, d depth, above ...*Archive) (*Archive, l
 		}
 		packs = append(packs, a)
 	}
+	packs = append(packs, above...)
+	total := 0
+	for _, a := range packs {
+		total += a.Len()
+	}
 	set := &Archive{rules: fores.Format, limits: format.Limits(s.Opener.Limits).OrDefaults()}
-	var entries listing
-	for _, a := range append(packs, above...) {
+	entries := make(listing, 0, total)
+	for _, a := range packs {
 		first := len(entries)
 		entries = append(entries, a.files...)
 		for i := first; i < len(entries); i++ {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -46,7 +47,7 @@ func TestPairSaysWhatItApplies(t *testing.T) {
 		if p := a.Info().Patch; err != nil || commits != want.commits || p.CommittedSize != want.committed || p.Ignored != want.ignored {
 			t.Errorf("%s: %d commits (%v) in %+v, want %+v", name, commits, err, p, want)
 		}
-		testkit.Must(t, fstest.TestFS(a, "empty"))
+		testkit.Must(t, fstest.TestFS(a, slices.Collect(a.Paths())...))
 	}
 }
 
