@@ -124,7 +124,12 @@ treemap.canvas.onclick = (event) => {
   if (outermost?.children) location.hash = addressOf(outermost.path);
 };
 settings.onsubmit = (event) => event.preventDefault();
-settings.oninput = showFolder;
+let typingTimer = 0;
+settings.oninput = (event) => {
+  // A large pack should redraw once for a word, not once for each letter.
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(showFolder, event instanceof InputEvent ? report.files.length / 500 : 0);
+};
 addEventListener("hashchange", showFolder);
 addEventListener("resize", showTreemap);
 matchMedia("(prefers-color-scheme: dark)").onchange = showTreemap;
