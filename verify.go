@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sort"
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/fnv"
@@ -60,15 +61,19 @@ func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 	return cmp.Or(err, cmp.Or(verdicts...))
 }
 
-// checkPayloads tells damage to a patch from any other failure.
+// checkPayloads tells damage to a patch from any other failure. The entries are
+// in order of source.
 func (a *Archive) checkPayloads(ctx context.Context, entries []*format.Entry, done func(int64)) (inPatch, other error) {
-	for _, e := range entries {
-		err := a.copyTo(ctx, io.Discard, e, done)
-		if _, inPair := fores.SplitSource(e.Source); inPair == fores.InPatch && errors.Is(err, ErrDamaged) {
+	for len(entries) > 0 {
+		source := entries[0].Source
+		n := sort.Search(len(entries), func(i int) bool { return entries[i].Source != source })
+		err := a.checkBatch(ctx, entries[:n], done)
+		if _, inPair := fores.SplitSource(source); inPair == fores.InPatch && errors.Is(err, ErrDamaged) {
 			inPatch = cmp.Or(inPatch, fmt.Errorf("%w: %w", ErrDamagedPatch, err))
 		} else if err != nil {
 			return nil, err
 		}
+		entries = entries[n:]
 	}
 	return inPatch, nil
 }
@@ -116,7 +121,7 @@ func (a *Archive) checkWhole(total int64) error {
 
 func (a *Archive) checkPackHash(ctx context.Context, pair int, done func(int64)) error {
 	const step = 1 << 20
-	base, sum := a.base(pair), uint64(fnv.Seed)
+	base, sum := a.base(pair), fnv.Seed
 	for at := int64(a.rules.HeaderSize); at < base.Size(); at += step {
 		err := base.View(at, int(min(step, base.Size()-at)), func(b []byte) error {
 			sum = fnv.Update(sum, b)

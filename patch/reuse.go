@@ -131,7 +131,7 @@ func sumOf(open encode.Opener) (uint64, error) {
 	defer r.Close()
 	piece := buffer.Get(256 << 10)
 	defer piece.Release()
-	for sum := uint64(fnv.Seed); ; {
+	for sum := fnv.Seed; ; {
 		n, err := r.Read(piece.Bytes)
 		if sum = fnv.Update(sum, piece.Bytes[:n]); err == io.EOF {
 			return sum, nil
