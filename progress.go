@@ -1,6 +1,6 @@
 package gamepak
 
-import "github.com/gamepak/gamepak/internal/parallel"
+import "github.com/gamepak/gamepak/internal/progress"
 
 // Progress says how far long work has come. A callback gets one Progress at a
 // time, possibly on different goroutines, and should return quickly.
@@ -11,8 +11,5 @@ type Progress struct {
 
 // counter returns a function that any goroutine can call to add to a stage's progress.
 func counter(report func(Progress), stage string, total int64) (add func(int64)) {
-	if report == nil {
-		return func(int64) {}
-	}
-	return parallel.Counter(func(done int64) { report(Progress{stage, done, total}) })
+	return progress.Counter(report, stage, total)
 }

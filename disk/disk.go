@@ -71,10 +71,14 @@ func OrOS(fsys FS) FS {
 	return fsys
 }
 
-// SameFile reports whether two results of Stat describe one file.
+// SameFile reports whether two results of Stat describe one file. An FS from
+// elsewhere answers by giving its FileInfo a SameFile method.
 func SameFile(a, b fs.FileInfo) bool {
 	if n, ok := a.Sys().(*node); ok {
 		return n == b.Sys()
+	}
+	if own, ok := a.(interface{ SameFile(fs.FileInfo) bool }); ok {
+		return own.SameFile(b)
 	}
 	return os.SameFile(a, b)
 }

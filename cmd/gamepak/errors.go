@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/release"
+	"github.com/gamepak/gamepak/update"
 )
 
 // errReported makes the command exit with 1 and say no more.
@@ -23,6 +25,8 @@ var hints = []struct {
 	cause error
 	text  string
 }{
+	{release.ErrPassword, "set " + passwordVariable + ", or run it on a terminal to be asked"},
+	{update.ErrCorrupt, "the host or a cache holds a damaged copy; try again later, or publish the release again"},
 	{gamepak.ErrSecret, "move it away, leave it out with --exclude or .gamepakignore, or pass --allow-secrets"},
 	{gamepak.ErrLinkLeaves, "pass --follow-symlinks to pack what it leads to, or leave it out with --exclude"},
 	{gamepak.ErrLimit, "if you trust the input, a reader's limits can be raised with --limit"},

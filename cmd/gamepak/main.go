@@ -75,6 +75,13 @@ such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		newLayersCommand(c),
 		newReportCommand(c),
 	)
+	addGroup(root, "Publish and update",
+		newKeygenCommand(c),
+		newPublishCommand(c),
+		newUpdateCommand(c),
+		newReleaseCommand(c),
+		newServeCommand(c),
+	)
 	return root
 }
 

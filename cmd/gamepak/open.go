@@ -8,10 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/remote"
 )
 
 // openPack opens whatever PACK stands for on the command line.
-func (c *console) openPack(_ context.Context, name string) (*gamepak.Archive, error) {
+func (c *console) openPack(ctx context.Context, name string) (*gamepak.Archive, error) {
+	if remote.IsURL(name) {
+		return new(remote.Client).OpenPack(ctx, name, c.opener.Limits)
+	}
 	return c.opener.Open(name)
 }
 

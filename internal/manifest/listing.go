@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/wire"
 )
 
@@ -80,11 +81,9 @@ type Index struct {
 // An Extent is an encoded payload.
 type Extent struct {
 	Offset, Size int64
-	// Codec is 0 for stored bytes, 1 for zlib and 2 for zstd.
-	Codec int
+	// Compressed means by the codec of the pack's format.
+	Compressed bool
 }
-
-const codecs = 3
 
 // Encode returns the index as an object.
 func (x *Index) Encode() []byte {
@@ -93,7 +92,7 @@ func (x *Index) Encode() []byte {
 	for _, e := range x.Extents {
 		w.Signed(e.Offset - end)
 		w.Int(e.Size)
-		w.Len(e.Codec)
+		w.Len(int(format.CodecNumber(e.Compressed)))
 		end = e.Offset + e.Size
 	}
 	return w.Compress()
@@ -105,7 +104,7 @@ func ParseIndex(b []byte, fileSize int64) (*Index, error) {
 	x := &Index{Listing: readListing(r)}
 	var end int64
 	for range x.Listing {
-		e := Extent{end + r.Signed(), r.Int(), r.Index(codecs)}
+		e := Extent{end + r.Signed(), r.Int(), r.Index(2) == 1}
 		end = e.Offset + e.Size
 		r.Require(e.Offset >= 0 && end <= fileSize, "an entry lies outside the pack")
 		x.Extents = append(x.Extents, e)

@@ -140,7 +140,7 @@ func CheckPackName(name string) error {
 	case !utf8.ValidString(name) || len(name) > 200 || strings.ContainsAny(name, `/\`) ||
 		strings.ContainsFunc(name, unicode.IsControl) || strings.HasPrefix(name, "."):
 		fault = "it must be a plain file name of at most 200 bytes that does not start with a dot"
-	case !slices.Contains([]string{".rpak", ".rayzr", ".fores"}, path.Ext(lower)):
+	case !slices.Contains([]string{".rpak", ".rayzr", ".ore", ".fores"}, path.Ext(name)):
 		fault = "it must end in .rpak, .rayzr or .fores"
 	case strings.HasSuffix(lower, ".patch.fores"):
 		fault = "it is a patch; name its base, which brings the patch along"

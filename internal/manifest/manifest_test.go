@@ -75,7 +75,7 @@ func TestMinisignAcceptsTheSignature(t *testing.T) {
 func TestParseRefusesUnsafeNames(t *testing.T) {
 	for _, name := range []string{
 		"../a.fores", "/a.fores", `..\a.fores`, "d/b.fores", "C:b.fores", ".gamepak", ".b.fores", "", "save.dat", "game.exe",
-		"a.patch.fores", "A.FORES", "nul.rpak", "b\x1b.rpak", "b.rpak ", strings.Repeat("b", 300) + ".rpak",
+		"a.patch.fores", "A.fores", "nul.rpak", "b\x1b.rpak", "b.rpak ", strings.Repeat("b", 300) + ".rpak",
 	} {
 		m := sample()
 		m.Packs = append(m.Packs, Pack{Name: name})
@@ -128,7 +128,7 @@ func FuzzManifest(f *testing.F) {
 
 // FuzzIndex takes the index uncompressed, so that mutations reach its fields.
 func FuzzIndex(f *testing.F) {
-	x := Index{Listing{{"a", RefOf(nil)}, {"b", RefOf([]byte("b"))}}, []Extent{{90, 10, 1}, {80, 1, 0}}}
+	x := Index{Listing{{"a", RefOf(nil)}, {"b", RefOf([]byte("b"))}}, []Extent{{90, 10, true}, {80, 1, false}}}
 	f.Add(wire.Decompress(x.Encode()).Rest())
 	f.Fuzz(func(t *testing.T, fields []byte) {
 		w := wire.Writer(fields)

@@ -1,0 +1,122 @@
+// Package content reads an open pack as a release sees it: as decoded contents
+// known by their SHA-256.
+package content
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
+)
+
+// Key is the name of an entry in a listing.
+func Key(e gamepak.Entry) string { return cmp.Or(e.Key, e.Path) }
+
+// A payload is what entries that share their bytes have in common.
+type payload struct {
+	entry   gamepak.Entry
+	keys    []string
+	content manifest.Ref
+	err     error
+}
+
+// Scan hashes every entry, on all cores. An entry that cannot be read is left
+// out of the listing, and the first such failure is returned beside it.
+func Scan(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress)) (manifest.Listing, error) {
+	payloads, total := distinctPayloads(a)
+	done := progress.Counter(report, "check", total)
+	batches := parallel.Batches(payloads, func(p *payload) int64 { return p.entry.Size })
+	err := parallel.Each(ctx, batches, func(ctx context.Context, batch []*payload) error {
+		for _, p := range batch {
+			p.content, p.err = measure(ctx, counter(done), a, p.keys[0])
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	var listing manifest.Listing
+	for _, p := range payloads {
+		if err = cmp.Or(err, p.err); p.err == nil {
+			for _, key := range p.keys {
+				listing = append(listing, manifest.Entry{Key: key, Content: p.content})
+			}
+		}
+	}
+	listing.Sort()
+	return listing, err
+}
+
+func distinctPayloads(a *gamepak.Archive) (payloads []*payload, total int64) {
+	seen := map[gamepak.Entry]*payload{}
+	for e := range a.Keys() {
+		key := Key(e)
+		e.Path, e.Key = "", ""
+		if seen[e] == nil {
+			seen[e] = &payload{entry: e}
+			payloads = append(payloads, seen[e])
+			total += e.Size
+		}
+		seen[e].keys = append(seen[e].keys, key)
+	}
+	return payloads, total
+}
+
+type counter func(int64)
+
+func (c counter) Write(p []byte) (int, error) {
+	c(int64(len(p)))
+	return len(p), nil
+}
+
+// Copy writes an entry's content to w. It fails with [gamepak.ErrDamaged] if
+// that is not what the listing said.
+func Copy(ctx context.Context, w io.Writer, a *gamepak.Archive, e manifest.Entry) error {
+	got, err := measure(ctx, w, a, e.Key)
+	if err == nil && got != e.Content {
+		return fmt.Errorf("%s: %w: %w", e.Key, gamepak.ErrDamaged, manifest.ErrMismatch)
+	}
+	return err
+}
+
+// Concat is [Copy] for the entries at some positions of a listing, end to end.
+func Concat(ctx context.Context, w io.Writer, a *gamepak.Archive, listing manifest.Listing, positions []int) error {
+	for _, i := range positions {
+		if err := Copy(ctx, w, a, listing[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func measure(ctx context.Context, w io.Writer, a *gamepak.Archive, key string) (manifest.Ref, error) {
+	f, err := a.OpenFile(key)
+	if err != nil {
+		return manifest.Ref{}, err
+	}
+	defer f.Close()
+	buf := buffer.Get(256 << 10)
+	defer buf.Release()
+	return manifest.Measure(io.TeeReader(Cancellable(ctx, f), w), buf.Bytes)
+}
+
+// Cancellable returns a reader that fails once ctx has ended.
+func Cancellable(ctx context.Context, r io.Reader) io.Reader { return cancellable{ctx, r} }
+
+type cancellable struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.r.Read(p)
+}

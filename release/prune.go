@@ -1,0 +1,144 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/store"
+)
+
+// PruneOptions are the settings of [Store.Prune].
+type PruneOptions struct {
+	// Keep is how many releases of each channel stay. The default is 5.
+	Keep int
+	// DryRun counts, but deletes nothing.
+	DryRun bool
+}
+
+// Pruned sums up what [Store.Prune] deleted.
+type Pruned struct {
+	Releases int   `json:"releases"`
+	Objects  int   `json:"objects"`
+	Bytes    int64 `json:"bytes"`
+}
+
+// strayAge is when an object that no release has ever named stops looking like
+// part of a publish that is still under way.
+const strayAge = 24 * time.Hour
+
+// Prune deletes the objects that only the older releases of each channel need.
+// Players on those still update, by the deltas that remain or by ranges.
+func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
+	keep := cmp.Or(o.Keep, 5)
+	if keep < 1 {
+		return Pruned{}, fmt.Errorf("cannot keep %d releases: a channel needs its latest", keep)
+	}
+	items, err := s.files.List(ctx, manifest.ObjectDir)
+	if err != nil {
+		return Pruned{}, err
+	}
+	channels, err := s.readChannels(ctx)
+	if err != nil {
+		return Pruned{}, err
+	}
+	if len(channels) == 0 {
+		return Pruned{}, s.noRelease("")
+	}
+	c := census{store: s, needed: map[string]bool{}}
+	for _, ch := range channels {
+		if err := c.count(ctx, ch, keep); err != nil {
+			return Pruned{}, err
+		}
+	}
+	doomed := slices.DeleteFunc(items, c.spares)
+	pruned := Pruned{Releases: c.expired, Objects: len(doomed)}
+	for _, item := range doomed {
+		pruned.Bytes += item.Size
+	}
+	if o.DryRun {
+		return pruned, nil
+	}
+	return pruned, s.delete(ctx, doomed, channels)
+}
+
+// A census holds every object that a release names, and whether a kept one does.
+type census struct {
+	store   *Store
+	needed  map[string]bool
+	expired int
+}
+
+func (c *census) count(ctx context.Context, ch *channel, keep int) error {
+	for i, m := range ch.history {
+		kept := i < keep
+		if !kept {
+			c.expired++
+		}
+		c.mark(m.Previous, i+1 < keep)
+		for _, p := range m.Packs {
+			if needed, seen := c.needed[p.Record.Sum.String()]; needed || seen && !kept {
+				continue
+			}
+			record, err := c.store.readRecord(ctx, p)
+			if !kept && isLost(err) {
+				continue // an earlier prune stopped halfway
+			} else if err != nil {
+				return fmt.Errorf("release %d of %s: %w", m.Sequence, m.Channel, err)
+			}
+			for _, ref := range append(record.Objects(), p.Record) {
+				c.mark(ref, kept)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *census) mark(ref manifest.Ref, needed bool) {
+	name := ref.Sum.String()
+	c.needed[name] = c.needed[name] || needed
+}
+
+func (c *census) spares(item store.Item) bool {
+	if needed, named := c.needed[item.Name]; named {
+		return needed
+	}
+	isObject := new(manifest.Sum).UnmarshalText([]byte(item.Name)) == nil
+	return !isObject || time.Since(item.ModTime) < strayAge
+}
+
+// delete stops as soon as it sees a new release, which may need an old object again.
+func (s *Store) delete(ctx context.Context, doomed []store.Item, channels []*channel) error {
+	for batch := range slices.Chunk(doomed, 4*transfers) {
+		if err := s.checkUnchanged(ctx, channels); err != nil {
+			return err
+		}
+		err := transfer(ctx, batch, func(ctx context.Context, item store.Item) error {
+			return s.files.Delete(ctx, manifest.ObjectDir+"/"+item.Name)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) checkUnchanged(ctx context.Context, channels []*channel) error {
+	names, err := s.channelNames(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		now, err := s.readChannel(ctx, name, 1, nil)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(channels, func(c *channel) bool { return c.name == name && c.version == now.version }) {
+			return ErrConflict
+		}
+	}
+	return nil
+}

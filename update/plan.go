@@ -1,0 +1,182 @@
+package update
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/pairfile"
+)
+
+// A Plan is what an update is about to do.
+type Plan struct {
+	Release Release `json:"release"`
+	// Changes is empty if the folder holds the release already.
+	Changes []Change `json:"changes"`
+	// Download counts the bytes still to be fetched.
+	Download int64 `json:"download"`
+	// DiskNeeded estimates the free space that the update takes at its peak.
+	DiskNeeded int64 `json:"disk_needed"`
+}
+
+// A Change is what happens to one pack.
+type Change struct {
+	Pack     string `json:"pack"`
+	Method   Method `json:"method"`
+	Download int64  `json:"download"`
+}
+
+// A Method is how a pack gets to its new state.
+type Method string
+
+// The methods, from the cheapest.
+const (
+	Remove Method = "remove" // the release has dropped it
+	Local  Method = "local"  // all that it needs is on the disk
+	Delta  Method = "delta"  // the publisher prepared the difference
+	Ranges Method = "ranges" // the files that it lacks are cut out of the published pack
+	Whole  Method = "whole"  // the published pack is downloaded
+)
+
+// work is one attempt at an update.
+type work struct {
+	*updater
+	locals  []*local
+	jobs    []*job
+	dropped []*local
+	// pool says where each content of any local pack is. It is made on demand.
+	pool map[manifest.Ref]place
+}
+
+type place struct {
+	pack *local
+	key  string
+}
+
+// closeLocals lets go of the local packs, so that they can be replaced.
+func (w *work) closeLocals() {
+	for _, l := range w.locals {
+		l.close()
+	}
+}
+
+func (w *work) close() {
+	w.closeLocals()
+	for _, j := range w.jobs {
+		j.close()
+	}
+}
+
+// survey learns which packs differ from the release, and which it has dropped.
+func (w *work) survey(ctx context.Context) error {
+	for _, p := range w.release.Packs {
+		l, err := w.inspect(ctx, p.Name)
+		if err != nil {
+			return err
+		}
+		if w.locals = append(w.locals, l); !l.is(p.ID) {
+			tag := sha256.Sum256(append(p.ID[:], p.Name...))
+			w.jobs = append(w.jobs, &job{work: w, pack: p, old: l, tag: fmt.Sprintf("%x", tag[:tagSize/2])})
+		}
+	}
+	for _, name := range w.retiredNames() {
+		l, err := w.inspect(ctx, name)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(w.state.Owned, name) && !slices.Contains(w.release.Dropped, manifest.Pack{Name: name, ID: l.id}) {
+			l.close() // somebody else's file, which only has a pack's old name
+			continue
+		}
+		w.locals, w.dropped = append(w.locals, l), append(w.dropped, l)
+	}
+	return nil
+}
+
+// retiredNames are the names of earlier releases' packs that still have a file
+// in the writable folder.
+func (w *work) retiredNames() []string {
+	retired := slices.Clone(w.state.Owned)
+	for _, p := range w.release.Dropped {
+		retired = append(retired, p.Name)
+	}
+	slices.Sort(retired)
+	return slices.DeleteFunc(slices.Compact(retired), func(name string) bool {
+		_, kept := w.release.Pack(name)
+		path := filepath.Join(w.dir, name)
+		patched := formatOf(name) == gamepak.Fores && w.size(pairfile.PatchOf(path)) >= 0
+		return kept || w.size(w.baseFile(path)) < 0 && !patched
+	})
+}
+
+// contents returns the pool.
+func (w *work) contents() map[manifest.Ref]place {
+	if w.pool == nil {
+		w.pool = map[manifest.Ref]place{}
+		for _, l := range w.locals {
+			for _, e := range l.listing {
+				w.pool[e.Content] = place{l, e.Key}
+			}
+		}
+	}
+	return w.pool
+}
+
+func (w *work) plan(ctx context.Context) (Plan, error) {
+	plan := Plan{Release: describe(w.release), Changes: []Change{}}
+	var appended, passing int64
+	for _, j := range w.jobs {
+		if err := j.choose(ctx); err != nil {
+			return Plan{}, fmt.Errorf("%s: %w", j.pack.Name, err)
+		}
+		change := Change{Pack: j.pack.Name, Method: j.method}
+		for _, p := range j.pieces {
+			change.Download += max(0, p.size()-max(0, w.size(p.file)))
+		}
+		need := j.diskNeed()
+		plan.Changes = append(plan.Changes, change)
+		plan.Download += change.Download
+		plan.DiskNeeded += change.Download + need.staged
+		appended, passing = appended+need.appended, max(passing, need.passing)
+	}
+	plan.DiskNeeded += max(appended, passing)
+	for _, l := range w.dropped {
+		plan.Changes = append(plan.Changes, Change{Pack: l.name, Method: Remove})
+	}
+	return plan, nil
+}
+
+// A diskNeed is a job's use of the disk, besides its downloads.
+type diskNeed struct {
+	staged   int64 // held until the commit
+	passing  int64 // held only while this job is staged
+	appended int64 // written at the commit
+}
+
+func (j *job) diskNeed() diskNeed {
+	if j.method == Whole || j.ready {
+		return diskNeed{}
+	}
+	// Each figure for encoded bytes allows for a weaker level than the publisher's.
+	const catalogEntry = 160
+	pack := j.record.File.Size + j.record.File.Size/8
+	catalog := catalogEntry * int64(max(len(j.old.listing), len(j.target)))
+	encoded := min(j.freshSize, pack) + catalog
+	need := diskNeed{staged: pack + catalog}
+	if j.mayAppend() {
+		if max(0, j.size(j.old.pair.Patch))+encoded < j.record.File.Size {
+			need = diskNeed{staged: encoded, appended: encoded + catalog}
+		} else {
+			need.staged += encoded
+		}
+	}
+	need.passing = j.freshSize
+	if j.delta != nil {
+		need.passing += max(0, j.delta.SourceSize()-need.staged)
+	}
+	return need
+}

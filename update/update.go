@@ -1,0 +1,272 @@
+// Package update brings a folder of packs up to a channel's latest signed
+// release, from any static host. Package release makes those releases.
+//
+// Call [Run] before the game opens its packs, and [Installed] to learn, with no
+// network, whether the folder holds one whole release.
+//
+// What Run leaves is plain packs and pairs that the engines read. Its own
+// records, and downloads that a later run can resume, lie in the folder .gamepak
+// beside them. Everything is fetched and verified before the first pack changes,
+// and at every moment each pack is wholly old or wholly new.
+package update
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"time"
+
+	"aead.dev/minisign"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/remote"
+)
+
+// The failures that errors.Is tells apart. None leaves a pack broken.
+var (
+	// ErrUntrusted means that no trusted key signed the manifest for this
+	// product and channel.
+	ErrUntrusted = manifest.ErrSignature
+	// ErrOutdated means that the host offers an older release than this folder has seen.
+	ErrOutdated = errors.New("the host offers an older release than was seen before")
+	// ErrCorrupt means that the host keeps sending other bytes than were signed.
+	ErrCorrupt = manifest.ErrMismatch
+	// ErrNoSpace means that the disk lacks [Plan.DiskNeeded]. Nothing large was downloaded.
+	ErrNoSpace = errors.New("not enough free disk space")
+	// ErrBusy means that another updater or writer has the folder.
+	ErrBusy = disk.ErrLocked
+	// ErrInUse means that Windows will not replace a pack while it is open. The
+	// work is kept, and the next run finishes it.
+	ErrInUse = disk.ErrInUse
+)
+
+// Options are the settings of [Run].
+type Options struct {
+	// Keys are the public keys to trust. One is required; ship the next one too,
+	// ahead of a rotation. See [ParseKey].
+	Keys []minisign.PublicKey
+	// Channel is the channel to follow. The default is "stable".
+	Channel string
+	// Product must be the release's. The default is the product that the folder
+	// was last updated to, if any.
+	Product string
+
+	// BaseDir is a read-only folder of installed packs. One of them is used, and
+	// patched from the writable folder, until that has a pack of the same name.
+	BaseDir string
+	// Repair reads every pack again, even one that has not changed since it was verified.
+	Repair bool
+	// Level is the compression level for new content; see [gamepak.WriteOptions].
+	// A format with fewer levels uses its highest.
+	Level int
+
+	// Confirm sees the plan before anything large is downloaded, and can stop the
+	// run by returning an error. It is called again if the plan has to change.
+	Confirm func(Plan) error
+	// Progress reports the stages "check", "download", "unpack" and "pack".
+	Progress func(gamepak.Progress)
+
+	Client *remote.Client // nil for the defaults
+	Disk   disk.FS        // nil for the operating system
+	Limits gamepak.Limits
+}
+
+// ParseKey reads a minisign public key: its file's contents, or the base64 line alone.
+func ParseKey(text []byte) (key minisign.PublicKey, err error) {
+	line, err := manifest.KeyLine(text)
+	if err != nil {
+		return key, fmt.Errorf("not a minisign public key: %w", err)
+	}
+	if key.UnmarshalText(line) != nil {
+		return key, errors.New("not a minisign public key; it is the .pub file, not the secret .key")
+	}
+	return key, nil
+}
+
+// A Release says which release is meant.
+type Release struct {
+	Product  string    `json:"product"`
+	Channel  string    `json:"channel"`
+	Sequence int64     `json:"sequence"`
+	Label    string    `json:"label,omitempty"`
+	Time     time.Time `json:"time"`
+	Packs    []string  `json:"packs"`
+}
+
+func describe(m *manifest.Manifest) Release {
+	r := Release{m.Product, m.Channel, m.Sequence, m.Label, m.Time, []string{}}
+	for _, p := range m.Packs {
+		r.Packs = append(r.Packs, p.Name)
+	}
+	return r
+}
+
+// A Result is the plan that was carried out, and what it cost in the end.
+type Result struct {
+	Plan
+	Traffic remote.Traffic `json:"traffic"`
+	// Notes say why an update cost more than it should have.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// An updater is one run.
+type updater struct {
+	*folder
+	url     *url.URL
+	release *manifest.Manifest
+	state   *state
+	notes   []string
+
+	// What earlier attempts have ruled out.
+	noDeltas, noRanges bool
+}
+
+// Run updates dir, which it creates if need be, from the release store at
+// baseURL. After a failure or cancellation, another call carries on from what
+// this one downloaded.
+func Run(ctx context.Context, baseURL, dir string, o Options) (Result, error) {
+	o.Channel, o.Client = cmp.Or(o.Channel, manifest.DefaultChannel), cmp.Or(o.Client, new(remote.Client))
+	u, before := &updater{folder: newFolder(dir, o)}, o.Client.Traffic()
+	plan, err := u.run(ctx, baseURL)
+	after := o.Client.Traffic()
+	return Result{plan, remote.Traffic{Requests: after.Requests - before.Requests, Bytes: after.Bytes - before.Bytes}, u.notes}, err
+}
+
+func (u *updater) run(ctx context.Context, baseURL string) (Plan, error) {
+	if err := u.fetchManifest(ctx, baseURL); err != nil {
+		return Plan{}, err
+	}
+	held, err := u.lock(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
+	defer held.Close()
+	u.Disk = held
+	if err := u.admit(); err != nil {
+		return Plan{}, err
+	}
+	for {
+		plan, err := u.attempt(ctx)
+		if err == nil || ctx.Err() != nil || !u.changeCourse(err) {
+			return plan, err
+		}
+	}
+}
+
+func (u *updater) fetchManifest(ctx context.Context, baseURL string) (err error) {
+	if u.url, err = url.Parse(baseURL); err != nil || !remote.IsURL(baseURL) {
+		return fmt.Errorf("%s is not an http or https URL", remote.Redact(baseURL))
+	}
+	switch {
+	case len(u.Keys) == 0:
+		return errors.New("an update needs a public key to trust")
+	case u.Level < 0:
+		return errors.New("the compression level is negative")
+	}
+	if err := manifest.CheckChannel(u.Channel); err != nil {
+		return err
+	}
+	address := u.address(manifest.ChannelPath(u.Channel))
+	signed, err := u.Client.Get(ctx, address, manifest.MaxSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; check the URL, and that channel %s has been published", err, u.Channel)
+	} else if err != nil {
+		return err
+	}
+	if u.release, err = manifest.Verify(signed, u.Channel, u.Keys); err != nil {
+		return fmt.Errorf("%s: %w", remote.Redact(address), err)
+	}
+	return nil
+}
+
+func (u *updater) address(name string) string { return u.url.JoinPath(name).String() }
+
+// lock waits only as long as a short write by someone else takes.
+func (u *updater) lock(ctx context.Context) (*disk.Held, error) {
+	if err := disk.MkdirAll(u.Disk, u.dir); err != nil {
+		return nil, err
+	}
+	patience, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	held, err := disk.Hold(patience, u.Disk, u.dir)
+	if errors.Is(err, disk.ErrLocked) && ctx.Err() == nil {
+		return nil, fmt.Errorf("%s: %w; wait for that update to finish", u.dir, ErrBusy)
+	}
+	return held, err
+}
+
+// admit holds the release against what the folder has seen.
+func (u *updater) admit() (err error) {
+	if u.state, err = u.loadState(); err != nil {
+		return err
+	}
+	m := u.release
+	if want := cmp.Or(u.Product, u.state.Product, m.Product); m.Product != want {
+		return fmt.Errorf("%s: %w for product %q: the release is of %q", u.dir, ErrUntrusted, want, m.Product)
+	}
+	if u.state.Product != m.Product {
+		u.state.Product, u.state.Seen = m.Product, map[string]int64{}
+	}
+	if seen := u.state.Seen[m.Channel]; m.Sequence < seen {
+		return fmt.Errorf("%w: %s %d after %d; a cache may be stale, so try again later", ErrOutdated, m.Channel, m.Sequence, seen)
+	}
+	u.state.Seen[m.Channel] = m.Sequence
+	return nil
+}
+
+// deltaError marks a failure that doing without deltas would avoid.
+type deltaError struct{ error }
+
+func (e deltaError) Unwrap() error { return e.error }
+
+// changeCourse reports whether err rules out something that the last attempt
+// relied on. Each thing is ruled out once, so the attempts come to an end.
+func (u *updater) changeCourse(err error) bool {
+	_, ofDelta := errors.AsType[deltaError](err)
+	switch {
+	case errors.Is(err, gamepak.ErrDamaged) && !u.Repair:
+		u.Repair = true
+		u.notes = append(u.notes, fmt.Sprintf("all packs were checked again, since one is damaged: %v", err))
+	case errors.Is(err, remote.ErrNoRanges) && !u.noRanges:
+		u.noRanges = true
+		u.notes = append(u.notes, "the host ignores Range requests, so packs were downloaded whole")
+	case ofDelta && !u.noDeltas && isBadObject(err):
+		u.noDeltas = true
+		u.notes = append(u.notes, fmt.Sprintf("a delta could not be used: %v", err))
+	default:
+		return false
+	}
+	return true
+}
+
+// isBadObject tells an object that is gone or wrong from a host that is down.
+// A bucket that may not be listed answers 403 for what it lacks.
+func isBadObject(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, ErrCorrupt) ||
+		errors.Is(err, manifest.ErrInvalid) || errors.Is(err, remote.ErrResponse)
+}
+
+// attempt surveys the folder, plans, stages everything, and only then commits.
+func (u *updater) attempt(ctx context.Context) (Plan, error) {
+	w := &work{updater: u}
+	defer w.close()
+	if err := w.survey(ctx); err != nil {
+		return Plan{}, err
+	}
+	plan, err := w.plan(ctx)
+	if err == nil && u.Confirm != nil {
+		err = u.Confirm(plan)
+	}
+	if err == nil {
+		err = w.stage(ctx, plan)
+	}
+	if err == nil {
+		err = w.commit(ctx)
+	}
+	return plan, err
+}
