@@ -36,10 +36,11 @@ func TestFindings(t *testing.T) {
 		{[]string{main, `{root: {script: {path: "gone.lua"}}}`}, "main.scene.json:1 (root): warning: the engine loads only the children"},
 
 		{node(`position: [1]`), first + ".position): error: expected an array of 2 numbers, not [1]"},
+		{node(`scale: [1, "2"]`), first + `.scale[1]): error: expected a number, not "2"`},
 		{node(`children: [7]`), first + ".children[0]): error: expected an object, not 7"},
 		{node(`type: "particles", properties: {"emitter.amount": true}`), first + `.properties["emitter.amount"]): error: expected a number`},
 		{node(`layer: 9`), first + ".layer): warning: 9 is read as 7"},
-		{node(`postion: [1, 2]`), first + `.postion): warning: unknown key "postion"; did you mean "position"?`},
+		{node(`posytion: [1, 2]`), first + `.posytion): warning: unknown key "posytion"; did you mean "position"?`},
 		{node(`type: "DynamicBodyNode", properties: {gravity_scale: 1}`), first + `.properties.gravity_scale): warning: unknown key "gravity_scale"; did you mean "gravityScale"?`},
 		{node(`type: "TexturNode"`), first + `.type): warning: unknown node type "TexturNode", which loads as a plain Node; did you mean "TextureNode"?`},
 		{node(`type: "area", shapes: [{type: "circel"}]`), first + `.shapes[0].type): warning: "circel" is none of`},

@@ -6,9 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
@@ -181,17 +179,17 @@ func TestLoadSaveLoad(t *testing.T) {
 	})
 }
 
-func addSamples(f *testing.F, names ...string) {
-	for _, name := range names {
-		data, err := os.ReadFile(filepath.Join(sample, name))
-		testkit.Must(f, err)
-		f.Add(strings.Join(strings.Fields(regexp.MustCompile(`//.*`).ReplaceAllString(string(data), "")), ""))
-	}
-}
+func squeezed(v jsondoc.Value) string { return strings.Join(strings.Fields(v.Raw()), "") }
 
 // FuzzScene also reads its input as the scene's own component and node type.
 func FuzzScene(f *testing.F) {
-	addSamples(f, harbour, cove)
+	for _, file := range []string{harbour, cove} { // node by node, since short inputs are mutated best
+		s, err := openSample(f).Scene(file)
+		testkit.Must(f, err)
+		for _, n := range s.Root.children {
+			f.Add(sceneWith(squeezed(n.source)))
+		}
+	}
 	f.Add(`{root:{children:[{component:"c",overrides:{a:{name:null},$added:{a:[{node_type:"c"}]},$removed:["b"]}}]},children:[{name:"a",component:"c"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		files := inMemory("main.scene.json", text, "c", text)
@@ -218,7 +216,7 @@ func FuzzScene(f *testing.F) {
 }
 
 func FuzzProject(f *testing.F) {
-	addSamples(f, ConfigFile)
+	f.Add(squeezed(openSample(f).Config.source))
 	f.Add(`{globals:[{script:"a.png"}],texture_import:{"a.png":{}},input:{actions:[]},scenes:["project.json"]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		files := inMemory(ConfigFile, text, "main.scene.json", "{}")

@@ -58,6 +58,9 @@ func (p *Project) save(name string, marshal func() ([]byte, error)) (err error) 
 	target, perm := filepath.Join(p.dir, filepath.FromSlash(cleanPath(name))), fs.FileMode(0o666)
 	if info, err := os.Stat(target); err == nil {
 		perm = info.Mode().Perm()
+		if target, err = filepath.EvalSymlinks(target); err != nil { // a link stays a link
+			return err
+		}
 	}
 	if err := disk.MkdirAll(disk.OS, filepath.Dir(target)); err != nil {
 		return err

@@ -84,7 +84,7 @@ func (c tuple) store(old jsondoc.Value, _, edited reflect.Value) *jsondoc.Draft 
 }
 
 func (c tuple) check(v jsondoc.Value, report func(Problem)) {
-	if !c.fits(v) {
+	if v.Len() < c.required {
 		report(wrongType(v, fmt.Sprintf("an array of %d numbers", len(c.codecs))))
 		return
 	}

@@ -179,7 +179,8 @@ func (d *Draft) SetElements(elements []*Draft, replaceable func(Value) bool) {
 		}
 		items, fresh = append(items, next), fresh[1:]
 	}
-	p.items = append(items, fresh...)
+	items = append(items, fresh...)
+	p.items = items
 }
 
 // Value writes the draft and reads it back.

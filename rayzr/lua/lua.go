@@ -116,7 +116,7 @@ func Run(ctx context.Context, name string, source []byte, args []string, o Optio
 	case err = <-done:
 	case <-ctx.Done():
 		select {
-		case <-done:
+		case err = <-done:
 		case <-time.After(grace):
 		}
 	}
