@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -24,17 +25,18 @@ func newSceneCommand(c *console) *cobra.Command {
 		Short: "Print or draw a Rayzr scene",
 		Long: `Print a scene's nodes as the engine builds them, with components in place and
 positions in the world. PROJECT is a folder or a pack. SCENE is a scene's name or
-path, and by default the initial one.`,
+path, and by default the initial one. A scene's file alone stands for both.`,
 		Example: `  gamepak scene examples/rayzr
   gamepak scene game.rayzr Cove --svg cove.svg`,
 		Args: needs("PROJECT", "[SCENE]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			project, closeProject, err := c.openRayzr(cmd.Context(), args[0])
+			source, name := projectOf(args[0])
+			project, closeProject, err := c.openRayzr(cmd.Context(), source)
 			if err != nil {
 				return err
 			}
 			defer closeProject()
-			written, err := project.Scene(append(args, "")[1])
+			written, err := project.Scene(append(args, name)[1])
 			if err != nil {
 				return err
 			}
@@ -57,6 +59,25 @@ path, and by default the initial one.`,
 	}
 	cmd.Flags().StringVar(&svg, "svg", "", "draw the scene in `FILE`, or with - on standard output")
 	return cmd
+}
+
+// projectOf returns the project that a JSON file lies in, and the file's path there
+// unless it is project.json. Anything else is returned as it is.
+func projectOf(file string) (project, scene string) {
+	full, err := filepath.Abs(file)
+	if err != nil || !strings.EqualFold(filepath.Ext(file), ".json") {
+		return file, ""
+	}
+	if filepath.Base(file) == rayzr.ConfigFile {
+		return filepath.Dir(file), ""
+	}
+	for dir := full; dir != filepath.Dir(dir); {
+		dir, scene = filepath.Dir(dir), path.Join(filepath.Base(dir), scene)
+		if _, err := os.Stat(filepath.Join(dir, rayzr.ConfigFile)); err == nil {
+			return dir, scene
+		}
+	}
+	return file, ""
 }
 
 func (c *console) openRayzr(ctx context.Context, name string) (project *rayzr.Project, release func(), err error) {

@@ -191,6 +191,9 @@ func (p *parser) locate(err error) *SyntaxError {
 			p.tokens[i].next, innermost = uint32(len(p.tokens)), i
 		}
 	}
+	if errors.Is(err, packerr.ErrLimit) {
+		innermost = 0 // a path of a thousand steps helps nobody
+	}
 	return &SyntaxError{
 		Line: 1 + strings.Count(p.text[:p.at], "\n"),
 		Path: Value{&document{text: p.text, tokens: p.tokens}, uint32(innermost)}.Path(),
