@@ -52,7 +52,7 @@ func TestTargetIsGeometricMeanOfMedians(t *testing.T) {
 	if got, count := target.measure(r); math.Abs(got-4) > 1e-9 || count != 2 {
 		t.Errorf("got %v on %d inputs, want 4 on 2", got, count)
 	}
-	ceiling := smaller("j", "ours", "peer", nil, 3)
+	ceiling := atMost("j", size, "ours", "peer", nil, 3)
 	if !target.holds(3) || !target.holds(4) || target.holds(2) || !ceiling.holds(3) || !ceiling.holds(2) || ceiling.holds(4) {
 		t.Error("wrong verdict")
 	}
@@ -86,7 +86,7 @@ func TestChartHasABarForEachMeasuredSpeed(t *testing.T) {
 		Rects []struct{} `xml:"rect"`
 		Texts []string   `xml:"text"`
 	}
-	r := results{{"fnv", "AVX2", "tiny"}: {{millis: 10}}, {"fnv", "hash/fnv", "tiny"}: {{millis: 35}}}
+	r := results{{"fnv", "AVX2", builtIn}: {{millis: 10}}, {"fnv", "hash/fnv", builtIn}: {{millis: 35}}}
 	if err := xml.Unmarshal(chart(r), &svg); err != nil {
 		t.Fatal(err)
 	}

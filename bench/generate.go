@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // generators make the synthetic inputs, the same every time.
@@ -17,6 +18,9 @@ var generators = map[string]func(dir string) error{
 	"1m":    smallFiles(1_000_000),
 	"32mib": oneFile(32 << 20),
 	"5gib":  oneFile(5 << 30),
+
+	"project5k":  project(5_000),
+	"project50k": project(50_000),
 }
 
 // firstFile is a name in every input of small or large files.
@@ -38,6 +42,37 @@ func smallFiles(n int) func(string) error {
 func oneFile(size int64) func(string) error {
 	return func(dir string) error {
 		return writeRecords(filepath.Join(dir, firstFile), rand.New(rand.NewPCG(1, 1)), size)
+	}
+}
+
+// project makes a Renzora project of about n files, all in use: props that each
+// have a material, a script, two textures and a sound, a hundred to a scene.
+func project(n int) func(string) error {
+	return func(dir string) (err error) {
+		write := func(name, text string) {
+			err = errors.Join(err, create(filepath.Join(dir, name), func(w io.Writer) { fmt.Fprint(w, text) }))
+		}
+		noise, media := rand.NewChaCha8([32]byte{}), make([]byte, 8<<10)
+		var scenes strings.Builder
+		for scene := 0; scene < n/500 && err == nil; scene++ {
+			var entities strings.Builder
+			for i := range 100 {
+				prop := fmt.Sprintf("props/%d/%d", scene, i)
+				fmt.Fprintf(&entities, "entity %d {\n    game::Material: (\"%s.material\"),\n    game::Script: (\"%[2]s.lua\"),\n}\n", i, prop)
+				write(prop+".material", fmt.Sprintf(`{"nodes": [%s{"albedo": "%s.png", "normal": "%[2]s_n.png"}]}`,
+					strings.Repeat(`{"kind": "mix", "position": [40.0, -8.5], "inputs": {"amount": 0.25}}, `, 12), prop))
+				write(prop+".lua", strings.Repeat("function on_touch(other)\n    score = score + 1\nend\n", 12)+"play_sound('"+prop+".ogg')\n")
+				for _, ending := range []string{".png", "_n.png", ".ogg"} {
+					_, _ = noise.Read(media) // never fails
+					write(prop+ending, string(media))
+				}
+			}
+			write(fmt.Sprintf("scenes/%d.bsn", scene), entities.String())
+			fmt.Fprintf(&scenes, "entity %d {\n    game::Level: (\"scenes/%[1]d.bsn\"),\n}\n", scene)
+		}
+		write("main.bsn", scenes.String())
+		write("project.toml", "name = \"Bench\"\nversion = \"1.0.0\"\nmain_scene = \"main.bsn\"\n")
+		return err
 	}
 }
 

@@ -23,6 +23,7 @@ var (
 const (
 	untuned = "freeciv"
 	history = "history"
+	builtIn = "built-in" // for a job that brings its own data
 )
 
 var debianPackages = map[string]string{
@@ -44,6 +45,8 @@ func (b *bench) locate(ctx context.Context, input string) (dir string, err error
 	case generators[input] != nil:
 		dir = filepath.Join(b.cache, input)
 		err = once(dir, generators[input])
+	case input == builtIn:
+		dir = b.work
 	case input == history && b.history == "":
 		err = fmt.Errorf("a game's release history is %w; see -history", errAbsent)
 	case input == history:

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -56,20 +58,9 @@ var (
 	tightPackers = perFormat("gamepak {f}", "gamepak pack $IN -o best.{f} --level {max}", "best.{f}")
 )
 
-// fixtures gives the commands that make each file that contenders share.
-var fixtures = func() map[string][]string {
-	all := map[string][]string{
-		"edited":       {"cp -r $IN edited", "bench task edit edited"},
-		"edited.fores": {"gamepak pack edited -o edited.fores"},
-	}
-	for _, c := range slices.Concat(packers, tightPackers) {
-		all[c.output] = []string{c.command}
-	}
-	return all
-}()
-
 var (
 	sample     = []string{untuned}
+	none       = []string{builtIn}
 	everything = slices.Concat(games, []string{"tiny", "100k", "1m", "5gib"})
 )
 
@@ -151,10 +142,59 @@ var jobs = []job{{
 		perFormat("pack {f}", "bench task pack $IN game.{f}", "game.{f}"),
 		perFormat("extract {f}", "bench task extract game.{f} out", ""),
 		perFormat("verify {f}", "bench task verify game.{f}", ""),
-		perFormat("convert {f}", "bench task convert game.{f} out", "")),
+		perFormat("convert {f}", "bench task convert game.{f} out", ""),
+		one("patch fores", "bench task patch out/game.fores edited", "", copyBase...),
+		one("update fores", "bench task update site out key.pub", "")),
+}, {
+	name: "patch", about: "Bring a pack up to date with one edited file. xdelta3 is given both packs.",
+	inputs: sample, large: games, anyInput: true, shows: []string{size},
+	contenders: slices.Concat(
+		one("gamepak, from a folder", "gamepak patch out/game.fores edited", "out/game.patch.fores", copyBase...),
+		one("gamepak, from a pack", "gamepak patch out/game.fores edited.fores", "out/game.patch.fores", copyBase...),
+		one("xdelta3", "xdelta3 -e -s game.fores edited.fores out", scratch)),
+}, {
+	name: "publish", about: "Publish a pack to a folder, and then again with one edited file.",
+	inputs: sample, large: games, anyInput: true,
+	contenders: slices.Concat(
+		one("first release", publish("game.fores", scratch), ""),
+		one("second release", publish("next/game.fores", scratch), "", "cp -a site out")),
+}, {
+	name: "update", about: "Fetch those releases over loopback HTTP, with the bytes served. rsync works between folders.",
+	inputs: sample, large: games, anyInput: true, shows: []string{size},
+	contenders: slices.Concat(
+		one("first release", "bench task update site out key.pub", ""),
+		one("nothing new", "bench task update site out key.pub", "", "cp -a player out"),
+		one("second release", "bench task update next-site out key.pub", "", "cp -a player out"),
+		one("rsync", rsync+" edited/ out", "", "cp -r $IN out")),
+}, {
+	name: "download", about: "Update between a game's real releases, with the bytes served. xdelta3 is given both sides, as tars.",
+	inputs: []string{history}, shows: []string{size},
+	contenders: downloaders(),
+}, {
+	name: "index", about: "Index 50 packs of 2,000 files, and mount them as one.",
+	inputs: none, shows: []string{heap},
+	contenders: slices.Concat(
+		one("write the index", "bench task index out", "", "cp -a set out"),
+		one("mount by the index", "bench task mount indexed-set", ""),
+		one("mount one by one", "bench task mount set", "")),
+}, {
+	name: "vfs", about: "Look up a million names of the lowest pack, through a stack of packs of 100 files.",
+	inputs:     none,
+	contenders: slices.Concat(one("1 layer", "bench task layers 1", ""), one("1,000 layers", "bench task layers 1000", "")),
+}, {
+	name: "project", about: "Follow the references of a Renzora project, beside packing its folder unread.",
+	inputs: []string{"project5k"}, large: []string{"project50k"},
+	contenders: slices.Concat(
+		one("check", "gamepak check $IN --strict", ""),
+		one("export", "gamepak export $IN -o out/game.rpak --strict", "", "mkdir out"),
+		one("pack", "gamepak pack $IN --format rpak -o out", "")),
+}, {
+	name: "scene", about: "Load a Rayzr scene of 100,000 nodes. encoding/json only decodes it into an any.",
+	inputs: none, shows: []string{heap},
+	contenders: slices.Concat(one("gamepak", "bench task scene rayzr", ""), one("encoding/json", "bench task scene json", "")),
 }, {
 	name: "fnv", about: "Hash 256 MiB with FNV-1a, in pieces of 1 MiB.",
-	inputs: []string{"tiny"},
+	inputs: none,
 	contenders: slices.Concat(
 		one("AVX-512", "bench task fnv AVX-512", ""),
 		one("AVX2", "env GODEBUG=cpu.avx512bw=off bench task fnv AVX2", ""),
@@ -167,6 +207,32 @@ func readers(task, argument string) []contender {
 		perFormat("gamepak {f}", "bench task "+task+" game.{f} "+argument, ""),
 		one("archive/zip", "bench task "+task+" game.zip "+argument, ""),
 		one("PhysicsFS", "physfs "+task+" game.zip "+argument, ""))
+}
+
+var copyBase = []string{"mkdir out", "cp game.fores out"}
+
+// rsync sends what it would over a network, and prints how much that is.
+const rsync = "rsync -rczv --no-whole-file --no-human-readable --delete"
+
+// A step is an update from one release of the history to another.
+type step struct {
+	from, to int
+	target   float64 // in bytes
+}
+
+var steps = []step{{1, 2, 3_700_000}, {2, 3, 20_000}, {3, 4, 2_400_000}, {1, 4, 4_300_000}}
+
+func (s step) String() string { return fmt.Sprintf("v%d to v%d", s.from, s.to) }
+
+func downloaders() (all []contender) {
+	for _, s := range steps {
+		fill := strings.NewReplacer("{from}", strconv.Itoa(s.from), "{to}", strconv.Itoa(s.to)).Replace
+		all = slices.Concat(all,
+			one("gamepak "+s.String(), fill("bench task update site{to} out key.pub"), "", fill("cp -a player{from} out")),
+			one("rsync "+s.String(), fill(rsync+" $IN/v{to}/ out"), "", fill("cp -r $IN/v{from} out")),
+			one("xdelta3 "+s.String(), fill("xdelta3 -9 -e -s v{from}.tar v{to}.tar out"), scratch))
+	}
+	return all
 }
 
 func jobNames() (names []string) {

@@ -71,11 +71,13 @@ func (b *bench) measureInput(ctx context.Context, input string) error {
 	if err != nil {
 		return err
 	}
-	files, total, err := warmUp(in)
-	if err != nil {
-		return err
+	if input != builtIn {
+		files, total, err := warmUp(in)
+		if err != nil {
+			return err
+		}
+		b.inputs = append(b.inputs, []string{input, strconv.Itoa(files), formatSize(float64(total))})
 	}
-	b.inputs = append(b.inputs, []string{input, strconv.Itoa(files), formatSize(float64(total))})
 
 	s := site{dir: filepath.Join(b.work, "site"), in: in}
 	if err := os.Mkdir(s.dir, 0o777); err != nil {

@@ -18,17 +18,22 @@ var targets = slices.Concat(
 	fasterPerFormat("open", "baseline {f}", []string{"100k"}, 2, 2, 2),
 	fasterPerFormat("repack", "afresh {f}", sample, 10, 10, 10),
 	[]target{
-		faster("fnv", "AVX-512", "hash/fnv", []string{"tiny"}, 6),
-		faster("fnv", "AVX2", "hash/fnv", []string{"tiny"}, 2.5),
+		faster("fnv", "AVX-512", "hash/fnv", none, 6),
+		faster("fnv", "AVX2", "hash/fnv", none, 2.5),
+		faster("index", "mount by the index", "mount one by one", none, 1),
+		faster("project", "check", "pack", []string{"project50k"}, 1),
+		faster("scene", "gamepak", "encoding/json", none, 1),
+		atMost("vfs", millis, "1,000 layers", "1 layer", none, 2),
 
-		smaller("pack", "gamepak rpak", "baseline rpak", corpora, 1.03),
-		smaller("pack", "gamepak rayzr", "baseline rayzr", corpora, 1.03),
-		smaller("pack", "gamepak fores", "baseline fores", corpora, 1.03),
-		smaller("smallest", "gamepak rayzr", "zip -9", sample, 1),
-		smaller("smallest", "gamepak fores", "zip -9", sample, 1),
+		atMost("pack", size, "gamepak rpak", "baseline rpak", corpora, 1.03),
+		atMost("pack", size, "gamepak rayzr", "baseline rayzr", corpora, 1.03),
+		atMost("pack", size, "gamepak fores", "baseline fores", corpora, 1.03),
+		atMost("smallest", size, "gamepak rayzr", "zip -9", sample, 1),
+		atMost("smallest", size, "gamepak fores", "zip -9", sample, 1),
 
 		capped("lookup: allocations", "lookup", "gamepak {f}", "100k", allocs, 0),
 	},
+	downloadTargets(),
 	heapTargets("megaglest"),
 	heapTargets("5gib"),
 	[]target{
@@ -90,13 +95,13 @@ func fasterPerFormat(job, peer string, inputs []string, limits ...float64) (all 
 	return all
 }
 
-// smaller wants the output of ours to be at most limit times that of peer.
-func smaller(job, ours, peer string, inputs []string, limit float64) target {
+// atMost wants a figure of ours to be at most limit times that of peer.
+func atMost(job, figure, ours, peer string, inputs []string, limit float64) target {
 	return target{
-		name: fmt.Sprintf("%s: size of %s against %s", job, ours, peer), inputs: inputs, limit: limit,
+		name: fmt.Sprintf("%s: %s of %s against %s", job, figureName(figure), ours, peer), inputs: inputs, limit: limit,
 		format: func(v float64) string { return fmt.Sprintf("%.3f×", v) },
 		value: func(r results, input string) (float64, bool) {
-			return r.ratio(key{job, ours, input}, key{job, peer, input}, size)
+			return r.ratio(key{job, ours, input}, key{job, peer, input}, figure)
 		},
 	}
 }
@@ -123,8 +128,15 @@ func capped(name, job, contender, input, figure string, limit float64) target {
 	}
 }
 
+func downloadTargets() (all []target) {
+	for _, s := range steps {
+		all = append(all, capped("download: "+s.String(), "download", "gamepak "+s.String(), history, size, s.target))
+	}
+	return all
+}
+
 func heapTargets(input string) (all []target) {
-	for _, c := range []string{"pack {f}", "extract {f}", "verify {f}", "convert {f}"} {
+	for _, c := range []string{"pack {f}", "extract {f}", "verify {f}", "convert {f}", "patch fores", "update fores"} {
 		all = append(all, capped(fmt.Sprintf("%s: heap on %s", verb(c), input), "library", c, input, heap, 128<<20))
 	}
 	return all
@@ -133,13 +145,12 @@ func heapTargets(input string) (all []target) {
 // linear wants ten times the files to cost about ten times as much, in every format.
 // The allowance is for sorting, and for an index that outgrows the CPU's caches.
 func linear(job, contender, figure string) target {
-	what := map[string]string{millis: "time", heap: "heap"}[figure]
 	name := job
 	if job == "library" {
 		name = verb(contender)
 	}
 	return target{
-		name: fmt.Sprintf("%s: %s for 1m files against 100k", name, what), inputs: []string{"1m"}, limit: 15, format: formatRatio,
+		name: fmt.Sprintf("%s: %s for 1m files against 100k", name, figureName(figure)), inputs: []string{"1m"}, limit: 15, format: formatRatio,
 		value: func(r results, input string) (float64, bool) {
 			return worstFormat(contender, func(c string) (float64, bool) {
 				return r.ratio(key{job, c, input}, key{job, c, "100k"}, figure)
@@ -147,6 +158,8 @@ func linear(job, contender, figure string) target {
 		},
 	}
 }
+
+func figureName(figure string) string { return strings.Replace(figure, millis, "time", 1) }
 
 func verb(contender string) string { return strings.Fields(contender)[0] }
 

@@ -28,6 +28,13 @@ var tasks = map[string]func(ctx context.Context, m *meter, args []string) error{
 	"convert": convertTask,
 	"fnv":     fnvTask,
 	"edit":    editTask,
+	"patch":   patchTask,
+	"update":  updateTask,
+	"fill":    fillTask,
+	"index":   indexTask,
+	"mount":   mountTask,
+	"layers":  layersTask,
+	"scene":   sceneTask,
 }
 
 // A meter gathers the figures of a task.

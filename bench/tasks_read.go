@@ -66,8 +66,7 @@ func streamTask(_ context.Context, m *meter, args []string) error {
 			if err != nil {
 				return err
 			}
-			// The wrappers hide any shortcut that would bypass piece.
-			n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{f}, piece)
+			n, err := drain(f, piece)
 			if err := errors.Join(err, f.Close()); err != nil {
 				return err
 			}
@@ -75,6 +74,19 @@ func streamTask(_ context.Context, m *meter, args []string) error {
 		}
 		return nil
 	})
+}
+
+// drain reads r to its end. Unlike io.Copy, it adds next to nothing to the cost of a read.
+func drain(r io.Reader, piece []byte) (total int64, err error) {
+	for err == nil {
+		var n int
+		n, err = r.Read(piece)
+		total += int64(n)
+	}
+	if err == io.EOF {
+		err = nil
+	}
+	return total, err
 }
 
 // seekTask visits the same places as peers/physfs.c.
@@ -100,16 +112,17 @@ func seekTask(_ context.Context, m *meter, args []string) error {
 }
 
 func lookupTask(_ context.Context, m *meter, args []string) error {
-	return withFiles(args[0], func(fsys fs.FS, names func() []string) error { return m.lookUp(fsys, names()) })
+	return withFiles(args[0], func(fsys fs.FS, names func() []string) error {
+		if a, ok := fsys.(*gamepak.Archive); ok {
+			return m.lookUp(names(), func(name string) bool { _, ok := a.Entry(name); return ok })
+		}
+		return m.lookUp(names(), func(name string) bool { _, err := fs.Stat(fsys, name); return err == nil })
+	})
 }
 
-// lookUp finds a million of names, by the cheapest call that fsys has.
-func (m *meter) lookUp(fsys fs.FS, names []string) error {
+// lookUp times a million lookups of names, in random order.
+func (m *meter) lookUp(names []string, found func(name string) bool) error {
 	const lookups = 1_000_000
-	found := func(name string) bool { _, err := fs.Stat(fsys, name); return err == nil }
-	if a, ok := fsys.(*gamepak.Archive); ok {
-		found = func(name string) bool { _, ok := a.Entry(name); return ok }
-	}
 	r := rand.New(rand.NewPCG(1, 1))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
