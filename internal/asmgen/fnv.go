@@ -118,10 +118,11 @@ func (k fnvKernel) transpose(label string, source func(scratch Mem) Mem) {
 // work out a plane at a time. Its bit n is bit n of x, xor a term f that needs
 // only lower planes. So from one position to the next, l flips by b^f.
 func (k fnvKernel) solvePlane(n int) {
-	first := GP64() // bit n of the first l
+	first := GP64() // bit n of the first l, in every bit
 	MOVQ(k.hash, first)
-	smear(first, n)
-	prefixXOR := k.prefixXOR(first)
+	SHLQ(U8(63-n), first)
+	SARQ(U8(63), first)
+	prefixXOR := k.prefixXOR(k.broadcast(first))
 	k.eachBlock(fmt.Sprint("plane", n), func(scratch Mem) {
 		loadFrom := func(firstPlane, slot int) vector {
 			if n < firstPlane {

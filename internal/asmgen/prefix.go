@@ -3,22 +3,21 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // reads as assembly
-	"github.com/mmcloughlin/avo/reg"
 )
 
-// prefixXOR prepares a running XOR that starts from first, which is all zeros or
+// prefixXOR prepares a running XOR that starts from state, which is all zeros or
 // all ones. The result is to be called in a loop's body: it replaces each bit of
 // a plane with the XOR of all bits up to and including it, earlier blocks too.
 //
 // Positions run along the bytes of a plane first, then up the bits, a row to
 // each. Shifts settle each quadword. That leaves one total for each quadword
-// and row, few enough to be summed in a single word.
-func (s isa) prefixXOR(first reg.GPVirtual) func(plane vector) vector {
+// and row, which each instruction set sums in its own way.
+func (s isa) prefixXOR(state vector) func(plane vector) vector {
 	acrossQuadwords := s.acrossQuadwordsAVX2
 	if s.avx512() {
 		acrossQuadwords = s.acrossQuadwordsAVX512
 	}
-	across := acrossQuadwords(first)
+	across := acrossQuadwords(state)
 	return func(plane vector) vector {
 		for shift := 8; shift < 64; shift *= 2 {
 			plane = s.xor(plane, s.apply(VPSLLQ, U8(shift), plane))
@@ -29,10 +28,9 @@ func (s isa) prefixXOR(first reg.GPVirtual) func(plane vector) vector {
 
 // acrossQuadwordsAVX512 transposes the totals into the order of their positions,
 // where one carry-less multiplication sums them.
-func (s isa) acrossQuadwordsAVX512(first reg.GPVirtual) func(vector) vector {
+func (s isa) acrossQuadwordsAVX512(state vector) func(vector) vector {
 	const descending = 0x0001020304050607
 	var (
-		state        = s.broadcast(first)
 		topBytes     = s.table("topBytes", func(uint64) uint64 { return 8*descending + 7*everyByte })
 		eachBit      = s.table("eachBit", func(uint64) uint64 { return 0x8040201008040201 })
 		earlier      = s.table("earlier", func(uint64) uint64 { return ^uint64(1) })
@@ -54,46 +52,46 @@ func (s isa) acrossQuadwordsAVX512(first reg.GPVirtual) func(vector) vector {
 	}
 }
 
-// acrossQuadwordsAVX2 sums the totals in a general register: first along each
-// row, then over the rows.
-func (s isa) acrossQuadwordsAVX2(state reg.GPVirtual) func(vector) vector {
-	spread := s.table("spread", func(i uint64) uint64 { return i * everyByte })
+// acrossQuadwordsAVX2 carries on along each row with shuffles. It then sums over
+// the rows, whose totals are the bits of one byte, by looking up each nibble.
+func (s isa) acrossQuadwordsAVX2(state vector) func(vector) vector {
+	const zero, lowToHigh, swapHalves = 0x80, 0x08, 0x01
+	shuffle := func(v vector, name string, low, high uint64) vector {
+		return s.apply(VPSHUFB, s.table(name, func(i uint64) uint64 { return everyByte * [2]uint64{low, high}[i%2] }), v)
+	}
+	permute := func(v vector, order uint8) vector {
+		result := s.vector()
+		VPERM2I128(U8(order), v, v, result)
+		return result
+	}
+	lookUp := func(name string, nibbles vector, shift int) vector {
+		table := s.table(name, func(i uint64) (entries uint64) {
+			for j := range uint64(8) {
+				entries |= uint64(xorOfLowerBits(uint8(i%2*8+j)<<shift)) << (8 * j)
+			}
+			return entries
+		})
+		return s.apply(VPSHUFB, s.and(nibbles, s.table("nibble", func(uint64) uint64 { return 0x0f * everyByte })), table)
+	}
+	zeros := s.splat(0)
 	return func(plane vector) vector {
-		top, packed, totals, rows := s.apply(VPSRLQ, U8(56), plane), XMM(), GP64(), GP64()
-		VEXTRACTI128(U8(1), top, packed)
-		VPACKUSDW(packed, top.AsX(), packed)
-		VPACKUSDW(packed, packed, packed)
-		VPACKUSWB(packed, packed, packed)
-		VMOVQ(packed, totals)
+		plane = s.xor(plane, shuffle(plane, "lowQuadwordTotal", zero, 7))
+		halves := shuffle(plane, "halfTotal", 15, 15)
+		rows := s.xor(halves, permute(halves, swapHalves))
+		earlierRows := s.xor(lookUp("lowRows", rows, 0), lookUp("highRows", s.apply(VPSRLQ, U8(4), rows), 4))
+		result := s.xor(plane, permute(halves, lowToHigh), state, earlierRows)
 
-		scan(totals, 8, 32)
-		MOVQ(totals, rows)
-		SHRQ(U8(24), rows)
-		scan(rows, 1, 8)
-		ADDQ(rows, rows)
-		XORQ(rows, state)
-		MOVBQZX(state.As8(), rows)
-		smear(state, 8)
-
-		IMUL3Q(U32(everyByte>>32), rows, rows)
-		SHLQ(U8(8), totals)
-		XORQ(rows, totals)
-		return s.xor(plane, s.apply(VPSHUFB, spread, s.broadcast(totals)))
+		flips := s.vector()
+		VPCMPGTB(s.xor(rows, earlierRows), zeros, flips)
+		VPXOR(flips, state, state)
+		return result
 	}
 }
 
-// scan takes the prefix XOR of the fields in the low bits of r.
-func scan(r reg.GPVirtual, fieldBits, totalBits int) {
-	for shift := fieldBits; shift < totalBits; shift *= 2 {
-		shifted := GP64()
-		MOVQ(r, shifted)
-		SHLQ(U8(shift), shifted)
-		XORQ(shifted, r)
+// xorOfLowerBits sets each bit to the XOR of those below it.
+func xorOfLowerBits(b uint8) (sum uint8) {
+	for shift := 1; shift < 8; shift++ {
+		sum ^= b << shift
 	}
-}
-
-// smear copies one bit of r to all of them.
-func smear(r reg.GPVirtual, bit int) {
-	SHLQ(U8(63-bit), r)
-	SARQ(U8(63), r)
+	return sum
 }

@@ -30,622 +30,566 @@ TEXT ·blocksAVX2(SB), $14368-56
 	MOVQ         CX, R8
 
 to_planes:
-	MOVQ    BX, R9
-	CMPQ    BX, SI
-	CMOVQEQ DI, R9
-	ADDQ    $0x00000100, BX
-	VMOVDQU (R9), Y3
-	VMOVDQU 32(R9), Y4
-	VMOVDQU 64(R9), Y5
-	VMOVDQU 96(R9), Y6
-	VMOVDQU 128(R9), Y7
-	VMOVDQU 160(R9), Y8
-	VMOVDQU 192(R9), Y9
-	VMOVDQU 224(R9), Y10
-	VPSRLQ  $0x01, Y3, Y11
-	VPXOR   Y11, Y4, Y11
-	VPAND   Y11, Y0, Y11
-	VPSLLQ  $0x01, Y11, Y12
-	VPXOR   Y3, Y12, Y3
-	VPXOR   Y4, Y11, Y4
-	VPSRLQ  $0x01, Y5, Y11
-	VPXOR   Y11, Y6, Y11
-	VPAND   Y11, Y0, Y11
-	VPSLLQ  $0x01, Y11, Y12
-	VPXOR   Y5, Y12, Y5
-	VPXOR   Y6, Y11, Y6
-	VPSRLQ  $0x01, Y7, Y11
-	VPXOR   Y11, Y8, Y11
-	VPAND   Y11, Y0, Y11
-	VPSLLQ  $0x01, Y11, Y12
-	VPXOR   Y7, Y12, Y7
-	VPXOR   Y8, Y11, Y8
-	VPSRLQ  $0x01, Y9, Y11
-	VPXOR   Y11, Y10, Y11
-	VPAND   Y11, Y0, Y11
-	VPSLLQ  $0x01, Y11, Y12
-	VPXOR   Y9, Y12, Y9
-	VPXOR   Y10, Y11, Y10
-	VPSRLQ  $0x02, Y3, Y11
-	VPXOR   Y11, Y5, Y11
-	VPAND   Y11, Y1, Y11
-	VPSLLQ  $0x02, Y11, Y12
-	VPXOR   Y3, Y12, Y3
-	VPXOR   Y5, Y11, Y5
-	VPSRLQ  $0x02, Y4, Y11
-	VPXOR   Y11, Y6, Y11
-	VPAND   Y11, Y1, Y11
-	VPSLLQ  $0x02, Y11, Y12
-	VPXOR   Y4, Y12, Y4
-	VPXOR   Y6, Y11, Y6
-	VPSRLQ  $0x02, Y7, Y11
-	VPXOR   Y11, Y9, Y11
-	VPAND   Y11, Y1, Y11
-	VPSLLQ  $0x02, Y11, Y12
-	VPXOR   Y7, Y12, Y7
-	VPXOR   Y9, Y11, Y9
-	VPSRLQ  $0x02, Y8, Y11
-	VPXOR   Y11, Y10, Y11
-	VPAND   Y11, Y1, Y11
-	VPSLLQ  $0x02, Y11, Y12
-	VPXOR   Y8, Y12, Y8
-	VPXOR   Y10, Y11, Y10
-	VPSRLQ  $0x04, Y3, Y11
-	VPXOR   Y11, Y7, Y11
-	VPAND   Y11, Y2, Y11
-	VPSLLQ  $0x04, Y11, Y12
-	VPXOR   Y3, Y12, Y3
-	VPXOR   Y7, Y11, Y7
-	VPSRLQ  $0x04, Y4, Y11
-	VPXOR   Y11, Y8, Y11
-	VPAND   Y11, Y2, Y11
-	VPSLLQ  $0x04, Y11, Y12
-	VPXOR   Y4, Y12, Y4
-	VPXOR   Y8, Y11, Y8
-	VPSRLQ  $0x04, Y5, Y11
-	VPXOR   Y11, Y9, Y11
-	VPAND   Y11, Y2, Y11
-	VPSLLQ  $0x04, Y11, Y12
-	VPXOR   Y5, Y12, Y5
-	VPXOR   Y9, Y11, Y9
-	VPSRLQ  $0x04, Y6, Y11
-	VPXOR   Y11, Y10, Y11
-	VPAND   Y11, Y2, Y11
-	VPSLLQ  $0x04, Y11, Y12
-	VPXOR   Y6, Y12, Y6
-	VPXOR   Y10, Y11, Y10
-	VMOVDQU Y3, (R8)
-	VMOVDQU Y4, 32(R8)
-	VMOVDQU Y5, 64(R8)
-	VMOVDQU Y6, 96(R8)
-	VMOVDQU Y7, 128(R8)
-	VMOVDQU Y8, 160(R8)
-	VMOVDQU Y9, 192(R8)
-	VMOVDQU Y10, 224(R8)
-	ADDQ    $0x000001c0, R8
-	CMPQ    R8, DX
-	JB      to_planes
-	MOVQ    AX, BX
-	SHLQ    $0x3f, BX
-	SARQ    $0x3f, BX
-	VMOVDQU spread<>+0(SB), Y0
-	MOVQ    CX, SI
+	MOVQ         BX, R9
+	CMPQ         BX, SI
+	CMOVQEQ      DI, R9
+	ADDQ         $0x00000100, BX
+	VMOVDQU      (R9), Y3
+	VMOVDQU      32(R9), Y4
+	VMOVDQU      64(R9), Y5
+	VMOVDQU      96(R9), Y6
+	VMOVDQU      128(R9), Y7
+	VMOVDQU      160(R9), Y8
+	VMOVDQU      192(R9), Y9
+	VMOVDQU      224(R9), Y10
+	VPSRLQ       $0x01, Y3, Y11
+	VPXOR        Y11, Y4, Y11
+	VPAND        Y11, Y0, Y11
+	VPSLLQ       $0x01, Y11, Y12
+	VPXOR        Y3, Y12, Y3
+	VPXOR        Y4, Y11, Y4
+	VPSRLQ       $0x01, Y5, Y11
+	VPXOR        Y11, Y6, Y11
+	VPAND        Y11, Y0, Y11
+	VPSLLQ       $0x01, Y11, Y12
+	VPXOR        Y5, Y12, Y5
+	VPXOR        Y6, Y11, Y6
+	VPSRLQ       $0x01, Y7, Y11
+	VPXOR        Y11, Y8, Y11
+	VPAND        Y11, Y0, Y11
+	VPSLLQ       $0x01, Y11, Y12
+	VPXOR        Y7, Y12, Y7
+	VPXOR        Y8, Y11, Y8
+	VPSRLQ       $0x01, Y9, Y11
+	VPXOR        Y11, Y10, Y11
+	VPAND        Y11, Y0, Y11
+	VPSLLQ       $0x01, Y11, Y12
+	VPXOR        Y9, Y12, Y9
+	VPXOR        Y10, Y11, Y10
+	VPSRLQ       $0x02, Y3, Y11
+	VPXOR        Y11, Y5, Y11
+	VPAND        Y11, Y1, Y11
+	VPSLLQ       $0x02, Y11, Y12
+	VPXOR        Y3, Y12, Y3
+	VPXOR        Y5, Y11, Y5
+	VPSRLQ       $0x02, Y4, Y11
+	VPXOR        Y11, Y6, Y11
+	VPAND        Y11, Y1, Y11
+	VPSLLQ       $0x02, Y11, Y12
+	VPXOR        Y4, Y12, Y4
+	VPXOR        Y6, Y11, Y6
+	VPSRLQ       $0x02, Y7, Y11
+	VPXOR        Y11, Y9, Y11
+	VPAND        Y11, Y1, Y11
+	VPSLLQ       $0x02, Y11, Y12
+	VPXOR        Y7, Y12, Y7
+	VPXOR        Y9, Y11, Y9
+	VPSRLQ       $0x02, Y8, Y11
+	VPXOR        Y11, Y10, Y11
+	VPAND        Y11, Y1, Y11
+	VPSLLQ       $0x02, Y11, Y12
+	VPXOR        Y8, Y12, Y8
+	VPXOR        Y10, Y11, Y10
+	VPSRLQ       $0x04, Y3, Y11
+	VPXOR        Y11, Y7, Y11
+	VPAND        Y11, Y2, Y11
+	VPSLLQ       $0x04, Y11, Y12
+	VPXOR        Y3, Y12, Y3
+	VPXOR        Y7, Y11, Y7
+	VPSRLQ       $0x04, Y4, Y11
+	VPXOR        Y11, Y8, Y11
+	VPAND        Y11, Y2, Y11
+	VPSLLQ       $0x04, Y11, Y12
+	VPXOR        Y4, Y12, Y4
+	VPXOR        Y8, Y11, Y8
+	VPSRLQ       $0x04, Y5, Y11
+	VPXOR        Y11, Y9, Y11
+	VPAND        Y11, Y2, Y11
+	VPSLLQ       $0x04, Y11, Y12
+	VPXOR        Y5, Y12, Y5
+	VPXOR        Y9, Y11, Y9
+	VPSRLQ       $0x04, Y6, Y11
+	VPXOR        Y11, Y10, Y11
+	VPAND        Y11, Y2, Y11
+	VPSLLQ       $0x04, Y11, Y12
+	VPXOR        Y6, Y12, Y6
+	VPXOR        Y10, Y11, Y10
+	VMOVDQU      Y3, (R8)
+	VMOVDQU      Y4, 32(R8)
+	VMOVDQU      Y5, 64(R8)
+	VMOVDQU      Y6, 96(R8)
+	VMOVDQU      Y7, 128(R8)
+	VMOVDQU      Y8, 160(R8)
+	VMOVDQU      Y9, 192(R8)
+	VMOVDQU      Y10, 224(R8)
+	ADDQ         $0x000001c0, R8
+	CMPQ         R8, DX
+	JB           to_planes
+	MOVQ         AX, BX
+	SHLQ         $0x3f, BX
+	SARQ         $0x3f, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane0:
-	VMOVDQU      (SI), Y1
-	VPSLLQ       $0x08, Y1, Y2
-	VPXOR        Y1, Y2, Y1
-	VPSLLQ       $0x10, Y1, Y2
-	VPXOR        Y1, Y2, Y1
-	VPSLLQ       $0x20, Y1, Y2
-	VPXOR        Y1, Y2, Y1
-	VPSRLQ       $0x38, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKUSDW    X3, X2, X3
-	VPACKUSDW    X3, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X2
-	VPBROADCASTQ X2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      Y1, (SI)
-	VMOVDQU      Y1, 256(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      (BX), Y2
+	VPSLLQ       $0x08, Y2, Y3
+	VPXOR        Y2, Y3, Y2
+	VPSLLQ       $0x10, Y2, Y3
+	VPXOR        Y2, Y3, Y2
+	VPSLLQ       $0x20, Y2, Y3
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y3
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      halfTotal<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y3
+	VPERM2I128   $0x01, Y3, Y3, Y4
+	VPXOR        Y3, Y4, Y4
+	VMOVDQU      lowRows<>+0(SB), Y5
+	VMOVDQU      nibble<>+0(SB), Y6
+	VPAND        Y4, Y6, Y6
+	VPSHUFB      Y6, Y5, Y5
+	VPSRLQ       $0x04, Y4, Y6
+	VMOVDQU      highRows<>+0(SB), Y7
+	VMOVDQU      nibble<>+0(SB), Y8
+	VPAND        Y6, Y8, Y6
+	VPSHUFB      Y6, Y7, Y6
+	VPXOR        Y5, Y6, Y5
+	VPERM2I128   $0x08, Y3, Y3, Y3
+	VPXOR        Y2, Y3, Y2
+	VPXOR        Y0, Y5, Y3
+	VPXOR        Y2, Y3, Y2
+	VPXOR        Y4, Y5, Y3
+	VPCMPGTB     Y3, Y1, Y3
+	VPXOR        Y3, Y0, Y0
+	VMOVDQU      Y2, (BX)
+	VMOVDQU      Y2, 256(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane0
 	MOVQ         AX, BX
 	SHLQ         $0x3e, BX
 	SARQ         $0x3f, BX
-	VMOVDQU      spread<>+0(SB), Y0
-	MOVQ         CX, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane1:
-	VMOVDQU      (SI), Y1
-	VMOVDQU      32(SI), Y2
-	VPXOR        Y1, Y2, Y2
-	VPSLLQ       $0x08, Y2, Y3
-	VPXOR        Y2, Y3, Y2
-	VPSLLQ       $0x10, Y2, Y3
-	VPXOR        Y2, Y3, Y2
-	VPSLLQ       $0x20, Y2, Y3
-	VPXOR        Y2, Y3, Y2
-	VPSRLQ       $0x38, Y2, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKUSDW    X4, X3, X4
-	VPACKUSDW    X4, X4, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X3
-	VPBROADCASTQ X3, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VPXOR        Y2, Y3, Y2
-	VPXOR        Y1, Y2, Y2
-	VMOVDQU      Y2, 32(SI)
-	VPAND        Y2, Y1, Y3
-	VMOVDQU      Y3, 384(SI)
-	VPXOR        Y2, Y1, Y1
-	VMOVDQU      Y1, 288(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      (BX), Y2
+	VMOVDQU      32(BX), Y3
+	VPXOR        Y2, Y3, Y3
+	VPSLLQ       $0x08, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x10, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x20, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VMOVDQU      halfTotal<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y5
+	VPXOR        Y4, Y5, Y5
+	VMOVDQU      lowRows<>+0(SB), Y6
+	VMOVDQU      nibble<>+0(SB), Y7
+	VPAND        Y5, Y7, Y7
+	VPSHUFB      Y7, Y6, Y6
+	VPSRLQ       $0x04, Y5, Y7
+	VMOVDQU      highRows<>+0(SB), Y8
+	VMOVDQU      nibble<>+0(SB), Y9
+	VPAND        Y7, Y9, Y7
+	VPSHUFB      Y7, Y8, Y7
+	VPXOR        Y6, Y7, Y6
+	VPERM2I128   $0x08, Y4, Y4, Y4
+	VPXOR        Y3, Y4, Y3
+	VPXOR        Y0, Y6, Y4
+	VPXOR        Y3, Y4, Y3
+	VPXOR        Y5, Y6, Y4
+	VPCMPGTB     Y4, Y1, Y4
+	VPXOR        Y4, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VMOVDQU      Y3, 32(BX)
+	VPAND        Y3, Y2, Y4
+	VMOVDQU      Y4, 384(BX)
+	VPXOR        Y3, Y2, Y2
+	VMOVDQU      Y2, 288(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane1
 	MOVQ         AX, BX
 	SHLQ         $0x3d, BX
 	SARQ         $0x3f, BX
-	VMOVDQU      spread<>+0(SB), Y0
-	MOVQ         CX, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane2:
-	VMOVDQU      32(SI), Y1
-	VMOVDQU      384(SI), Y2
-	VPXOR        Y1, Y2, Y3
-	VMOVDQU      64(SI), Y4
-	VPXOR        Y3, Y4, Y4
-	VPSLLQ       $0x08, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPSLLQ       $0x10, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPSLLQ       $0x20, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPSRLQ       $0x38, Y4, Y5
-	VEXTRACTI128 $0x01, Y5, X6
-	VPACKUSDW    X6, X5, X6
-	VPACKUSDW    X6, X6, X6
-	VPACKUSWB    X6, X6, X6
-	VMOVQ        X6, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X5
-	VPBROADCASTQ X5, Y5
-	VPSHUFB      Y0, Y5, Y5
-	VPXOR        Y4, Y5, Y4
-	VPXOR        Y3, Y4, Y4
-	VMOVDQU      Y4, 64(SI)
-	VPXOR        Y4, Y2, Y5
-	VPXOR        Y1, Y2, Y1
-	VPAND        Y5, Y1, Y1
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      Y1, 384(SI)
-	VPXOR        Y4, Y3, Y1
-	VMOVDQU      Y1, 320(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      32(BX), Y2
+	VMOVDQU      384(BX), Y3
+	VPXOR        Y2, Y3, Y4
+	VMOVDQU      64(BX), Y5
+	VPXOR        Y4, Y5, Y5
+	VPSLLQ       $0x08, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x10, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x20, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y6
+	VPSHUFB      Y6, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VMOVDQU      halfTotal<>+0(SB), Y6
+	VPSHUFB      Y6, Y5, Y6
+	VPERM2I128   $0x01, Y6, Y6, Y7
+	VPXOR        Y6, Y7, Y7
+	VMOVDQU      lowRows<>+0(SB), Y8
+	VMOVDQU      nibble<>+0(SB), Y9
+	VPAND        Y7, Y9, Y9
+	VPSHUFB      Y9, Y8, Y8
+	VPSRLQ       $0x04, Y7, Y9
+	VMOVDQU      highRows<>+0(SB), Y10
+	VMOVDQU      nibble<>+0(SB), Y11
+	VPAND        Y9, Y11, Y9
+	VPSHUFB      Y9, Y10, Y9
+	VPXOR        Y8, Y9, Y8
+	VPERM2I128   $0x08, Y6, Y6, Y6
+	VPXOR        Y5, Y6, Y5
+	VPXOR        Y0, Y8, Y6
+	VPXOR        Y5, Y6, Y5
+	VPXOR        Y7, Y8, Y6
+	VPCMPGTB     Y6, Y1, Y6
+	VPXOR        Y6, Y0, Y0
+	VPXOR        Y4, Y5, Y5
+	VMOVDQU      Y5, 64(BX)
+	VPXOR        Y5, Y3, Y6
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y6, Y2, Y2
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      Y2, 384(BX)
+	VPXOR        Y5, Y4, Y2
+	VMOVDQU      Y2, 320(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane2
 	MOVQ         AX, BX
 	SHLQ         $0x3c, BX
 	SARQ         $0x3f, BX
-	VMOVDQU      spread<>+0(SB), Y0
-	MOVQ         CX, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane3:
-	VMOVDQU      64(SI), Y1
-	VMOVDQU      384(SI), Y2
-	VPXOR        Y1, Y2, Y3
-	VMOVDQU      96(SI), Y4
-	VPXOR        Y3, Y4, Y4
-	VPSLLQ       $0x08, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPSLLQ       $0x10, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPSLLQ       $0x20, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPSRLQ       $0x38, Y4, Y5
-	VEXTRACTI128 $0x01, Y5, X6
-	VPACKUSDW    X6, X5, X6
-	VPACKUSDW    X6, X6, X6
-	VPACKUSWB    X6, X6, X6
-	VMOVQ        X6, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X5
-	VPBROADCASTQ X5, Y5
-	VPSHUFB      Y0, Y5, Y5
-	VPXOR        Y4, Y5, Y4
-	VPXOR        Y3, Y4, Y4
-	VMOVDQU      Y4, 96(SI)
-	VPXOR        Y4, Y2, Y5
-	VPXOR        Y1, Y2, Y1
-	VPAND        Y5, Y1, Y1
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      Y1, 384(SI)
-	VPXOR        Y4, Y3, Y1
-	VMOVDQU      Y1, 352(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      64(BX), Y2
+	VMOVDQU      384(BX), Y3
+	VPXOR        Y2, Y3, Y4
+	VMOVDQU      96(BX), Y5
+	VPXOR        Y4, Y5, Y5
+	VPSLLQ       $0x08, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x10, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x20, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y6
+	VPSHUFB      Y6, Y5, Y6
+	VPXOR        Y5, Y6, Y5
+	VMOVDQU      halfTotal<>+0(SB), Y6
+	VPSHUFB      Y6, Y5, Y6
+	VPERM2I128   $0x01, Y6, Y6, Y7
+	VPXOR        Y6, Y7, Y7
+	VMOVDQU      lowRows<>+0(SB), Y8
+	VMOVDQU      nibble<>+0(SB), Y9
+	VPAND        Y7, Y9, Y9
+	VPSHUFB      Y9, Y8, Y8
+	VPSRLQ       $0x04, Y7, Y9
+	VMOVDQU      highRows<>+0(SB), Y10
+	VMOVDQU      nibble<>+0(SB), Y11
+	VPAND        Y9, Y11, Y9
+	VPSHUFB      Y9, Y10, Y9
+	VPXOR        Y8, Y9, Y8
+	VPERM2I128   $0x08, Y6, Y6, Y6
+	VPXOR        Y5, Y6, Y5
+	VPXOR        Y0, Y8, Y6
+	VPXOR        Y5, Y6, Y5
+	VPXOR        Y7, Y8, Y6
+	VPCMPGTB     Y6, Y1, Y6
+	VPXOR        Y6, Y0, Y0
+	VPXOR        Y4, Y5, Y5
+	VMOVDQU      Y5, 96(BX)
+	VPXOR        Y5, Y3, Y6
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y6, Y2, Y2
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      Y2, 384(BX)
+	VPXOR        Y5, Y4, Y2
+	VMOVDQU      Y2, 352(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane3
 	MOVQ         AX, BX
 	SHLQ         $0x3b, BX
 	SARQ         $0x3f, BX
-	VMOVDQU      spread<>+0(SB), Y0
-	MOVQ         CX, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane4:
-	VMOVDQU      96(SI), Y1
-	VMOVDQU      384(SI), Y2
-	VMOVDQU      256(SI), Y3
-	VPXOR        Y1, Y2, Y4
-	VPXOR        Y4, Y3, Y5
-	VMOVDQU      128(SI), Y6
-	VPXOR        Y5, Y6, Y6
-	VPSLLQ       $0x08, Y6, Y7
+	VMOVDQU      96(BX), Y2
+	VMOVDQU      384(BX), Y3
+	VMOVDQU      256(BX), Y4
+	VPXOR        Y2, Y3, Y5
+	VPXOR        Y5, Y4, Y6
+	VMOVDQU      128(BX), Y7
+	VPXOR        Y6, Y7, Y7
+	VPSLLQ       $0x08, Y7, Y8
+	VPXOR        Y7, Y8, Y7
+	VPSLLQ       $0x10, Y7, Y8
+	VPXOR        Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y8
+	VPXOR        Y7, Y8, Y7
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y8
+	VPSHUFB      Y8, Y7, Y8
+	VPXOR        Y7, Y8, Y7
+	VMOVDQU      halfTotal<>+0(SB), Y8
+	VPSHUFB      Y8, Y7, Y8
+	VPERM2I128   $0x01, Y8, Y8, Y9
+	VPXOR        Y8, Y9, Y9
+	VMOVDQU      lowRows<>+0(SB), Y10
+	VMOVDQU      nibble<>+0(SB), Y11
+	VPAND        Y9, Y11, Y11
+	VPSHUFB      Y11, Y10, Y10
+	VPSRLQ       $0x04, Y9, Y11
+	VMOVDQU      highRows<>+0(SB), Y12
+	VMOVDQU      nibble<>+0(SB), Y13
+	VPAND        Y11, Y13, Y11
+	VPSHUFB      Y11, Y12, Y11
+	VPXOR        Y10, Y11, Y10
+	VPERM2I128   $0x08, Y8, Y8, Y8
+	VPXOR        Y7, Y8, Y7
+	VPXOR        Y0, Y10, Y8
+	VPXOR        Y7, Y8, Y7
+	VPXOR        Y9, Y10, Y8
+	VPCMPGTB     Y8, Y1, Y8
+	VPXOR        Y8, Y0, Y0
 	VPXOR        Y6, Y7, Y6
-	VPSLLQ       $0x10, Y6, Y7
-	VPXOR        Y6, Y7, Y6
-	VPSLLQ       $0x20, Y6, Y7
-	VPXOR        Y6, Y7, Y6
-	VPSRLQ       $0x38, Y6, Y7
-	VEXTRACTI128 $0x01, Y7, X8
-	VPACKUSDW    X8, X7, X8
-	VPACKUSDW    X8, X8, X8
-	VPACKUSWB    X8, X8, X8
-	VMOVQ        X8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X7
-	VPBROADCASTQ X7, Y7
-	VPSHUFB      Y0, Y7, Y7
-	VPXOR        Y6, Y7, Y6
-	VPXOR        Y5, Y6, Y5
-	VMOVDQU      Y5, 128(SI)
-	VPXOR        Y5, Y2, Y6
-	VPXOR        Y1, Y2, Y1
-	VPAND        Y6, Y1, Y1
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      Y1, 384(SI)
-	VPXOR        Y5, Y4, Y1
-	VPAND        Y1, Y3, Y1
-	VMOVDQU      Y1, 416(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      Y6, 128(BX)
+	VPXOR        Y6, Y3, Y7
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y7, Y2, Y2
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      Y2, 384(BX)
+	VPXOR        Y6, Y5, Y2
+	VPAND        Y2, Y4, Y2
+	VMOVDQU      Y2, 416(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane4
 	MOVQ         AX, BX
 	SHLQ         $0x3a, BX
 	SARQ         $0x3f, BX
-	VMOVDQU      spread<>+0(SB), Y0
-	MOVQ         CX, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane5:
-	VMOVDQU      128(SI), Y1
-	VMOVDQU      384(SI), Y2
-	VMOVDQU      288(SI), Y3
-	VMOVDQU      416(SI), Y4
-	VPXOR        Y1, Y2, Y5
-	VPXOR        Y5, Y3, Y6
-	VPXOR        Y4, Y6, Y6
-	VMOVDQU      160(SI), Y7
-	VPXOR        Y6, Y7, Y7
-	VPSLLQ       $0x08, Y7, Y8
+	VMOVDQU      128(BX), Y2
+	VMOVDQU      384(BX), Y3
+	VMOVDQU      288(BX), Y4
+	VMOVDQU      416(BX), Y5
+	VPXOR        Y2, Y3, Y6
+	VPXOR        Y6, Y4, Y7
+	VPXOR        Y5, Y7, Y7
+	VMOVDQU      160(BX), Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x08, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VPSLLQ       $0x10, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VPSLLQ       $0x20, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y9
+	VPSHUFB      Y9, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VMOVDQU      halfTotal<>+0(SB), Y9
+	VPSHUFB      Y9, Y8, Y9
+	VPERM2I128   $0x01, Y9, Y9, Y10
+	VPXOR        Y9, Y10, Y10
+	VMOVDQU      lowRows<>+0(SB), Y11
+	VMOVDQU      nibble<>+0(SB), Y12
+	VPAND        Y10, Y12, Y12
+	VPSHUFB      Y12, Y11, Y11
+	VPSRLQ       $0x04, Y10, Y12
+	VMOVDQU      highRows<>+0(SB), Y13
+	VMOVDQU      nibble<>+0(SB), Y14
+	VPAND        Y12, Y14, Y12
+	VPSHUFB      Y12, Y13, Y12
+	VPXOR        Y11, Y12, Y11
+	VPERM2I128   $0x08, Y9, Y9, Y9
+	VPXOR        Y8, Y9, Y8
+	VPXOR        Y0, Y11, Y9
+	VPXOR        Y8, Y9, Y8
+	VPXOR        Y10, Y11, Y9
+	VPCMPGTB     Y9, Y1, Y9
+	VPXOR        Y9, Y0, Y0
 	VPXOR        Y7, Y8, Y7
-	VPSLLQ       $0x10, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPSLLQ       $0x20, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPSRLQ       $0x38, Y7, Y8
-	VEXTRACTI128 $0x01, Y8, X9
-	VPACKUSDW    X9, X8, X9
-	VPACKUSDW    X9, X9, X9
-	VPACKUSWB    X9, X9, X9
-	VMOVQ        X9, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X8
-	VPBROADCASTQ X8, Y8
-	VPSHUFB      Y0, Y8, Y8
-	VPXOR        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VMOVDQU      Y6, 160(SI)
-	VPXOR        Y6, Y2, Y7
-	VPXOR        Y1, Y2, Y1
-	VPAND        Y7, Y1, Y1
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      Y1, 384(SI)
-	VPXOR        Y6, Y5, Y1
-	VPXOR        Y1, Y4, Y1
-	VPXOR        Y3, Y4, Y2
-	VPAND        Y1, Y2, Y1
-	VPXOR        Y1, Y4, Y1
-	VMOVDQU      Y1, 416(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      Y7, 160(BX)
+	VPXOR        Y7, Y3, Y8
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y8, Y2, Y2
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      Y2, 384(BX)
+	VPXOR        Y7, Y6, Y2
+	VPXOR        Y2, Y5, Y2
+	VPXOR        Y4, Y5, Y3
+	VPAND        Y2, Y3, Y2
+	VPXOR        Y2, Y5, Y2
+	VMOVDQU      Y2, 416(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane5
 	MOVQ         AX, BX
 	SHLQ         $0x39, BX
 	SARQ         $0x3f, BX
-	VMOVDQU      spread<>+0(SB), Y0
-	MOVQ         CX, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane6:
-	VMOVDQU      160(SI), Y1
-	VMOVDQU      384(SI), Y2
-	VMOVDQU      320(SI), Y3
-	VMOVDQU      416(SI), Y4
-	VPXOR        Y1, Y2, Y5
-	VPXOR        Y5, Y3, Y6
-	VPXOR        Y4, Y6, Y6
-	VMOVDQU      192(SI), Y7
-	VPXOR        Y6, Y7, Y7
-	VPSLLQ       $0x08, Y7, Y8
+	VMOVDQU      160(BX), Y2
+	VMOVDQU      384(BX), Y3
+	VMOVDQU      320(BX), Y4
+	VMOVDQU      416(BX), Y5
+	VPXOR        Y2, Y3, Y6
+	VPXOR        Y6, Y4, Y7
+	VPXOR        Y5, Y7, Y7
+	VMOVDQU      192(BX), Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x08, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VPSLLQ       $0x10, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VPSLLQ       $0x20, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y9
+	VPSHUFB      Y9, Y8, Y9
+	VPXOR        Y8, Y9, Y8
+	VMOVDQU      halfTotal<>+0(SB), Y9
+	VPSHUFB      Y9, Y8, Y9
+	VPERM2I128   $0x01, Y9, Y9, Y10
+	VPXOR        Y9, Y10, Y10
+	VMOVDQU      lowRows<>+0(SB), Y11
+	VMOVDQU      nibble<>+0(SB), Y12
+	VPAND        Y10, Y12, Y12
+	VPSHUFB      Y12, Y11, Y11
+	VPSRLQ       $0x04, Y10, Y12
+	VMOVDQU      highRows<>+0(SB), Y13
+	VMOVDQU      nibble<>+0(SB), Y14
+	VPAND        Y12, Y14, Y12
+	VPSHUFB      Y12, Y13, Y12
+	VPXOR        Y11, Y12, Y11
+	VPERM2I128   $0x08, Y9, Y9, Y9
+	VPXOR        Y8, Y9, Y8
+	VPXOR        Y0, Y11, Y9
+	VPXOR        Y8, Y9, Y8
+	VPXOR        Y10, Y11, Y9
+	VPCMPGTB     Y9, Y1, Y9
+	VPXOR        Y9, Y0, Y0
 	VPXOR        Y7, Y8, Y7
-	VPSLLQ       $0x10, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPSLLQ       $0x20, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPSRLQ       $0x38, Y7, Y8
-	VEXTRACTI128 $0x01, Y8, X9
-	VPACKUSDW    X9, X8, X9
-	VPACKUSDW    X9, X9, X9
-	VPACKUSWB    X9, X9, X9
-	VMOVQ        X9, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X8
-	VPBROADCASTQ X8, Y8
-	VPSHUFB      Y0, Y8, Y8
-	VPXOR        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VMOVDQU      Y6, 192(SI)
-	VPXOR        Y6, Y2, Y7
-	VPXOR        Y1, Y2, Y1
-	VPAND        Y7, Y1, Y1
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      Y1, 384(SI)
-	VPXOR        Y6, Y5, Y1
-	VPXOR        Y1, Y4, Y1
-	VPXOR        Y3, Y4, Y2
-	VPAND        Y1, Y2, Y1
-	VPXOR        Y1, Y4, Y1
-	VMOVDQU      Y1, 416(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      Y7, 192(BX)
+	VPXOR        Y7, Y3, Y8
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y8, Y2, Y2
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      Y2, 384(BX)
+	VPXOR        Y7, Y6, Y2
+	VPXOR        Y2, Y5, Y2
+	VPXOR        Y4, Y5, Y3
+	VPAND        Y2, Y3, Y2
+	VPXOR        Y2, Y5, Y2
+	VMOVDQU      Y2, 416(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane6
 	MOVQ         AX, BX
 	SHLQ         $0x38, BX
 	SARQ         $0x3f, BX
-	VMOVDQU      spread<>+0(SB), Y0
-	MOVQ         CX, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         CX, BX
 
 plane7:
-	VMOVDQU      192(SI), Y1
-	VMOVDQU      384(SI), Y2
-	VMOVDQU      352(SI), Y3
-	VMOVDQU      416(SI), Y4
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      (SI), Y2
-	VPXOR        Y1, Y3, Y1
-	VPXOR        Y4, Y2, Y2
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      224(SI), Y2
-	VPXOR        Y1, Y2, Y2
-	VPSLLQ       $0x08, Y2, Y3
+	VMOVDQU      192(BX), Y2
+	VMOVDQU      384(BX), Y3
+	VMOVDQU      352(BX), Y4
+	VMOVDQU      416(BX), Y5
 	VPXOR        Y2, Y3, Y2
-	VPSLLQ       $0x10, Y2, Y3
+	VMOVDQU      (BX), Y3
+	VPXOR        Y2, Y4, Y2
+	VPXOR        Y5, Y3, Y3
 	VPXOR        Y2, Y3, Y2
-	VPSLLQ       $0x20, Y2, Y3
+	VMOVDQU      224(BX), Y3
+	VPXOR        Y2, Y3, Y3
+	VPSLLQ       $0x08, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x10, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x20, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VMOVDQU      lowQuadwordTotal<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPXOR        Y3, Y4, Y3
+	VMOVDQU      halfTotal<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y5
+	VPXOR        Y4, Y5, Y5
+	VMOVDQU      lowRows<>+0(SB), Y6
+	VMOVDQU      nibble<>+0(SB), Y7
+	VPAND        Y5, Y7, Y7
+	VPSHUFB      Y7, Y6, Y6
+	VPSRLQ       $0x04, Y5, Y7
+	VMOVDQU      highRows<>+0(SB), Y8
+	VMOVDQU      nibble<>+0(SB), Y9
+	VPAND        Y7, Y9, Y7
+	VPSHUFB      Y7, Y8, Y7
+	VPXOR        Y6, Y7, Y6
+	VPERM2I128   $0x08, Y4, Y4, Y4
+	VPXOR        Y3, Y4, Y3
+	VPXOR        Y0, Y6, Y4
+	VPXOR        Y3, Y4, Y3
+	VPXOR        Y5, Y6, Y4
+	VPCMPGTB     Y4, Y1, Y4
+	VPXOR        Y4, Y0, Y0
 	VPXOR        Y2, Y3, Y2
-	VPSRLQ       $0x38, Y2, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKUSDW    X4, X3, X4
-	VPACKUSDW    X4, X4, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, DI
-	MOVQ         DI, R8
-	SHLQ         $0x08, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHLQ         $0x10, R8
-	XORQ         R8, DI
-	MOVQ         DI, R8
-	SHRQ         $0x18, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	XORQ         R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	XORQ         R9, R8
-	ADDQ         R8, R8
-	XORQ         R8, BX
-	MOVBQZX      BL, R8
-	SHLQ         $0x37, BX
-	SARQ         $0x3f, BX
-	IMUL3Q       $0x01010101, R8, R8
-	SHLQ         $0x08, DI
-	XORQ         R8, DI
-	VMOVQ        DI, X3
-	VPBROADCASTQ X3, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VPXOR        Y2, Y3, Y2
-	VPXOR        Y1, Y2, Y1
-	VMOVDQU      Y1, 224(SI)
-	ADDQ         $0x000001c0, SI
-	CMPQ         SI, DX
+	VMOVDQU      Y2, 224(BX)
+	ADDQ         $0x000001c0, BX
+	CMPQ         BX, DX
 	JB           plane7
 	MOVQ         $0x5555555555555555, BX
 	VMOVQ        BX, X0
@@ -982,11 +926,35 @@ accumulate:
 	VZEROUPPER
 	RET
 
-DATA spread<>+0(SB)/8, $0x0000000000000000
-DATA spread<>+8(SB)/8, $0x0101010101010101
-DATA spread<>+16(SB)/8, $0x0202020202020202
-DATA spread<>+24(SB)/8, $0x0303030303030303
-GLOBL spread<>(SB), RODATA|NOPTR, $32
+DATA lowQuadwordTotal<>+0(SB)/8, $0x8080808080808080
+DATA lowQuadwordTotal<>+8(SB)/8, $0x0707070707070707
+DATA lowQuadwordTotal<>+16(SB)/8, $0x8080808080808080
+DATA lowQuadwordTotal<>+24(SB)/8, $0x0707070707070707
+GLOBL lowQuadwordTotal<>(SB), RODATA|NOPTR, $32
+
+DATA halfTotal<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA halfTotal<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA halfTotal<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA halfTotal<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL halfTotal<>(SB), RODATA|NOPTR, $32
+
+DATA lowRows<>+0(SB)/8, $0xfa0406f802fcfe00
+DATA lowRows<>+8(SB)/8, $0x0af4f608f20c0ef0
+DATA lowRows<>+16(SB)/8, $0xfa0406f802fcfe00
+DATA lowRows<>+24(SB)/8, $0x0af4f608f20c0ef0
+GLOBL lowRows<>(SB), RODATA|NOPTR, $32
+
+DATA nibble<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA nibble<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA nibble<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA nibble<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL nibble<>(SB), RODATA|NOPTR, $32
+
+DATA highRows<>+0(SB)/8, $0xa040608020c0e000
+DATA highRows<>+8(SB)/8, $0xa040608020c0e000
+DATA highRows<>+16(SB)/8, $0xa040608020c0e000
+DATA highRows<>+24(SB)/8, $0xa040608020c0e000
+GLOBL highRows<>(SB), RODATA|NOPTR, $32
 
 // func blocksAVX512(h uint64, b []byte, last *byte, w *[2][4][256]int16) uint64
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VBMI, AVX512VNNI, CMOV, GFNI, VPCLMULQDQ

@@ -1,7 +1,7 @@
 package fnv
 
-// Lanes is how many buffers [SumAll] needs in order to run at full speed.
-const Lanes = 4
+// lanes is how many hashes take turns, which is about the latency of one step.
+const lanes = 4
 
 // SumAll sets sums[i] to the hash of bufs[i]. On a CPU without a vector kernel it
 // is faster than calling [Sum] for each: one hash waits on its multiplier most of
@@ -15,14 +15,14 @@ type lane struct {
 }
 
 func (k kernel) sumAll(sums []uint64, bufs [][]byte) {
-	busy := make([]lane, 0, Lanes)
+	busy := make([]lane, 0, lanes)
 	for i, b := range bufs {
 		if k != portable {
 			sums[i] = k.update(Seed, b)
 			continue
 		}
 		sums[i] = Seed
-		if busy = append(busy, lane{&sums[i], b}); len(busy) == Lanes {
+		if busy = append(busy, lane{&sums[i], b}); len(busy) == lanes {
 			busy = advance(busy)
 		}
 	}
