@@ -29,7 +29,7 @@ var hints = []struct {
 	{update.ErrCorrupt, "the host or a cache holds a damaged copy; try again later, or publish the release again"},
 	{gamepak.ErrSecret, "move it away, leave it out with --exclude or .gamepakignore, or pass --allow-secrets"},
 	{gamepak.ErrLinkLeaves, "pass --follow-symlinks to pack what it leads to, or leave it out with --exclude"},
-	{gamepak.ErrLimit, "if you trust the input, a reader's limits can be raised with --limit"},
+	{gamepak.ErrLimit, "if you trust the input, the limits on a pack's index, paths and total size can be raised with --limit"},
 	{gamepak.ErrStaleIndex, "make it again with gamepak index, or open the packs themselves"},
 	{gamepak.ErrDamagedPatch, "run gamepak patch or gamepak update --repair to mend it, or delete the patch to go back to the base"},
 	{gamepak.ErrDamaged, "get or build the pack again"},
