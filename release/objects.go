@@ -2,6 +2,7 @@ package release
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -88,23 +90,29 @@ func (o *objects) addBytes(b []byte) (manifest.Ref, error) {
 // missing returns those of the needed objects that have to be uploaded. It
 // fails if one is neither in the store nor pending.
 func (o *objects) missing(ctx context.Context, needed []manifest.Ref) (missing []manifest.Ref, err error) {
-	seen := map[manifest.Ref]bool{}
-	err = transfer(ctx, needed, func(ctx context.Context, ref manifest.Ref) error {
-		size, err := o.store.files.Size(ctx, ref.Path())
-		if err != nil && !errors.Is(err, fs.ErrNotExist) || size == ref.Size {
+	slices.SortFunc(needed, func(a, b manifest.Ref) int { return bytes.Compare(a.Sum[:], b.Sum[:]) })
+	err = transfer(ctx, slices.Compact(needed), func(ctx context.Context, ref manifest.Ref) error {
+		if o.pending[ref] == "" {
+			return o.require(ctx, ref)
+		}
+		if err := o.store.files.Check(ctx, ref); !isLost(err) {
 			return err
 		}
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if o.pending[ref] == "" {
-			return fmt.Errorf("%s/%s: %w, or is cut short; publish all of the channel's packs again", o.store.name, ref.Path(), fs.ErrNotExist)
-		}
-		if !seen[ref] {
-			missing, seen[ref] = append(missing, ref), true
-		}
+		missing = append(missing, ref)
 		return nil
 	})
 	return missing, err
+}
+
+// require makes sure of an object that an earlier release stored.
+func (o *objects) require(ctx context.Context, ref manifest.Ref) error {
+	size, err := o.store.files.Size(ctx, ref.Path())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && size != ref.Size {
+		return fmt.Errorf("%s/%s is missing or cut short; publish all of the channel's packs again", o.store.name, ref.Path())
+	}
+	return err
 }
 
 func (o *objects) upload(ctx context.Context, refs []manifest.Ref, total int64, report func(gamepak.Progress)) error {

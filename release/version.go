@@ -116,7 +116,7 @@ func (d *draft) recognize(ctx context.Context, v *version) error {
 		}
 		record, err := d.store.readRecord(ctx, old)
 		if err == nil {
-			_, err = d.missing(ctx, record.Objects())
+			err = transfer(ctx, record.Objects(), d.store.files.Check)
 		}
 		if err == nil {
 			v.Pack, v.record = old, record

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"testing"
@@ -14,14 +13,9 @@ import (
 	"time"
 
 	"github.com/gamepak/gamepak/internal/flakyhttp"
+	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/remote"
 )
-
-func noise(size int) []byte {
-	b := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(b)
-	return b
-}
 
 func serveBytes(data []byte, etag string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -35,7 +29,7 @@ func impatient() *remote.Client {
 }
 
 func TestStreamThroughOneFault(t *testing.T) {
-	data := noise(300_000)
+	data := testkit.Noise(0, 300_000)
 	refused := map[string]error{
 		"404": fs.ErrNotExist, "gzip": remote.ErrResponse, "overlong": remote.ErrResponse, "ignore-range": remote.ErrNoRanges,
 	}
@@ -58,7 +52,7 @@ func TestStreamThroughOneFault(t *testing.T) {
 }
 
 func TestStreamResumesWhileItGainsGround(t *testing.T) {
-	data := noise(1 << 20)
+	data := testkit.Noise(0, 1<<20)
 	server := flakyhttp.Start(t, serveBytes(data, "a"))
 	server.Spoil(flakyhttp.From(0, 10, flakyhttp.Cut(0.3)))
 	c := impatient()
@@ -69,7 +63,7 @@ func TestStreamResumesWhileItGainsGround(t *testing.T) {
 }
 
 func TestStreamSkipsForAHostWithoutRanges(t *testing.T) {
-	data := noise(100_000)
+	data := testkit.Noise(0, 100_000)
 	server := flakyhttp.Start(t, serveBytes(data, "a"))
 	server.Spoil(flakyhttp.Always(flakyhttp.IgnoreRange))
 	c := impatient()
@@ -119,7 +113,7 @@ func TestRetryAfterIsHonouredAndCancellable(t *testing.T) {
 func TestFile(t *testing.T) {
 	for _, size := range []int{0, 1, 100_000} {
 		for _, fault := range []flakyhttp.Fault{nil, flakyhttp.IgnoreRange} {
-			data := noise(size)
+			data := testkit.Noise(0, size)
 			server := flakyhttp.Start(t, serveBytes(data, "a"))
 			server.Spoil(flakyhttp.Always(fault))
 			f, err := impatient().Open(t.Context(), server.URL)
@@ -134,7 +128,7 @@ func TestFile(t *testing.T) {
 }
 
 func TestFileReadsAheadAndNoticesReplacement(t *testing.T) {
-	data := noise(16 << 20)
+	data := testkit.Noise(0, 16<<20)
 	server := flakyhttp.Start(t, serveBytes(data, "a"))
 	c := impatient()
 	f, err := c.Open(t.Context(), server.URL)

@@ -30,15 +30,14 @@ func (w *work) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	// Dropped packs go first: where case is ignored, one may be a new pack's file.
-	for _, l := range w.dropped {
-		if err := w.remove(ctx, l.name); err != nil {
-			return err
-		}
-	}
 	for _, j := range w.jobs {
 		if err := j.install(ctx); err != nil {
 			return fmt.Errorf("%s: %w", j.pack.Name, err)
+		}
+	}
+	for _, l := range w.dropped {
+		if err := w.remove(ctx, l.name); err != nil {
+			return err
 		}
 	}
 	for _, path := range stale {

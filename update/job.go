@@ -169,6 +169,9 @@ func (j *job) chooseRanges(ctx context.Context) (pays bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if index.Listing.ID() != j.pack.ID {
+		return false, fmt.Errorf("its index: %w", ErrCorrupt)
+	}
 	var wants []want
 	var reused, cost int64
 	own, seen := j.old.keys(), map[manifest.Ref]bool{}

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/pairfile"
 )
 
@@ -106,11 +108,27 @@ func (w *work) retiredNames() []string {
 	}
 	slices.Sort(retired)
 	return slices.DeleteFunc(slices.Compact(retired), func(name string) bool {
-		_, kept := w.release.Pack(name)
 		path := filepath.Join(w.dir, name)
+		kept := slices.ContainsFunc(w.release.Packs, func(p manifest.Pack) bool { return w.isOnePack(p.Name, name) })
 		patched := formatOf(name) == gamepak.Fores && w.size(pairfile.PatchOf(path)) >= 0
 		return kept || w.size(w.baseFile(path)) < 0 && !patched
 	})
+}
+
+// isOnePack reports whether two names mean one pack, as they may where the disk
+// ignores case.
+func (f *folder) isOnePack(a, b string) bool {
+	if a == b || names.Fold(a) != names.Fold(b) {
+		return a == b
+	}
+	for _, file := range []func(string) string{f.baseFile, pairfile.PatchOf} {
+		infoA, errA := f.Disk.Stat(file(filepath.Join(f.dir, a)))
+		infoB, errB := f.Disk.Stat(file(filepath.Join(f.dir, b)))
+		if errA == nil && errB == nil && disk.SameFile(infoA, infoB) {
+			return true
+		}
+	}
+	return false
 }
 
 // contents returns the pool.

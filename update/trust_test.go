@@ -52,6 +52,13 @@ func TestOnlyThisChannelsLatestManifestIsAccepted(t *testing.T) {
 		}
 	}
 
+	p.Product = sibling.publish(t, nil).Product
+	s.Spoil(flakyhttp.Always(flakyhttp.Replace(sibling.manifest(t, "stable"))))
+	if _, err := p.try(); !errors.Is(err, update.ErrUntrusted) {
+		t.Errorf("a second product in one folder: %v", err)
+	}
+	p.Product = ""
+
 	// Each channel has its own numbers.
 	s.Spoil(nil)
 	p.Channel = "beta"

@@ -86,9 +86,9 @@ func (j *job) unpack(ctx context.Context, fresh *spool) error {
 	if err != nil || j.method != Delta {
 		return err
 	}
-	contents, buf := make([]manifest.Ref, len(j.delta.Fresh)), make([]byte, 256<<10)
+	contents := make([]manifest.Ref, len(j.delta.Fresh))
 	for i, size := range j.delta.Fresh {
-		if contents[i], err = manifest.Measure(content.Cancellable(ctx, io.NewSectionReader(fresh.file, fresh.end, size)), buf); err != nil {
+		if contents[i], err = manifest.Measure(content.Cancellable(ctx, io.NewSectionReader(fresh.file, fresh.end, size))); err != nil {
 			return err
 		}
 		fresh.note(contents[i])

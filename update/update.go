@@ -52,8 +52,8 @@ type Options struct {
 	Keys []minisign.PublicKey
 	// Channel is the channel to follow. The default is "stable".
 	Channel string
-	// Product must be the release's. The default is the product that the folder
-	// was last updated to, if any.
+	// Product, if set, must be the release's. Either way a folder accepts only
+	// the product that it was first updated to.
 	Product string
 
 	// BaseDir is a read-only folder of installed packs. One of them is used, and
@@ -200,16 +200,20 @@ func (u *updater) lock(ctx context.Context) (*disk.Held, error) {
 	return held, err
 }
 
+var errProduct = fmt.Errorf("%w for this product", ErrUntrusted)
+
 // admit holds the release against what the folder has seen.
 func (u *updater) admit() (err error) {
 	if u.state, err = u.loadState(); err != nil {
 		return err
 	}
 	m := u.release
-	if want := cmp.Or(u.Product, u.state.Product, m.Product); m.Product != want {
-		return fmt.Errorf("%s: %w for product %q: the release is of %q", u.dir, ErrUntrusted, want, m.Product)
+	for _, want := range []string{u.Product, u.state.Product} {
+		if want != "" && want != m.Product {
+			return fmt.Errorf("%s holds or wants product %q, but the release is of %q; check the URL: %w", u.dir, want, m.Product, errProduct)
+		}
 	}
-	if u.state.Product != m.Product {
+	if u.state.Product == "" {
 		u.state.Product, u.state.Seen = m.Product, map[string]int64{}
 	}
 	if seen := u.state.Seen[m.Channel]; m.Sequence < seen {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -264,4 +265,20 @@ func TestAReaderKeepsItsVersion(t *testing.T) {
 			t.Error("the open pack changed")
 		}
 	})
+}
+
+// caseless is a disk that ignores case, as far as this test needs.
+type caseless struct{ disk.FS }
+
+func (c caseless) Stat(name string) (fs.FileInfo, error) { return c.FS.Stat(strings.ToLower(name)) }
+func (c caseless) Open(name string) (disk.File, error)   { return c.FS.Open(strings.ToLower(name)) }
+func (c caseless) Remove(name string) error              { return c.FS.Remove(strings.ToLower(name)) }
+
+func TestAPackRenamedOnlyInCaseSurvives(t *testing.T) {
+	s := newSite(t)
+	p := s.newPlayer().on(caseless{disk.NewMemory()})
+	s.publish(t, packs{"game.rpak": edition(1)})
+	p.update(t, packs{"game.rpak": edition(1)})
+	s.publish(t, packs{"Game.rpak": edition(1)}, "game.rpak")
+	p.update(t, packs{"Game.rpak": edition(1)})
 }

@@ -24,7 +24,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("VECTORS", testkit.Vectors())
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "flip": flip},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"host": host, "exits": exits, "flip": flip},
 	})
 }
 

@@ -47,7 +47,7 @@ Files that no release put there are left alone.`,
 	flags := cmd.Flags()
 	flags.StringArrayVar(&keys, "pubkey", nil, "trust the public key in `FILE`; may be repeated")
 	flags.StringVar(&o.Channel, "channel", "stable", "follow `CHANNEL`")
-	flags.StringVar(&o.Product, "product", "", "accept only releases of `NAME` (default: the product that DIR has)")
+	flags.StringVar(&o.Product, "product", "", "accept only releases of `NAME`, from the first update on")
 	flags.StringVar(&o.BaseDir, "base-dir", "", "use and patch the read-only packs installed in `FOLDER`")
 	flags.BoolVar(&o.Repair, "repair", false, "read every pack again, and fetch what is bad")
 	flags.IntVar(&o.Level, "level", 0, "compress new content at level `N` (default: the format's own)")

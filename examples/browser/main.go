@@ -8,7 +8,12 @@
 //	cp examples/browser/index.html examples/browser/page.js "$(go env GOROOT)/lib/wasm/wasm_exec.js" site
 //	gamepak pack examples/sample -o site/game.rpak
 //
-// Then serve site with any static web server.
+// Then serve site with any static web server. For the page's button to work,
+// publish a newer pack beside it:
+//
+//	gamepak keygen -o release
+//	cp release.pub site
+//	gamepak publish newer/game.rpak --to site/releases --key release.key
 package main
 
 import (
@@ -21,12 +26,16 @@ import (
 	"syscall/js"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
 )
 
 func main() {
 	js.Global().Set("showPack", promised(func(args []js.Value) (any, error) {
 		data := make([]byte, args[0].Length())
 		js.CopyBytesToGo(data, args[0])
+		if err := disk.WriteFile(memory, packName, data, 0o666); err != nil {
+			return nil, err
+		}
 		pack, err := gamepak.OpenBytes(data)
 		if err != nil {
 			return nil, err
@@ -34,6 +43,7 @@ func main() {
 		defer pack.Close()
 		return fmt.Sprintf("%d files in %s", pack.Len(), pack.Format()), drawBrick(pack, args[1])
 	}))
+	js.Global().Set("updateAndShow", promised(updateAndShow))
 	select {} // stay alive for the page's calls
 }
 

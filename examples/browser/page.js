@@ -2,10 +2,12 @@
  * What main.go adds to the page.
  * @typedef {object} Game
  * @property {(pack: Uint8Array, canvas: HTMLCanvasElement) => Promise<string>} showPack
+ * @property {(url: string, publicKey: string, canvas: HTMLCanvasElement) => Promise<string>} updateAndShow
  */
 
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
 const status = /** @type {HTMLElement} */ (document.querySelector("#status"));
+const button = /** @type {HTMLButtonElement} */ (document.querySelector("button"));
 
 /**
  * @param {string} url
@@ -25,10 +27,28 @@ async function startGame() {
   return /** @type {any} */ (globalThis);
 }
 
-try {
-  const [game, pack] = await Promise.all([startGame(), get("game.rpak").then((r) => r.arrayBuffer())]);
-  status.textContent = await game.showPack(new Uint8Array(pack), canvas);
-} catch (error) {
-  status.textContent = String(error);
+/**
+ * Runs one task, and shows what it returns or throws.
+ * @param {() => Promise<string>} task
+ * @returns {Promise<void>}
+ */
+async function report(task) {
+  status.ariaBusy = "true";
+  button.disabled = true;
+  status.textContent = await task().catch(String);
+  status.ariaBusy = "false";
+  button.disabled = false;
 }
-status.ariaBusy = "false";
+
+const started = startGame();
+
+button.onclick = () =>
+  report(async () => {
+    const publicKey = await (await get("release.pub")).text();
+    return (await started).updateAndShow(new URL("releases", location.href).href, publicKey, canvas);
+  });
+
+await report(async () => {
+  const [game, pack] = await Promise.all([started, get("game.rpak").then((r) => r.arrayBuffer())]);
+  return game.showPack(new Uint8Array(pack), canvas);
+});

@@ -9,7 +9,6 @@ import (
 	"io"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/manifest"
 	"github.com/gamepak/gamepak/internal/parallel"
 	"github.com/gamepak/gamepak/internal/progress"
@@ -101,9 +100,7 @@ func measure(ctx context.Context, w io.Writer, a *gamepak.Archive, key string) (
 		return manifest.Ref{}, err
 	}
 	defer f.Close()
-	buf := buffer.Get(256 << 10)
-	defer buf.Release()
-	return manifest.Measure(io.TeeReader(Cancellable(ctx, f), w), buf.Bytes)
+	return manifest.Measure(io.TeeReader(Cancellable(ctx, f), w))
 }
 
 // Cancellable returns a reader that fails once ctx has ended.

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/internal/wire"
 )
 
@@ -75,12 +75,6 @@ func roundTrip(t interface{ Fatalf(string, ...any) }, old, next tree) int {
 	return len(plan) + len(data)
 }
 
-func noise(seed byte, size int) []byte {
-	b := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{seed}).Read(b)
-	return b
-}
-
 // sprinkle changes one byte in every so many.
 func sprinkle(b []byte, every int) []byte {
 	b = bytes.Clone(b)
@@ -92,7 +86,7 @@ func sprinkle(b []byte, every int) []byte {
 
 func TestADeltaCostsAboutTheEdit(t *testing.T) {
 	const size = 10 << 20
-	big, edit, zeros := noise(1, size), noise(2, 1000), make([]byte, size)
+	big, edit, zeros := testkit.Noise(1, size), testkit.Noise(2, 1000), make([]byte, size)
 	for _, tt := range []struct {
 		name      string
 		old, next tree
@@ -117,7 +111,7 @@ func TestADeltaCostsAboutTheEdit(t *testing.T) {
 }
 
 func TestRandomEditsRoundTrip(t *testing.T) {
-	pool := noise(3, 20_000)
+	pool := testkit.Noise(3, 20_000)
 	piece := rapid.Custom(func(t *rapid.T) []byte {
 		from := rapid.IntRange(0, len(pool)).Draw(t, "from")
 		return pool[from:rapid.IntRange(from, len(pool)).Draw(t, "to")]
@@ -137,7 +131,7 @@ func TestRandomEditsRoundTrip(t *testing.T) {
 
 // FuzzApply takes the plan uncompressed, so that mutations reach its fields.
 func FuzzApply(f *testing.F) {
-	old := tree{"a": noise(1, 3000), "b": []byte("the quick brown fox"), "c": nil}
+	old := tree{"a": testkit.Noise(1, 3000), "b": []byte("the quick brown fox"), "c": nil}
 	for _, next := range []tree{
 		{"a": slices.Concat(old["a"][:2500], []byte("edit")), "d": old["b"]},
 		{"b": []byte("the quick brown dog"), "e": []byte("new")},
@@ -161,7 +155,7 @@ func FuzzApply(f *testing.F) {
 }
 
 func BenchmarkDelta(b *testing.B) {
-	big := noise(1, 64<<20)
+	big := testkit.Noise(1, 64<<20)
 	old := tree{"a": big}
 	for _, every := range []int{16 << 20, 8 << 10} {
 		next := tree{"a": sprinkle(big, every)}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/gamepak/gamepak/internal/buffer"
 )
 
 // The two folders of a release store.
@@ -47,10 +49,11 @@ type Ref struct {
 // RefOf identifies b.
 func RefOf(b []byte) Ref { return Ref{sha256.Sum256(b), int64(len(b))} }
 
-// Measure identifies all that r holds. It reads through buf, if there is one.
-func Measure(r io.Reader, buf []byte) (Ref, error) {
-	h := sha256.New()
-	n, err := io.CopyBuffer(h, r, buf)
+// Measure identifies all that r holds.
+func Measure(r io.Reader) (Ref, error) {
+	h, buf := sha256.New(), buffer.Get(256<<10)
+	defer buf.Release()
+	n, err := io.CopyBuffer(h, r, buf.Bytes)
 	return Ref{Sum(h.Sum(nil)), n}, err
 }
 
@@ -60,7 +63,7 @@ func (r Ref) Path() string { return ObjectDir + "/" + r.Sum.String() }
 // Check reads src, and fails with [ErrMismatch] unless it holds exactly the
 // bytes that r identifies.
 func (r Ref) Check(src io.Reader) error {
-	got, err := Measure(io.LimitReader(src, r.Size+1), nil)
+	got, err := Measure(io.LimitReader(src, r.Size+1))
 	if err == nil && got != r {
 		return ErrMismatch
 	}
@@ -73,9 +76,9 @@ const BlockSize = 8 << 20
 // HashBlocks identifies all that r holds, and returns the table of its blocks'
 // hashes.
 func HashBlocks(r io.Reader) (whole Ref, table []byte, err error) {
-	h, buf := sha256.New(), make([]byte, 256<<10)
+	h := sha256.New()
 	for {
-		block, err := Measure(io.TeeReader(io.LimitReader(r, BlockSize), h), buf)
+		block, err := Measure(io.TeeReader(io.LimitReader(r, BlockSize), h))
 		if err != nil || block.Size == 0 {
 			whole.Sum = Sum(h.Sum(nil))
 			return whole, table, err

@@ -55,6 +55,16 @@ func (f Folder) Size(_ context.Context, name string) (int64, error) {
 	return info.Size(), nil
 }
 
+// Check implements [Store].
+func (f Folder) Check(_ context.Context, object manifest.Ref) error {
+	file, err := os.Open(f.path(object.Path()))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return object.Check(file)
+}
+
 // List implements [Store].
 func (f Folder) List(_ context.Context, dir string) ([]Item, error) {
 	entries, err := os.ReadDir(f.path(dir))

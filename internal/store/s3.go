@@ -93,6 +93,15 @@ func (s *S3) Size(ctx context.Context, name string) (int64, error) {
 	return info.Size, s.explain(name, err)
 }
 
+// Check implements [Store]. It goes by the size: the server checked the upload's MD5.
+func (s *S3) Check(ctx context.Context, object manifest.Ref) error {
+	size, err := s.Size(ctx, object.Path())
+	if err == nil && size != object.Size {
+		return s.explain(object.Path(), manifest.ErrMismatch)
+	}
+	return err
+}
+
 // List implements [Store].
 func (s *S3) List(ctx context.Context, dir string) ([]Item, error) {
 	var items []Item
@@ -108,10 +117,15 @@ func (s *S3) List(ctx context.Context, dir string) ([]Item, error) {
 	return items, ctx.Err()
 }
 
+// putOptions protect an upload by MD5. The alternative, a signature for each
+// chunk, makes some servers label the object "aws-chunked" for good.
+func putOptions(contentType, caching string) minio.PutObjectOptions {
+	return minio.PutObjectOptions{ContentType: contentType, CacheControl: caching, SendContentMd5: true, DisableContentSha256: true}
+}
+
 // Put implements [Store].
 func (s *S3) Put(ctx context.Context, name, local string) error {
-	_, err := s.client.FPutObject(ctx, s.bucket, s.key(name), local,
-		minio.PutObjectOptions{ContentType: "application/octet-stream", CacheControl: CacheObject})
+	_, err := s.client.FPutObject(ctx, s.bucket, s.key(name), local, putOptions("application/octet-stream", CacheObject))
 	return s.explain(name, err)
 }
 
@@ -148,7 +162,7 @@ func (s *S3) probe(ctx context.Context) error {
 }
 
 func (s *S3) putIf(ctx context.Context, name, version string, data []byte) error {
-	options := minio.PutObjectOptions{ContentType: "text/plain; charset=utf-8", CacheControl: CacheChannel}
+	options := putOptions("text/plain; charset=utf-8", CacheChannel)
 	if version == "" {
 		options.SetMatchETagExcept("*")
 	} else {

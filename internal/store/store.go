@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/gamepak/gamepak/internal/manifest"
 )
 
 // The Cache-Control of the two kinds of file.
@@ -26,6 +28,9 @@ type Store interface {
 	Local(ctx context.Context, name, spare string) (string, error)
 	// Size returns a file's length.
 	Size(ctx context.Context, name string) (int64, error)
+	// Check fails with [manifest.ErrMismatch] if the store can tell, without a
+	// download, that its copy of an object is damaged.
+	Check(ctx context.Context, object manifest.Ref) error
 	// List returns the files in a folder, which need not exist.
 	List(ctx context.Context, dir string) ([]Item, error)
 

@@ -1,0 +1,40 @@
+//go:build js && wasm
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"syscall/js"
+
+	"aead.dev/minisign"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/update"
+)
+
+const packName = "game.rpak"
+
+// memory is the game's folder. It lasts until the page is reloaded.
+var memory = disk.NewMemory()
+
+// updateAndShow takes the releases' URL, the public key and the canvas. A real
+// game would embed the key, so that it does not come from the host it vouches for.
+func updateAndShow(args []js.Value) (any, error) {
+	key, err := update.ParseKey([]byte(args[1].String()))
+	if err != nil {
+		return nil, err
+	}
+	result, err := update.Run(context.Background(), args[0].String(), ".", update.Options{Keys: []minisign.PublicKey{key}, Disk: memory})
+	if err != nil {
+		return nil, err
+	}
+	pack, err := gamepak.Opener{Disk: memory}.Open(packName)
+	if err != nil {
+		return nil, err
+	}
+	defer pack.Close()
+	status := fmt.Sprintf("Release %d: %d files, for %d bytes", result.Release.Sequence, pack.Len(), result.Traffic.Bytes)
+	return status, drawBrick(pack, args[2])
+}

@@ -1,0 +1,19 @@
+package update
+
+import (
+	"errors"
+	"testing"
+)
+
+func TestAnUpdateThatCannotFitIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	if _, known := freeSpace(dir); !known {
+		t.Skip("this system does not tell its free space")
+	}
+	w := &work{updater: &updater{folder: newFolder(dir, Options{})}}
+	for need, want := range map[int64]error{1: nil, 1 << 62: ErrNoSpace} {
+		if err := w.stage(t.Context(), Plan{DiskNeeded: need}); !errors.Is(err, want) {
+			t.Errorf("needing %d bytes: got %v, want %v", need, err, want)
+		}
+	}
+}
