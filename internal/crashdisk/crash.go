@@ -84,8 +84,25 @@ func (d *Disk) Crash(seed uint64) *Disk {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	random := rand.New(rand.NewPCG(seed, uint64(d.ops)))
-	survives := func() bool { return seed == 1 || seed > 1 && random.IntN(3) > 0 }
+	return d.crash(func() bool { return seed == 1 || seed > 1 && random.IntN(3) > 0 })
+}
 
+// nearMisses returns what a power loss leaves if it takes just one unsynced
+// piece, for up to limit pieces spread over all of them. That is how a missing
+// sync shows, and chance hardly ever finds it.
+func (d *Disk) nearMisses(limit int) (disks []*Disk) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	pieces := 0
+	d.crash(func() bool { pieces++; return true })
+	for lost := 1; lost <= pieces; lost += 1 + pieces/limit {
+		asked := 0
+		disks = append(disks, d.crash(func() bool { asked++; return asked != lost }))
+	}
+	return disks
+}
+
+func (d *Disk) crash(survives fate) *Disk {
 	after := New()
 	after.restore("/", d.inodes["/"], survives)
 	after.ops, after.written = 0, 0

@@ -5,8 +5,11 @@ import (
 	"testing"
 )
 
-// crashesPerLoss is how many outcomes of each power loss are tried.
-const crashesPerLoss = 6
+// How many outcomes of each power loss are tried.
+const (
+	seededCrashes = 3
+	nearMisses    = 6
+)
 
 // EveryFault runs job on copies of start, with each kind of [Fault] at each of
 // its operations in turn, and hands every resulting disk to check, healthy
@@ -25,13 +28,13 @@ func EveryFault(t *testing.T, start *Disk, job func(*Disk) error, check func(t *
 			}
 			outcomes := []*Disk{d}
 			if fault == PowerLoss {
-				outcomes = nil
-				for seed := range uint64(crashesPerLoss) {
+				outcomes = d.nearMisses(nearMisses)
+				for seed := range uint64(seededCrashes) {
 					outcomes = append(outcomes, d.Crash(seed))
 				}
 			}
-			for seed, after := range outcomes {
-				name := fmt.Sprintf("%s at %d seed %d", fault, op, seed)
+			for i, after := range outcomes {
+				name := fmt.Sprintf("%s at %d outcome %d", fault, op, i)
 				if !t.Run(name, func(t *testing.T) { check(t, after, err == nil) }) {
 					t.FailNow()
 				}
