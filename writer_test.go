@@ -64,6 +64,14 @@ func TestEachFormatsCompressionRule(t *testing.T) {
 	}
 }
 
+func TestAStoredFileSharesNoCompressedPayload(t *testing.T) {
+	files := testkit.Files{"a.bak": make([]byte, 1000), "b.wav": make([]byte, 1000)}
+	a := mustOpenBytes(t, packFS(t, gamepak.RPAK, files.FS(), gamepak.WriteOptions{Store: []string{"*.wav"}}))
+	if e, _ := a.Entry("b.wav"); e.Compressed || e.StoredSize != 1000 {
+		t.Errorf("%+v", e)
+	}
+}
+
 func TestTheSameFilesGiveTheSameBytes(t *testing.T) {
 	files := testkit.Files{"large": streamed(), "large twin": streamed()}
 	for i := range 600 {

@@ -49,7 +49,7 @@ func (c *console) cat(ctx context.Context, pack *gamepak.Archive, name string) e
 			_, err = io.CopyN(c.out, f, 1<<20)
 		}
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

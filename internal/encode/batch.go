@@ -56,7 +56,7 @@ func (r *run) encodeSmall(i int, p *plan, content []byte, sum uint64) error {
 		return err
 	}
 	if r.twins.possible(s.Size) {
-		p.twin = r.twins.claim(sha256.Sum256(content), i)
+		p.twin = r.claim(sha256.Sum256(content), i)
 		if _, found := r.twins.earlier(p.twin, i); found {
 			return nil
 		}

@@ -89,6 +89,9 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 	if o.Level == 0 {
 		o.Level, _ = o.Format.Codec.Levels()
 	}
+	if o.Store == nil {
+		o.Store = func(string) bool { return false }
+	}
 	if o.Progress == nil {
 		o.Progress = func(int64) {}
 	}

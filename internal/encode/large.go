@@ -25,7 +25,7 @@ func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 			return err
 		}
 		if mayBeTwin {
-			p.twin = r.twins.claim([sha256.Size]byte(digest.Sum(nil)), i)
+			p.twin = r.claim([sha256.Size]byte(digest.Sum(nil)), i)
 		}
 	}
 	r.decide(p, s, e.Sum, nil)

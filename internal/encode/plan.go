@@ -17,7 +17,7 @@ type plan struct {
 
 // decide fills in how to write s. Its content is given if it is in memory.
 func (r *run) decide(p *plan, s *Source, sum uint64, content []byte) {
-	if r.Store != nil && r.Store(s.Path) {
+	if r.Store(s.Path) {
 		return
 	}
 	p.compress = r.Gain < 100 && r.Format.Compresses(s.Path, s.Size)

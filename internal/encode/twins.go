@@ -12,14 +12,19 @@ type twins struct {
 	sizeRepeats map[int64]bool
 
 	mu       sync.Mutex
-	byDigest map[[sha256.Size]byte]*twin
+	byDigest map[twinKey]*twin
+}
+
+type twinKey struct {
+	digest [sha256.Size]byte
+	stored bool // a file that must be stored cannot share a compressed payload
 }
 
 // A twin is one content. The earliest source that has it stores it.
 type twin struct{ first int }
 
 func newTwins(sources []Source) *twins {
-	t := &twins{sizeRepeats: map[int64]bool{}, byDigest: map[[sha256.Size]byte]*twin{}}
+	t := &twins{sizeRepeats: map[int64]bool{}, byDigest: map[twinKey]*twin{}}
 	for i := range sources {
 		_, seen := t.sizeRepeats[sources[i].Size]
 		t.sizeRepeats[sources[i].Size] = seen
@@ -31,13 +36,14 @@ func newTwins(sources []Source) *twins {
 func (t *twins) possible(size int64) bool { return size > 0 && t.sizeRepeats[size] }
 
 // claim records that source i has this content.
-func (t *twins) claim(digest [sha256.Size]byte, i int) *twin {
+func (r *run) claim(digest [sha256.Size]byte, i int) *twin {
+	t, key := r.twins, twinKey{digest, r.Store(r.sources[i].Path)}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	content := t.byDigest[digest]
+	content := t.byDigest[key]
 	if content == nil {
 		content = &twin{first: i}
-		t.byDigest[digest] = content
+		t.byDigest[key] = content
 	}
 	content.first = min(content.first, i)
 	return content
