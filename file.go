@@ -1,8 +1,10 @@
 package gamepak
 
 import (
+	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/gamepak/gamepak/internal/buffer"
@@ -63,7 +65,7 @@ func (f *File) Read(p []byte) (int, error) {
 	defer f.mu.Unlock()
 	n, err := f.readAt(p, f.position, true)
 	f.position += int64(n)
-	if n > 0 && err == io.EOF {
+	if n > 0 && errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return n, err
@@ -142,7 +144,7 @@ func (f *File) readAt(p []byte, off int64, readAhead bool) (n int, err error) {
 		}
 		if readAhead && len(wanted) < windowLen {
 			err = f.moveWindow(windowAt, windowLen)
-		} else if err = f.load(wanted[:len(wanted):len(wanted)], at); err == nil {
+		} else if err = f.load(slices.Clip(wanted), at); err == nil {
 			n += len(wanted)
 		}
 	}

@@ -2,6 +2,7 @@ package gamepak
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 
@@ -115,7 +116,7 @@ func (a *Archive) copyTo(ctx context.Context, w io.Writer, e *format.Entry, done
 	defer piece.Release()
 	for ctx.Err() == nil {
 		n, err := f.Read(piece.Bytes)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {

@@ -30,6 +30,7 @@ func main() {
 }
 
 func newRootCommand(c *console) *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "gamepak",
 		Short: "Check, pack, embed, publish, update and read game assets",
@@ -102,7 +103,6 @@ func buildVersion() string {
 
 // run runs one command line and returns the exit code.
 func run(ctx context.Context, c *console, args []string) int {
-	cobra.EnableCommandSorting = false
 	root := newRootCommand(c)
 	root.SetArgs(args)
 	root.SetOut(c.out)

@@ -106,7 +106,7 @@ func (layout) EncodeIndex(entries []format.Entry) []byte {
 func ContentHash(entries []format.Entry) uint64 {
 	// The fields are gathered first, because the hash is far faster on long runs.
 	const run = 16 << 10
-	sum := uint64(fnv.Seed)
+	sum := fnv.Seed
 	b := le.AppendUint32(make([]byte, 0, min(2*run, 128*len(entries))), uint32(len(entries)))
 	for i := range entries {
 		e := &entries[i]
