@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -78,6 +79,19 @@ func TestRun(t *testing.T) {
 	}
 	if left, _ := filepath.Glob(filepath.Join(dir, "gamepak-bench-*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestMissingAndSlowPeersAreSkipped(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the benchmark needs Linux")
+	}
+	for command, skipped := range map[string]bool{
+		"no-such-peer": true, "env no-such-peer": true, "timeout 0.01 sleep 10": true, "false": false,
+	} {
+		if _, err := execute(t.Context(), "", strings.Fields(command)...); err == nil || errors.Is(err, errAbsent) != skipped {
+			t.Errorf("%s: %v", command, err)
+		}
 	}
 }
 

@@ -34,14 +34,10 @@ func one(name, command, output string, setup ...string) []contender {
 }
 
 // perFormat makes a contender for each format: {f} is its name and {max} its highest level.
-func perFormat(name, command, output string, setup ...string) (all []contender) {
+func perFormat(name, command, output string) (all []contender) {
 	for _, f := range packFormats {
 		expand := strings.NewReplacer("{f}", f, "{max}", highestLevel[f]).Replace
-		c := contender{name: expand(name), command: expand(command), output: expand(output)}
-		for _, step := range setup {
-			c.setup = append(c.setup, expand(step))
-		}
-		all = append(all, c)
+		all = append(all, contender{name: expand(name), command: expand(command), output: expand(output)})
 	}
 	return all
 }
@@ -203,10 +199,15 @@ var jobs = []job{{
 
 // readers are the libraries that a game could read its assets with.
 func readers(task, argument string) []contender {
+	// The time that PhysicsFS takes to mount grows with the square of the file count.
+	seconds := "60"
+	if task == "open" {
+		seconds = "3"
+	}
 	return slices.Concat(
 		perFormat("gamepak {f}", "bench task "+task+" game.{f} "+argument, ""),
 		one("archive/zip", "bench task "+task+" game.zip "+argument, ""),
-		one("PhysicsFS", "physfs "+task+" game.zip "+argument, ""))
+		one("PhysicsFS", "timeout "+seconds+" physfs "+task+" game.zip "+argument, ""))
 }
 
 var copyBase = []string{"mkdir out", "cp game.fores out"}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -107,6 +108,7 @@ func (b *bench) measureJob(ctx context.Context, s site, j job, input string) err
 			f, err := s.measure(ctx, c)
 			if errors.Is(err, errAbsent) {
 				b.skip(err)
+				spent[c.name] = math.MaxInt64
 				continue
 			}
 			if err != nil {

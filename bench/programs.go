@@ -51,6 +51,9 @@ func (b *bench) buildPrograms(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// What the wrappers env and timeout exit with.
+const exitTimedOut, exitNotFound = 124, 127
+
 // execute runs a program in dir, and returns its standard output.
 func execute(ctx context.Context, dir string, argv ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -61,6 +64,10 @@ func execute(ctx context.Context, dir string, argv ...string) (string, error) {
 		return "", fmt.Errorf("%s is %w", argv[0], errAbsent)
 	case ctx.Err() != nil:
 		return "", ctx.Err()
+	case cmd.ProcessState.ExitCode() == exitNotFound:
+		return "", fmt.Errorf("a program is %w (%s)", errAbsent, bytes.TrimSpace(stderr.Bytes()))
+	case cmd.ProcessState.ExitCode() == exitTimedOut:
+		return "", fmt.Errorf("a time is %w where %q ran out", errAbsent, strings.Join(argv, " "))
 	case err != nil:
 		return "", fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, &stderr)
 	}
