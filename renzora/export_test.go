@@ -185,7 +185,7 @@ func TestAMissingRuntimeWritesNothing(t *testing.T) {
 }
 
 func TestServerAndClientNeverReplaceEachOther(t *testing.T) {
-	dir, dist := tree{}.folder(t), testkit.Files{"build.sh": []byte("mine")}.Folder(t)
+	dir, dist := tree{}.folder(t), testkit.Files{"build.sh": []byte("mine"), "old/a": nil}.Folder(t)
 	for i, step := range []struct {
 		out     string
 		options ExportOptions
@@ -199,13 +199,14 @@ func TestServerAndClientNeverReplaceEachOther(t *testing.T) {
 		{"server.rpak", ExportOptions{Options: server}, ""},
 		{"server", ExportOptions{Runtime: engine(t, "renzora")}, "is a server's pack"},
 		{"game.fores", ExportOptions{}, "ends in .rpak"},
+		{"old.rpak", ExportOptions{Runtime: engine(t, "renzora")}, "a folder has that name"},
 	} {
 		_, err := Export(t.Context(), dir, filepath.Join(dist, step.out), step.options)
 		if (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
 			t.Errorf("step %d: got %v, want %q", i, err, step.refusal)
 		}
 	}
-	wantFiles(t, dist, "build.sh game game.rpak server.bat server.rpak server.sh")
+	wantFiles(t, dist, "build.sh game game.rpak old/a server.bat server.rpak server.sh")
 }
 
 func TestLaunchersQuoteNames(t *testing.T) {

@@ -30,7 +30,7 @@ var syntaxOf = func() map[string]syntax {
 		opaque: "png jpg jpeg bmp tga hdr exr rmip webp gif dds ktx2 basis bin " +
 			"ogg wav mp3 flac ttf otf ply gcloud sog ssog",
 		ronSyntax:    "bsn ron anim animsm particle",
-		jsonSyntax:   "json material material_instance material_function blueprint bp meta",
+		jsonSyntax:   "json material material_instance material_function material_bp blueprint bp meta",
 		tomlSyntax:   "toml",
 		luaSyntax:    "lua",
 		rhaiSyntax:   "rhai",

@@ -47,7 +47,7 @@ func planLayout(out string, o ExportOptions) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l, l.checkDistinct()
+	return l, l.checkTargets()
 }
 
 func (l *layout) planClient(runtime string) error {
@@ -137,8 +137,8 @@ func (l *layout) checkPackName() error {
 	return nil
 }
 
-// checkDistinct refuses a layout in which one file would replace another.
-func (l *layout) checkDistinct() error {
+// checkTargets refuses a layout in which one file would replace another, or a folder.
+func (l *layout) checkTargets() error {
 	seen := map[string]bool{}
 	for _, path := range l.paths() {
 		key := names.Fold(filepath.Clean(path))
@@ -146,6 +146,9 @@ func (l *layout) checkDistinct() error {
 			return fmt.Errorf("two of the export's files would be named %s; choose another output", path)
 		}
 		seen[key] = true
+		if info, err := l.disk.Stat(path); err == nil && info.IsDir() {
+			return fmt.Errorf("the export needs to write the file %s, but a folder has that name; choose another output", path)
+		}
 	}
 	return nil
 }

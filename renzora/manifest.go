@@ -29,7 +29,11 @@ func parseManifest(text string, server bool) manifest {
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 			at.Line, _ = decode.Position()
 		}
-		return manifest{findings: []check.Finding{at.Errorf("%s", strings.TrimPrefix(err.Error(), "toml: "))}}
+		message := strings.TrimPrefix(err.Error(), "toml: ")
+		if strings.Contains(message, "escape") {
+			message += "; a backslash starts an escape, so write paths with /"
+		}
+		return manifest{findings: []check.Finding{at.Errorf("%s", message)}}
 	}
 	m := manifest{sound: true}
 	if main, _ := table["main_scene"].(string); main != "" {
@@ -63,15 +67,14 @@ func parseManifest(text string, server bool) manifest {
 
 // manifestRefs returns the strings of project.toml, with what its keys say about them.
 func manifestRefs(text string) []refs.Ref {
-	found := refs.TOML(text)
+	// A game's name is often its program's too, which may lie in the project.
+	found := slices.DeleteFunc(refs.TOML(text), func(r refs.Ref) bool { return r.Key == "name" || r.Key == "version" })
 	for i := range found {
 		switch r := &found[i]; r.Key {
 		case "main_scene", "autoload":
 			r.Need, r.What = refs.Required, "scene"
 		case "icon":
 			r.Need, r.What = refs.Required, "icon"
-		case "name", "version":
-			r.Need = refs.Optional
 		}
 	}
 	return found

@@ -17,7 +17,6 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/mesh"
 	"github.com/gamepak/gamepak/internal/refs"
 )
@@ -61,9 +60,8 @@ type project struct {
 	manifest manifest
 	scenes   map[string]bool   // those that project.toml names, which may have any extension
 	fonts    map[string]string // from a font's bare name to its path
-	included map[string]bool
-	roots    []refs.Root
-	stripped sync.Map // from the name of each text that ships changed, to its size then
+	stripped sync.Map          // from the name of each text that ships changed, to its size then
+	inclusions
 }
 
 // openProject lists dir and reads its manifest. Include passes over the files in outputs.
@@ -80,7 +78,7 @@ func openProject(ctx context.Context, dir string, o Options, outputs []string) (
 	}
 	p := &project{
 		Options: o, fsys: folder, manifest: parseManifest(text, o.Server),
-		sizes: map[string]int64{}, scenes: map[string]bool{}, fonts: map[string]string{}, included: map[string]bool{},
+		sizes: map[string]int64{}, scenes: map[string]bool{}, fonts: map[string]string{},
 	}
 	p.Extensions = o.extensions()
 	for _, scene := range p.manifest.scenes {
@@ -93,7 +91,7 @@ func openProject(ctx context.Context, dir string, o Options, outputs []string) (
 			p.fonts[strings.TrimSuffix(file, path.Ext(file))] = name
 		}
 	}
-	return p, p.findRoots(outputs)
+	return p, p.findIncluded(outputs)
 }
 
 func (o Options) extensions() (extensions []string) {
@@ -106,34 +104,16 @@ func (o Options) extensions() (extensions []string) {
 	return extensions
 }
 
-func (p *project) findRoots(outputs []string) error {
-	p.roots = []refs.Root{
-		{Path: ManifestName, Reason: "it is the project's manifest"},
-		{Path: "project.ron", Reason: "it is the project's manifest"},
-		{Path: "input_map.ron", Reason: "the engine reads it at start"},
-	}
-	patterns, err := glob.New(p.Include)
-	if err != nil {
-		return err
-	}
-	for _, f := range p.files {
-		if patterns.Covers(f.Path) && !slices.Contains(outputs, f.Path) {
-			p.included[f.Path] = true
-			p.roots = append(p.roots, refs.Root{Path: f.Path, Reason: "--include matches it"})
-		}
-	}
-	for i, pattern := range p.Include {
-		alone := patterns[i : i+1]
-		if !strings.HasPrefix(pattern, "!") && !slices.ContainsFunc(p.files, func(f check.File) bool { return alone.Covers(f.Path) }) {
-			p.manifest.findings = append(p.manifest.findings, check.Place{}.Warnf("--include %q matches no file", pattern))
-		}
-	}
-	return nil
+// roots are the files that the engine reads by their fixed names.
+var roots = []refs.Root{
+	{Path: ManifestName, Reason: "it is the project's manifest"},
+	{Path: "project.ron", Reason: "it is the project's manifest"},
+	{Path: "input_map.ron", Reason: "the engine reads it at start"},
 }
 
 func (p *project) check(ctx context.Context) (*check.Report, error) {
 	report, err := refs.Walk(ctx, refs.Project{
-		Files: p.files, Roots: p.roots, Scan: p.scan, Sidecars: sidecars,
+		Files: p.files, Roots: roots, Included: p.included, Scan: p.scan, Sidecars: sidecars,
 		AssetLike: assetLike, Keep: p.keep,
 		LeftOut:  func(name string) bool { return p.fsys.Omits(name) != "" },
 		Progress: func(done, total int) { p.progress("check", done, total) },
@@ -141,7 +121,7 @@ func (p *project) check(ctx context.Context) (*check.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Add(slices.Concat(p.manifest.findings, diskOnlyFolders(p.files), unpackableSpellings(report.References))...)
+	report.Add(slices.Concat(p.manifest.findings, p.idlePatterns, diskOnlyFolders(p.files), unpackableSpellings(report.References))...)
 	return report, nil
 }
 
@@ -157,7 +137,7 @@ func (p *project) keep(name string) bool {
 		return false
 	}
 	return p.Extensions == nil || slices.Contains(p.Extensions, refs.Ext(name)) ||
-		name == ManifestName || p.scenes[fromRoot(name)] || p.included[name]
+		name == ManifestName || p.scenes[fromRoot(name)] || p.isIncluded(name)
 }
 
 func (p *project) has(name string) bool {

@@ -104,6 +104,29 @@ var projects = map[string]struct {
 		ships:    "icons/a.png levels/1.json s.lua s.rhai sfx/a.ogg u.html",
 		findings: []string{`u.html:2: warning: "*" is built at run time`},
 	},
+	"a path built from variables is a warning": {
+		files: tree{
+			"main.bsn": naming("s.lua", "s.rhai"), "sfx/hits/a.ogg": "",
+			"s.lua":  "local dir = 'sfx/'\nplay_sound(dir .. name)\nprint(hp .. '/' .. max, 'and/')",
+			"s.rhai": "play_music(track, volume + boost);\nload_scene(dir + name);",
+		},
+		ships: "s.lua s.rhai",
+		findings: []string{
+			`s.lua:1: warning: "sfx/" is a folder`, `s.lua:2: warning: "*" is built at run time`, `s.rhai:2: warning: "*" is built at run time`,
+		},
+	},
+	"Include answers the warnings that suggest it, and no others": {
+		files: tree{
+			"main.bsn": naming("s.lua"), "sfx/hits/a.ogg": "", "ui/a.png": "",
+			"s.lua": "dir = 'sfx/' f(dir .. n .. '.ogg', 'sfx/' .. n)\nf('ui/')\nf(n .. '.png')\nplay_sound(a .. b)",
+		},
+		options:  Options{Include: []string{"sfx/hits"}},
+		ships:    "s.lua sfx/hits/a.ogg",
+		findings: []string{`s.lua:2: warning: "ui/" is a folder`, `s.lua:3: warning: "*.png" is built`, `s.lua:4: warning: "*" is built`},
+	},
+	"the game's name is no reference to its program": {
+		files: tree{"t": "\x7fELF"},
+	},
 	"a missing scene, icon or URI is an error": {
 		files: tree{
 			ManifestName: baseManifest + "autoload = ['a.bsn']\nicon = 'i'",
@@ -135,9 +158,12 @@ var projects = map[string]struct {
 		findings: []string{"a.ron:2: error: the scene cannot be parsed", "d.ron:1: warning: not valid RON", "main.bsn:5: error: the scene cannot be parsed"},
 	},
 	"an unparsable model is reported": {
-		files:    tree{"main.bsn": naming("m.glb"), "m.glb": "not a model at all, but long enough"},
-		ships:    "m.glb",
-		findings: []string{"m.glb: warning: invalid GLB file"},
+		files: tree{
+			"main.bsn": naming("a.glb", "b.glb", "c.gltf"),
+			"a.glb":    "not a model at all, but long enough", "b.glb": glbOf(`{"images": [`), "c.gltf": "",
+		},
+		ships:    "a.glb b.glb c.gltf",
+		findings: []string{"a.glb: warning: invalid GLB file", "b.glb: warning: the model's JSON", "c.gltf: warning: the model's JSON"},
 	},
 	"a match by case or Unicode form is an error": {
 		files: tree{"main.bsn": naming("Maps/a.json", "café.png"), "maps/a.json": "", "cafe\u0301.png": ""},

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/internal/glb"
@@ -48,7 +51,7 @@ func (p *project) scan(name string) ([]refs.Ref, []check.Finding) {
 			p.stripped.Store(name, size)
 		}
 	}
-	return d.refs, append(d.findings, p.diskOnlyUses(name, d.refs)...)
+	return d.refs, slices.Concat(d.findings, p.diskOnlyUses(name, d.refs), p.folderUses(name, d.refs))
 }
 
 // strippedText returns what ships of a text file.
@@ -73,7 +76,7 @@ func (p *project) parseScene(text string) parsed {
 func (p *project) read(name string, s syntax) (d document, err error) {
 	switch s {
 	case glbSyntax:
-		d.text, err = readGLBDocument(p.fsys, name)
+		d.text, err = p.readGLBDocument(name)
 	case unknown:
 		d.text, err = readIfText(p.fsys, name)
 	default:
@@ -93,10 +96,13 @@ func (p *project) read(name string, s syntax) (d document, err error) {
 		d.refs = withoutJSONPaths(refs.JSON(d.text)) // the same comments and strings
 	case gltfSyntax, glbSyntax:
 		d.refs = refs.GLTF(d.text)
+		if !jsontext.Value(d.text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+			d.findings = append(d.findings, check.Place{File: name}.Warnf("the model's JSON cannot be parsed; export it again"))
+		}
 	case luaSyntax:
-		d.refs = requireLoadedScenes(refs.Lua(d.text))
+		d.refs = markLoadedPaths(refs.Lua(d.text))
 	case rhaiSyntax:
-		d.refs = requireLoadedScenes(refs.Rhai(d.text))
+		d.refs = markLoadedPaths(refs.Rhai(d.text))
 	case markupSyntax:
 		d.refs = refs.Markup(d.text)
 	default:
@@ -129,7 +135,7 @@ func (p *project) readScene(name string, d *document) {
 		switch r := &d.refs[i]; {
 		case r.Key == "Name" || strings.HasSuffix(r.Key, "::Name"): // entities are often named after their files
 			r.Need = refs.Optional
-		case scene.isScene && (refs.Ext(r.Text) == "bsn" || r.Key == "source" && isSceneName(r.Text)):
+		case scene.isScene && (refs.Ext(r.Text) == "bsn" && assetLike(r.Text) || r.Key == "source" && isSceneName(r.Text)):
 			r.Need, r.What = refs.Required, "scene"
 		}
 	}
@@ -140,10 +146,16 @@ func (p *project) readScene(name string, d *document) {
 	}
 }
 
-// requireLoadedScenes marks the scenes that a script loads by name.
-func requireLoadedScenes(found []refs.Ref) []refs.Ref {
+// loaders are the engine's script functions whose first argument is a path.
+var loaders = []string{"load_scene", "play_music", "play_sound", "play_sound_looping"}
+
+// markLoadedPaths marks the strings that a script is known to use as paths.
+func markLoadedPaths(found []refs.Ref) []refs.Ref {
 	for i, r := range found {
-		if r.Key == "load_scene" && r.Parts == nil && isSceneName(r.Text) {
+		switch {
+		case r.Parts != nil && slices.Contains(loaders, r.Key):
+			found[i].Need = refs.Expected
+		case r.Key == "load_scene" && isSceneName(r.Text):
 			found[i].Need, found[i].What = refs.Required, "scene"
 		}
 	}
@@ -157,13 +169,13 @@ func withoutJSONPaths(found []refs.Ref) []refs.Ref {
 	return found
 }
 
-func readGLBDocument(fsys fs.FS, name string) (string, error) {
-	f, err := fsys.Open(name)
+func (p *project) readGLBDocument(name string) (string, error) {
+	f, err := p.fsys.Open(name)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	doc, err := glb.ReadJSON(f)
+	doc, err := glb.ReadJSON(f, p.sizes[name])
 	return string(doc), err
 }
 

@@ -18,8 +18,8 @@ import (
 	"math"
 )
 
-// MaxJSON is the size of the largest JSON chunk that is read.
-const MaxJSON = 256 << 20
+// maxJSON is the size of the largest JSON chunk that is read.
+const maxJSON = 256 << 20
 
 // ErrInvalid is wrapped by every error about a file's content.
 var ErrInvalid = errors.New("invalid GLB file")
@@ -45,12 +45,9 @@ type File struct {
 
 // Split finds the chunks of a GLB. The result shares memory with data.
 func Split(data []byte) (File, error) {
-	total, jsonSize, err := parseHeader(data)
+	total, jsonSize, err := parseHeader(data, int64(len(data)))
 	if err != nil {
 		return File{}, err
-	}
-	if total > int64(len(data)) {
-		return File{}, fmt.Errorf("%w: cut short at %d of %d bytes", ErrInvalid, len(data), total)
 	}
 	jsonEnd := jsonStart + jsonSize
 	f := File{JSON: trimPadding(data[jsonStart:jsonEnd:jsonEnd]), Rest: data[jsonEnd:total:total]}
@@ -65,22 +62,20 @@ func Split(data []byte) (File, error) {
 	return f, nil
 }
 
-// ReadJSON returns the glTF document of the GLB in r, and reads no further.
-func ReadJSON(r io.Reader) ([]byte, error) {
+// ReadJSON returns the glTF document of the GLB in r, which has fileSize bytes,
+// and reads no further.
+func ReadJSON(r io.Reader, fileSize int64) ([]byte, error) {
 	header, err := io.ReadAll(io.LimitReader(r, jsonStart))
 	if err != nil {
 		return nil, err
 	}
-	_, size, err := parseHeader(header)
+	_, size, err := parseHeader(header, fileSize)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := io.ReadAll(io.LimitReader(r, size))
-	if err != nil {
+	doc := make([]byte, size)
+	if _, err := io.ReadFull(r, doc); err != nil {
 		return nil, err
-	}
-	if int64(len(doc)) < size {
-		return nil, fmt.Errorf("%w: cut short in the JSON chunk", ErrInvalid)
 	}
 	return trimPadding(doc), nil
 }
@@ -105,7 +100,7 @@ func (f File) Join() ([]byte, error) {
 }
 
 // parseHeader reads the file's header and that of its first chunk.
-func parseHeader(b []byte) (total, jsonSize int64, err error) {
+func parseHeader(b []byte, fileSize int64) (total, jsonSize int64, err error) {
 	switch {
 	case bytes.HasPrefix(b, []byte("version https://git")):
 		return 0, 0, fmt.Errorf("%w: it is a Git LFS pointer; run git lfs pull", ErrInvalid)
@@ -122,8 +117,10 @@ func parseHeader(b []byte) (total, jsonSize int64, err error) {
 	switch {
 	case jsonStart+jsonSize > total:
 		return 0, 0, fmt.Errorf("%w: the JSON chunk runs past the end of the file", ErrInvalid)
-	case jsonSize > MaxJSON:
-		return 0, 0, fmt.Errorf("%w: the JSON chunk is over the limit of %d MiB", ErrInvalid, MaxJSON>>20)
+	case jsonSize > maxJSON:
+		return 0, 0, fmt.Errorf("%w: the JSON chunk is over the limit of %d MiB", ErrInvalid, maxJSON>>20)
+	case total > fileSize:
+		return 0, 0, fmt.Errorf("%w: cut short at %d of %d bytes", ErrInvalid, fileSize, total)
 	}
 	return total, jsonSize, nil
 }

@@ -33,11 +33,11 @@ func TestReadJSONStopsAfterItsChunk(t *testing.T) {
 	failAt := func(n int) io.Reader {
 		return io.MultiReader(strings.NewReader(sample[:n]), iotest.ErrReader(errDisk))
 	}
-	if doc, err := ReadJSON(failAt(28)); err != nil || string(doc) != `{"a":1}` {
+	if doc, err := ReadJSON(failAt(28), int64(len(sample))); err != nil || string(doc) != `{"a":1}` {
 		t.Errorf("ReadJSON = %q, %v", doc, err)
 	}
 	for _, n := range []int{10, 27} {
-		if _, err := ReadJSON(failAt(n)); !errors.Is(err, errDisk) {
+		if _, err := ReadJSON(failAt(n), int64(len(sample))); !errors.Is(err, errDisk) {
 			t.Errorf("read failing at byte %d: %v", n, err)
 		}
 	}
@@ -50,13 +50,14 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		{"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
 		{sample[:15], "cut short"},
 		{sample[:24], "cut short"},
+		{sample[:len(sample)-1], "cut short"},
 		{with(4, "\x01"), "version 1"},
 		{with(16, "BIN\x00"), "not JSON"},
 		{with(12, "\xff"), "JSON chunk runs past"},
 		{with(8, "\xff\xff\xff\xff\x00\x00\x00\x80"), "over the limit"},
 	} {
 		_, splitErr := Split([]byte(c.data))
-		_, readErr := ReadJSON(strings.NewReader(c.data))
+		_, readErr := ReadJSON(strings.NewReader(c.data), int64(len(c.data)))
 		for _, err := range []error{splitErr, readErr} {
 			if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%q: error %v, want %q", c.data, err, c.want)
@@ -71,7 +72,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 func FuzzSplit(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		doc, readErr := ReadJSON(bytes.NewReader(data))
+		doc, readErr := ReadJSON(bytes.NewReader(data), int64(len(data)))
 		file, err := Split(data)
 		if err != nil {
 			return

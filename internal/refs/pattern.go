@@ -1,8 +1,9 @@
 package refs
 
 import (
+	"path"
 	"regexp"
-	"sort"
+	"slices"
 	"strings"
 
 	"github.com/gamepak/gamepak/check"
@@ -17,21 +18,24 @@ var innerFolder = regexp.MustCompile(`^\x00/\pL\w*/\x00`)
 
 // resolveBuilt brings in the matches of a built path that starts with a
 // literal folder, and warns of any other.
-func (r *resolver) resolveBuilt(v *visit, from string, ref Ref) {
-	at, written := ref.Place(from), ref.Text
+func (r *resolver) resolveBuilt(v *visit, ref Ref) {
+	at, written := ref.Place(v.name), ref.Text
 	ref.Text, _, _ = strings.Cut(strings.Join(ref.Parts, slot), "#")
 	head, _, built := strings.Cut(ref.Text, slot)
 	if !built { // only the label is computed
-		r.resolve(v, from, ref)
+		r.resolve(v, ref)
 		return
 	}
-	var m patternMatches
+	var m matches
 	hasFolder := strings.Trim(head[:max(0, strings.LastIndexAny(head, `/\`))], `./\`) != ""
 	if hasFolder {
-		m = r.match(r.Lookup(from, ref))
+		m = r.match(r.Lookup(v.name, ref))
 	}
-	isPath := ref.Need == Required || ref.Need == Expected || ref.Need == Guess && (r.AssetLike(ref.Text) || innerFolder.MatchString(ref.Text))
+	isPath := ref.Need == Required || ref.Need == Expected ||
+		ref.Need == Guess && (m.deeper || r.AssetLike(ref.Text) || innerFolder.MatchString(ref.Text))
 	switch {
+	case m.exact != nil && m.loose != "":
+		v.report(at.Warnf("%q misses %q, which differs only in case or Unicode form; spell both alike", written, m.loose))
 	case m.exact != nil:
 	case Ext(ref.Text) != "" && !strings.HasSuffix(ref.Text, slot) && !r.Keep(ref.Text):
 		return
@@ -39,6 +43,7 @@ func (r *resolver) resolveBuilt(v *visit, from string, ref Ref) {
 		v.report(at.Errorf("%q matches no file, but %q differs only in case or Unicode form; spell both alike", written, m.loose))
 	case !isPath:
 		return
+	case r.isIncluded(ref.Text): // the user has taken the advice below
 	case hasFolder:
 		v.report(at.Warnf("%q, a path built at run time, matches no file; name what it loads with --include", written))
 	default:
@@ -47,43 +52,64 @@ func (r *resolver) resolveBuilt(v *visit, from string, ref Ref) {
 	v.link(at, check.Pattern, written, m.exact)
 }
 
-type patternMatches struct {
-	exact []string
-	loose string // if there is no exact match, one by case or Unicode form
+// matches is what a built path may mean.
+type matches struct {
+	exact  []string
+	loose  string // a file that matches only by case or Unicode form
+	deeper bool   // a file would match if a computed part could cross a slash
 }
 
-func (r *resolver) match(patterns []string) patternMatches {
+func (r *resolver) match(patterns []string) matches {
 	key := strings.Join(patterns, "\n")
 	if m, ok := r.patterns.Load(key); ok {
-		return m.(patternMatches)
+		return m.(matches)
 	}
-	var m patternMatches
+	var m matches
 	for _, pattern := range patterns {
-		m.exact = append(m.exact, matching(r.sorted, pattern)...)
-	}
-	for i := 0; i < len(patterns) && m.exact == nil && m.loose == ""; i++ {
-		if loose := matching(r.sortedFolded(), names.Fold(patterns[i])); loose != nil {
-			m.loose = r.folded()[loose[0]]
+		exact, folded := strings.Split(pattern, slot), strings.Split(names.Fold(pattern), slot)
+		slashes := strings.Count(pattern, "/")
+		for _, f := range r.foldedFrom(folded[0]) {
+			if !strings.HasPrefix(f.key, folded[0]) {
+				break
+			}
+			switch {
+			case !fits(f.key, folded):
+			case strings.Count(f.name, "/") != slashes:
+				m.deeper = m.deeper || r.Keep(f.name)
+			case fits(f.name, exact):
+				m.exact = append(m.exact, f.name)
+			case m.loose == "" && r.Keep(f.name):
+				m.loose = f.name
+			}
 		}
 	}
 	stored, _ := r.patterns.LoadOrStore(key, m)
-	return stored.(patternMatches)
+	return stored.(matches)
 }
 
-// matching returns the sorted names that a pattern matches. A slot never crosses a slash.
-func matching(sorted []string, pattern string) (matches []string) {
-	head, _, _ := strings.Cut(pattern, slot)
-	re, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), slot, "[^/]*") + "$")
-	if err != nil { // not UTF-8, as every name in a pack is
-		return nil
+// isIncluded reports whether the user has asked for a file that a built path
+// may mean. A path that is all computed may mean any, so none speaks for it.
+func (r *resolver) isIncluded(pattern string) bool {
+	pattern = path.Clean(strings.ReplaceAll(pattern, `\`, "/"))
+	found, ok := r.answered.Load(pattern)
+	if !ok {
+		parts := strings.Split(pattern, slot)
+		found = strings.Trim(pattern, slot+"/.") != "" && slices.ContainsFunc(r.Included, func(name string) bool { return fits(name, parts) })
+		r.answered.Store(pattern, found)
 	}
-	for _, name := range sorted[sort.SearchStrings(sorted, head):] {
-		if !strings.HasPrefix(name, head) {
-			break
-		}
-		if re.MatchString(name) && !isDotPath(name) {
-			matches = append(matches, name)
-		}
+	return found.(bool)
+}
+
+// fits reports whether name is parts, in order, with anything between them.
+func fits(name string, parts []string) bool {
+	rest, ok := strings.CutPrefix(name, parts[0])
+	last := len(parts) - 1
+	if !ok || last == 0 {
+		return ok && rest == ""
 	}
-	return matches
+	rest, ok = strings.CutSuffix(rest, parts[last])
+	for i := 1; ok && i < last; i++ {
+		_, rest, ok = strings.Cut(rest, parts[i])
+	}
+	return ok
 }

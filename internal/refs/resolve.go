@@ -3,7 +3,6 @@ package refs
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -41,40 +40,58 @@ func isDotPath(name string) bool { return strings.HasPrefix(name, ".") || string
 // resolver turns references into files. It is safe for concurrent use.
 type resolver struct {
 	Project
-	index        map[string]int           // into Files, which is sorted
-	sorted       []string                 // the paths of Files
-	folded       func() map[string]string // from a folded name to a real one
-	sortedFolded func() []string
-	bareNames    map[string]bool // folded, the last names that have no dot; nil if Lookup may add an extension
-	patterns     sync.Map        // from a pattern's candidates to its patternMatches
+	index     map[string]int      // into Files, which is sorted
+	folded    func() []foldedName // sorted, without dot-paths
+	bareNames map[string]bool     // folded, the last names that have no dot; nil if Lookup may add an extension
+	patterns  sync.Map            // from a built path's candidates to its matches
+	answered  sync.Map            // from a built path to whether Included has a file for it
 }
 
+// foldedName is a file's name and the key that ignores its case and Unicode form.
+type foldedName struct{ key, name string }
+
 func newResolver(p Project) *resolver {
-	p.Files = slices.Clone(p.Files)
-	slices.SortFunc(p.Files, func(a, b check.File) int { return strings.Compare(a.Path, b.Path) })
-	var bareNames map[string]bool
+	r := &resolver{Project: p, index: make(map[string]int, len(p.Files))}
 	if p.Lookup == nil {
-		bareNames = map[string]bool{}
+		r.bareNames = map[string]bool{}
 	}
-	p.fillDefaults()
-	r := &resolver{Project: p, bareNames: bareNames, index: make(map[string]int, len(p.Files)), sorted: make([]string, len(p.Files))}
-	for i, f := range p.Files {
-		r.index[f.Path], r.sorted[i] = i, f.Path
-		if base := path.Base(f.Path); bareNames != nil && !strings.Contains(base, ".") {
-			bareNames[names.Fold(base)] = true
+	r.fillDefaults()
+	r.Files = slices.Clone(p.Files)
+	slices.SortFunc(r.Files, func(a, b check.File) int { return strings.Compare(a.Path, b.Path) })
+	for i, f := range r.Files {
+		r.index[f.Path] = i
+		if base := path.Base(f.Path); r.bareNames != nil && !strings.Contains(base, ".") {
+			r.bareNames[names.Fold(base)] = true
 		}
 	}
-	r.folded = sync.OnceValue(func() map[string]string {
-		m := make(map[string]string, len(p.Files))
-		for _, name := range r.sorted {
-			if !isDotPath(name) {
-				m[names.Fold(name)] = name
+	r.folded = sync.OnceValue(func() []foldedName {
+		folded := make([]foldedName, 0, len(p.Files))
+		for _, f := range p.Files {
+			if !isDotPath(f.Path) {
+				folded = append(folded, foldedName{names.Fold(f.Path), f.Path})
 			}
 		}
-		return m
+		slices.SortFunc(folded, func(a, b foldedName) int {
+			return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.name, b.name))
+		})
+		return folded
 	})
-	r.sortedFolded = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(r.folded())) })
 	return r
+}
+
+// foldedFrom returns the files whose keys are key or sort after it.
+func (r *resolver) foldedFrom(key string) []foldedName {
+	i, _ := slices.BinarySearchFunc(r.folded(), key, func(f foldedName, key string) int { return strings.Compare(f.key, key) })
+	return r.folded()[i:]
+}
+
+// lookAlike returns a file that differs from name by case or Unicode form at most.
+func (r *resolver) lookAlike(name string) (actual string, ok bool) {
+	key := names.Fold(name)
+	if rest := r.foldedFrom(key); len(rest) > 0 && rest[0].key == key {
+		return rest[0].name, true
+	}
+	return "", false
 }
 
 func (p *Project) fillDefaults() {
@@ -115,22 +132,21 @@ func (v *visit) link(at check.Place, kind check.LinkKind, text string, targets [
 func (v *visit) report(f check.Finding) { v.findings = append(v.findings, f) }
 
 func (r *resolver) visit(v *visit) {
-	name := v.name
-	found, findings := r.Scan(name)
+	found, findings := r.Scan(v.name)
 	v.findings = findings
 	for _, ref := range found {
 		if ref.Parts != nil {
-			r.resolveBuilt(v, name, ref)
+			r.resolveBuilt(v, ref)
 		} else if !r.isPlainWord(ref) {
-			r.resolve(v, name, ref)
+			r.resolve(v, ref)
 		}
 	}
 	slices.SortStableFunc(v.references, func(a, b check.Reference) int { return cmp.Compare(a.Line, b.Line) })
-	owner := check.Place{File: name}
-	for _, sidecar := range r.Sidecars(name) {
+	owner := check.Place{File: v.name}
+	for _, sidecar := range r.Sidecars(v.name) {
 		if _, ok := r.index[sidecar]; ok {
 			v.sidecars = append(v.sidecars, sidecar)
-		} else if actual, ok := r.folded()[names.Fold(sidecar)]; ok && r.Keep(actual) {
+		} else if actual, ok := r.lookAlike(sidecar); ok && r.Keep(actual) {
 			v.report(owner.Warnf("the engine looks for %q beside it, %s", sidecar, respell(sidecar, actual)))
 		}
 	}
@@ -145,8 +161,8 @@ func (r *resolver) isPlainWord(ref Ref) bool {
 	return len(r.bareNames) == 0 || !r.bareNames[names.Fold(ref.Text[strings.LastIndexAny(ref.Text, `/\`)+1:])]
 }
 
-func (r *resolver) resolve(v *visit, from string, ref Ref) {
-	written := ref.Text
+func (r *resolver) resolve(v *visit, ref Ref) {
+	from, written := v.name, ref.Text
 	targets := r.existing(from, ref)
 	// A label picks a part of a file; but a file's own name may hold a # too.
 	if i := strings.LastIndexByte(ref.Text, '#'); i > 0 && targets == nil {
@@ -164,7 +180,7 @@ func (r *resolver) resolve(v *visit, from string, ref Ref) {
 func (r *resolver) existing(from string, ref Ref) (targets []string) {
 	for _, name := range r.Lookup(from, ref) {
 		if i, ok := r.index[name]; ok && !isDotPath(name) && !slices.Contains(targets, name) {
-			targets = append(targets, r.sorted[i])
+			targets = append(targets, r.Files[i].Path)
 		}
 	}
 	return targets
@@ -180,7 +196,7 @@ func (r *resolver) explainMiss(from string, ref Ref) (check.Finding, bool) {
 	at, what := ref.Place(from), cmp.Or(ref.What, "file")
 	candidates := r.Lookup(from, ref)
 	for _, name := range candidates {
-		if actual, ok := r.folded()[names.Fold(name)]; ok {
+		if actual, ok := r.lookAlike(name); ok {
 			return at.Errorf("%s %q is not found, %s", what, ref.Text, respell(name, actual)), true
 		}
 	}

@@ -28,6 +28,8 @@ type expression struct {
 	callee   string // the function whose arguments this level holds
 	pieces   []piece
 	complete bool // the last token ended an operand
+	joined   bool // it has more than one operand
+	later    bool // it follows another at this level, as a second argument does
 }
 
 // piece is an operand: a literal string, or something computed.
@@ -78,7 +80,7 @@ func (s *scriptScanner) step(prev, t lex.Token) {
 	case t.Kind == lex.String:
 		s.literal(t)
 	case t.Text == s.concat:
-		e.complete = false
+		e.complete, e.joined = false, true
 	case t.Kind == lex.Word && !endsExpression(t.Text):
 		if e.complete { // a new statement needs no separator
 			s.flush()
@@ -161,9 +163,15 @@ func (s *scriptScanner) literal(t lex.Token) {
 
 // flush ends the current expression and records the string that it makes.
 func (s *scriptScanner) flush() {
-	pieces := s.current.pieces
-	s.current.pieces, s.current.complete = pieces[:0], false
-	if len(pieces) == 0 || len(pieces) == 1 && pieces[0].computed {
+	e, pieces := s.current, s.current.pieces
+	s.current = expression{callee: e.callee, pieces: pieces[:0], later: e.later || len(pieces) > 0}
+	if len(pieces) == 0 {
+		return
+	}
+	if len(pieces) == 1 && pieces[0].computed {
+		if e.joined && e.callee != "" && !e.later { // only the function can tell that f(a .. b) is a path
+			s.found.add(Ref{Key: e.callee, Line: pieces[0].line, Need: Optional}.builtFrom([]string{"", ""}))
+		}
 		return
 	}
 	var parts []string
@@ -179,5 +187,5 @@ func (s *scriptScanner) flush() {
 			s.found.add(Ref{Text: p.text, Line: p.line, Need: Optional})
 		}
 	}
-	s.found.add(Ref{Key: s.current.callee, Line: pieces[0].line}.builtFrom(append(parts, part.String())))
+	s.found.add(Ref{Key: e.callee, Line: pieces[0].line}.builtFrom(append(parts, part.String())))
 }

@@ -14,6 +14,9 @@ import (
 type Project struct {
 	Files []check.File // the path and size of each file that may ship
 	Roots []Root
+	// Included are more roots: the files that the user asked for. One that a
+	// built path may mean answers the warning about that path.
+	Included []string
 
 	// Scan returns the references in a file, and what is wrong with the file
 	// itself. It is called once for each file that is reached.
@@ -47,6 +50,9 @@ func Walk(ctx context.Context, p Project) (*check.Report, error) {
 	w := walker{resolver: newResolver(p)}
 	for _, root := range p.Roots {
 		w.reach(root.Path, check.Link{Kind: check.Root, Text: root.Reason})
+	}
+	for _, name := range p.Included {
+		w.reach(name, check.Link{Kind: check.Root, Text: "--include matches it"})
 	}
 	if err := w.drain(ctx); err != nil {
 		return nil, err
@@ -149,10 +155,11 @@ func (w *walker) report() *check.Report {
 		}
 	}
 	slices.SortFunc(w.visited, func(a, b *visit) int { return strings.Compare(a.name, b.name) })
+	var findings []check.Finding
 	for _, v := range w.visited {
 		r.References = append(r.References, v.references...)
-		r.Findings = append(r.Findings, v.findings...)
+		findings = append(findings, v.findings...)
 	}
-	r.Add() // puts them in order
+	r.Add(findings...)
 	return r
 }

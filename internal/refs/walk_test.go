@@ -52,6 +52,9 @@ func TestResolving(t *testing.T) {
 		{`"c#.png"`, "c#.png", ""},
 		{`"e/" .. n .. ".png"`, "e/1.png e/2.png", ""},
 		{`"e/" .. n .. "/" .. m`, "e/f/3.png", ""},
+		{`"g/" .. n .. ".png"`, "g/1.png", `warning: "g/*.png" misses "g/2.PNG"`},
+		{`"h/" .. n`, "", `warning: "h/*", a path built at run time, matches no file`},
+		{`"e/" .. n .. "/../1.png"`, "e/1.png", ""},
 		{`"HP: " .. a .. "/" .. b`, "", ""},
 		{`base .. "/e/" .. n`, "", "no literal folder"},
 		{`n .. ".png"`, "", "warning: \"*.png\" is built at run time"},
@@ -69,7 +72,7 @@ func TestResolving(t *testing.T) {
 	} {
 		t.Run(c.script, func(t *testing.T) {
 			files := map[string]string{"d/main": "x = " + c.script}
-			for name := range strings.FieldsSeq("a.png d/a.png LICENSE c#.png e/1.png e/2.png e/.hidden.png e/f/3.png cafe\u0301.png") {
+			for name := range strings.FieldsSeq("a.png d/a.png LICENSE c#.png e/1.png e/2.png e/.hidden.png e/f/3.png g/1.png g/2.PNG h/i/4.png cafe\u0301.png") {
 				files[name] = ""
 			}
 			r := walk(t, project(files, Lua, "d/main"))
