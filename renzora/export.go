@@ -63,6 +63,9 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (Result, erro
 	if err := o.Validate(); err != nil {
 		return Result{}, err
 	}
+	if sameFile(dir, out) {
+		return Result{}, fmt.Errorf("the output %s is the project's own folder; choose another, such as dist/", out)
+	}
 	files, err := planLayout(out, o)
 	if err != nil {
 		return Result{}, err

@@ -124,6 +124,9 @@ func TestAnOutputInsideTheProject(t *testing.T) {
 	if _, err := Export(t.Context(), dir, filepath.Join(dir, "dlc.rpak"), ExportOptions{}); !errors.Is(err, check.ErrFailed) {
 		t.Errorf("replacing a file that the project uses: %v", err)
 	}
+	if _, err := Export(t.Context(), dir, dir, ExportOptions{Runtime: engine(t, "renzora")}); err == nil {
+		t.Error("the project's own folder was taken as the folder for the build")
+	}
 }
 
 // engine returns a stand-in for the engine's program, which prints its arguments, with other files beside it.
@@ -198,6 +201,7 @@ func TestServerAndClientNeverReplaceEachOther(t *testing.T) {
 		{"server.rpak", ExportOptions{Options: server, Runtime: filepath.Join(dist, "game")}, ""},
 		{"server.rpak", ExportOptions{Options: server}, ""},
 		{"server", ExportOptions{Runtime: engine(t, "renzora")}, "is a server's pack"},
+		{"server.rpak", ExportOptions{Write: gamepak.WriteOptions{AppendTo: engine(t, "renzora")}}, "is a server's pack"},
 		{"game.fores", ExportOptions{}, "ends in .rpak"},
 		{"old.rpak", ExportOptions{Runtime: engine(t, "renzora")}, "a folder has that name"},
 	} {

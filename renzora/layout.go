@@ -47,6 +47,9 @@ func planLayout(out string, o ExportOptions) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !o.Server && l.isServerPack() {
+		return nil, fmt.Errorf("%s is a server's pack; give the client's another name, or delete it and its launchers", l.pack)
+	}
 	return l, l.checkTargets()
 }
 
@@ -60,9 +63,6 @@ func (l *layout) planClient(runtime string) error {
 		if err := l.addRuntime(runtime, program); err != nil {
 			return err
 		}
-	}
-	if l.isServerPack() {
-		return fmt.Errorf("%s is a server's pack; give the client's another name, or delete it and its launchers", l.pack)
 	}
 	return l.checkPackName()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gamepak/gamepak/internal/glb"
 	"github.com/gamepak/gamepak/internal/mesh"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/internal/refs"
 )
 
@@ -41,10 +42,9 @@ func (e *exporter) addModels(ctx context.Context, report *check.Report) error {
 			models = append(models, &model{name: f.Path, detour: d})
 		}
 	}
-	done := 0
+	advance := progress.Counter(e.Progress, "models", int64(len(models)))
 	return parallel.Ordered(ctx, slices.Values(models), e.build, func(m *model) error {
-		done++
-		e.progress("models", done, len(models))
+		advance(1)
 		return e.addModel(m)
 	})
 }

@@ -116,7 +116,7 @@ func (p *project) check(ctx context.Context) (*check.Report, error) {
 		Files: p.files, Roots: roots, Included: p.included, Scan: p.scan, Sidecars: sidecars,
 		AssetLike: assetLike, Keep: p.keep,
 		LeftOut:  func(name string) bool { return p.fsys.Omits(name) != "" },
-		Progress: func(done, total int) { p.progress("check", done, total) },
+		Progress: p.progress,
 	})
 	if err != nil {
 		return nil, err
@@ -125,9 +125,9 @@ func (p *project) check(ctx context.Context) (*check.Report, error) {
 	return report, nil
 }
 
-func (p *project) progress(stage string, done, total int) {
+func (p *project) progress(done, total int) {
 	if p.Progress != nil {
-		p.Progress(gamepak.Progress{Stage: stage, Done: int64(done), Total: int64(total)})
+		p.Progress(gamepak.Progress{Stage: "check", Done: int64(done), Total: int64(total)})
 	}
 }
 

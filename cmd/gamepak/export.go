@@ -53,6 +53,12 @@ that nothing names. --preset and --referenced-only narrow that.`,
   gamepak export examples/rayzr -o dist/demo.rayzr --preset demo --referenced-only`,
 		Args: needs("PROJECT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("runtime") && f.runtime == "" {
+				return usagef("--runtime needs the path of a program")
+			}
+			if err := refuseZeroWriteFlags(cmd, f.write); err != nil {
+				return err
+			}
 			if err := p.open(cmd, c, args[0]); err != nil {
 				return err
 			}

@@ -37,18 +37,28 @@ func (o *output) settle(cmd *cobra.Command) (err error) {
 			return usagef("%w; name one with --format", err)
 		}
 	}
-	switch flags := cmd.Flags(); {
-	case flags.Changed("level") && o.options.Level == 0:
-		return usagef("levels start at 1; to compress nothing, pass --store '*'")
-	case flags.Changed("append-to") && o.options.AppendTo == "":
-		return usagef("--append-to needs the path of a program")
+	if err := refuseZeroWriteFlags(cmd, o.options); err != nil {
+		return err
+	}
+	switch {
 	case o.options.MinGain < 0:
 		return usagef("--min-gain takes 0 to 100")
-	case flags.Changed("min-gain") && o.options.MinGain == 0:
+	case cmd.Flags().Changed("min-gain") && o.options.MinGain == 0:
 		o.options.MinGain = -1
 	}
 	if err := o.options.Check(o.format); err != nil {
 		return usageError{err}
+	}
+	return nil
+}
+
+// refuseZeroWriteFlags fails for values that the library would take for its defaults.
+func refuseZeroWriteFlags(cmd *cobra.Command, o gamepak.WriteOptions) error {
+	switch flags := cmd.Flags(); {
+	case flags.Changed("level") && o.Level == 0:
+		return usagef("levels start at 1; to compress nothing, pass --store '*'")
+	case flags.Changed("append-to") && o.AppendTo == "":
+		return usagef("--append-to needs the path of a program")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,7 @@ which is relative to the project. The exit code is 1 if there is none.`,
 			if err != nil {
 				return err
 			}
-			path, _ := gamepak.CleanPath(args[1])
+			path := nameIn(r, p.dir, args[1])
 			chain := r.Why(path)
 			if chain == nil {
 				return whyNot(r, args[1], path)
@@ -44,6 +45,23 @@ which is relative to the project. The exit code is 1 if there is none.`,
 	return cmd
 }
 
+// nameIn returns the file that typed means: a path from the project's folder
+// or else, as a shell completes it, from the working folder.
+func nameIn(r *check.Report, dir, typed string) string {
+	name, _ := gamepak.CleanPath(typed)
+	if r.Why(name) != nil || isUnused(r, name) {
+		return name
+	}
+	if inside, err := filepath.Rel(dir, typed); err == nil && filepath.IsLocal(inside) {
+		return filepath.ToSlash(inside)
+	}
+	return name
+}
+
+func isUnused(r *check.Report, path string) bool {
+	return slices.ContainsFunc(r.Unused, func(f check.File) bool { return f.Path == path })
+}
+
 func describeLink(l check.Link) string {
 	place := printable(l.String())
 	switch l.Kind {
@@ -58,7 +76,12 @@ func describeLink(l check.Link) string {
 }
 
 func whyNot(r *check.Report, typed, path string) error {
-	if slices.ContainsFunc(r.Unused, func(f check.File) bool { return f.Path == path }) {
+	for _, ref := range r.References {
+		if slices.Contains(ref.Targets, path) {
+			return fmt.Errorf("%s is named at %s, but this build leaves out files of its kind", path, ref.Place)
+		}
+	}
+	if isUnused(r, path) {
 		return fmt.Errorf("%s is unused: nothing in this build names it; --include makes it count as used", path)
 	}
 	for _, f := range slices.Concat(r.Files, r.Unused) {
