@@ -112,7 +112,7 @@ func (l listing) stat(name string, stat statFunc) (fs.FileInfo, error) {
 		return stat(e), nil
 	}
 	if l.isFolder(name) {
-		return &fileInfo{path: name, folder: true}, nil
+		return fsdir.Info(name), nil
 	}
 	return nil, l.notFound("stat", name)
 }
@@ -127,13 +127,13 @@ func (l listing) readDir(name string, stat statFunc) ([]fs.DirEntry, error) {
 		if child, _, nested := strings.Cut(first.Path[len(prefix):], "/"); nested {
 			folder := first.Path[:len(prefix)+len(child)]
 			inside, _ := files.below(folder)
-			children, files = append(children, &fileInfo{path: folder, folder: true}), files[len(inside):]
+			children, files = append(children, fsdir.Info(folder)), files[len(inside):]
 		} else {
 			children, files = append(children, stat(first)), files[1:]
 		}
 	}
 	// The folder "a" belongs before "a.txt", although "a/b" sorts after it.
-	slices.SortFunc(children, func(a, b fs.DirEntry) int { return strings.Compare(a.(*fileInfo).path, b.(*fileInfo).path) })
+	slices.SortFunc(children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return children, nil
 }
 
@@ -142,29 +142,22 @@ func (l listing) openFolder(name string, stat statFunc) (fs.File, error) {
 		return nil, l.notFound("open", name)
 	}
 	children, err := l.readDir(name, stat)
-	return fsdir.Open(name, &fileInfo{path: name, folder: true}, children), err
+	return fsdir.Open(name, fsdir.Info(name), children), err
 }
 
-// A fileInfo is both an fs.FileInfo and an fs.DirEntry.
+// A fileInfo is the fs.FileInfo and the fs.DirEntry of a file.
 type fileInfo struct {
 	path    string
 	size    int64
 	modTime time.Time
-	folder  bool
 }
 
 func (i *fileInfo) Name() string               { return path.Base(i.path) }
 func (i *fileInfo) Size() int64                { return i.size }
+func (i *fileInfo) Mode() fs.FileMode          { return 0o444 }
 func (i *fileInfo) ModTime() time.Time         { return i.modTime }
-func (i *fileInfo) IsDir() bool                { return i.folder }
+func (i *fileInfo) IsDir() bool                { return false }
 func (i *fileInfo) Sys() any                   { return nil }
-func (i *fileInfo) Type() fs.FileMode          { return i.Mode().Type() }
+func (i *fileInfo) Type() fs.FileMode          { return 0 }
 func (i *fileInfo) Info() (fs.FileInfo, error) { return i, nil }
 func (i *fileInfo) String() string             { return fs.FormatFileInfo(i) }
-
-func (i *fileInfo) Mode() fs.FileMode {
-	if i.folder {
-		return fs.ModeDir | 0o555
-	}
-	return 0o444
-}

@@ -2,10 +2,10 @@ package vfs
 
 import (
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/gamepak/gamepak/internal/fsdir"
 )
 
 // list merges the folder dir of each layer, down to the first that has a file in its way.
@@ -52,7 +52,7 @@ func (l *listing) add(layer *mount, entries []fs.DirEntry) {
 		}
 		l.owners[key] = layer
 		if e.IsDir() {
-			e = fs.FileInfoToDirEntry(folderInfo(e.Name()))
+			e = fsdir.Info(e.Name())
 		}
 		l.entries = append(l.entries, e)
 	}
@@ -70,13 +70,3 @@ func (l *listing) repeats(key string, e fs.DirEntry) bool {
 	}
 	return false
 }
-
-// folderInfo describes the folder at a path. A merged folder has no time or mode of its own.
-type folderInfo string
-
-func (d folderInfo) Name() string     { return path.Base(string(d)) }
-func (folderInfo) Size() int64        { return 0 }
-func (folderInfo) Mode() fs.FileMode  { return fs.ModeDir | 0o555 }
-func (folderInfo) ModTime() time.Time { return time.Time{} }
-func (folderInfo) IsDir() bool        { return true }
-func (folderInfo) Sys() any           { return nil }

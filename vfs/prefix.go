@@ -3,6 +3,8 @@ package vfs
 import (
 	"io/fs"
 	"strings"
+
+	"github.com/gamepak/gamepak/internal/fsdir"
 )
 
 // prefixed shows a file system inside the folder prefix: the reverse of fs.Sub.
@@ -50,7 +52,7 @@ func (p prefixed) Stat(name string) (fs.FileInfo, error) {
 		return fs.Stat(p.fsys, inner)
 	}
 	if _, ok := cutFolder(p.prefix, name); ok {
-		return folderInfo(name), nil
+		return fsdir.Info(name), nil
 	}
 	return nil, fs.ErrNotExist
 }
@@ -61,7 +63,7 @@ func (p prefixed) ReadDir(name string) ([]fs.DirEntry, error) {
 	}
 	if rest, ok := cutFolder(p.prefix, name); ok {
 		child, _, _ := strings.Cut(rest, "/")
-		return []fs.DirEntry{fs.FileInfoToDirEntry(folderInfo(child))}, nil
+		return []fs.DirEntry{fsdir.Info(child)}, nil
 	}
 	return nil, fs.ErrNotExist
 }

@@ -22,7 +22,7 @@ func (f *FS) Open(name string) (fs.File, error) {
 	return resolve(f, "open", name, func(s *snapshot, c *claim) (fs.File, error) {
 		if c.kind == folder {
 			entries, err := s.list(c.name)
-			return fsdir.Open(name, folderInfo(c.name), entries), err
+			return fsdir.Open(name, fsdir.Info(c.name), entries), err
 		}
 		if err := c.layer.hold(); err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 func (f *FS) Stat(name string) (fs.FileInfo, error) {
 	return resolve(f, "stat", name, func(_ *snapshot, c *claim) (fs.FileInfo, error) {
 		if c.kind == folder {
-			return folderInfo(c.name), nil
+			return fsdir.Info(c.name), nil
 		}
 		info, err := fs.Stat(c.layer.files, c.name)
 		return info, c.layer.blame(err)

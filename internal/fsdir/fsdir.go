@@ -1,10 +1,13 @@
-// Package fsdir is an open folder, for the file systems whose folders exist only as listings.
+// Package fsdir serves the folders of file systems in which they exist only as
+// listings: [Info] describes one, and [Open] opens it.
 package fsdir
 
 import (
 	"errors"
 	"io"
 	"io/fs"
+	"path"
+	"time"
 )
 
 // The errors for using a folder as a file, and a file as a folder.
@@ -13,9 +16,23 @@ var (
 	ErrNotFolder = errors.New("not a folder")
 )
 
-// Open returns the folder at path, which holds entries.
-func Open(path string, info fs.FileInfo, entries []fs.DirEntry) fs.ReadDirFile {
-	return &folder{path, info, entries}
+// Info is the fs.FileInfo and the fs.DirEntry of the folder at a path. It has no
+// time or mode of its own.
+type Info string
+
+func (i Info) Name() string               { return path.Base(string(i)) }
+func (i Info) Size() int64                { return 0 }
+func (i Info) Mode() fs.FileMode          { return fs.ModeDir | 0o555 }
+func (i Info) ModTime() time.Time         { return time.Time{} }
+func (i Info) IsDir() bool                { return true }
+func (i Info) Sys() any                   { return nil }
+func (i Info) Type() fs.FileMode          { return fs.ModeDir }
+func (i Info) Info() (fs.FileInfo, error) { return i, nil }
+func (i Info) String() string             { return fs.FormatFileInfo(i) }
+
+// Open returns the folder called name, which holds entries.
+func Open(name string, info fs.FileInfo, entries []fs.DirEntry) fs.ReadDirFile {
+	return &folder{name, info, entries}
 }
 
 type folder struct {
