@@ -34,7 +34,7 @@ func Split(path string, stat func(string) (fs.FileInfo, error)) (archive, member
 			continue
 		}
 		if info, err := stat(path[:i]); err == nil && !info.IsDir() {
-			return path[:i], filepath.ToSlash(path[i+2:]), true
+			return path[:i], filepath.ToSlash(filepath.Clean("./" + path[i+2:])), true
 		}
 	}
 	return "", "", false

@@ -88,6 +88,7 @@ func TestSplit(t *testing.T) {
 	disk := fstest.MapFS{"game.apk": {}, "Bob": {}, "Bob!/game.apk": {}, "Bob!/a.rpak": {}, "dir/x": {}}
 	for path, want := range map[string][2]string{
 		"game.apk!/assets/a.rpak": {"game.apk", "assets/a.rpak"},
+		"game.apk!/./x//a.rpak":   {"game.apk", "x/a.rpak"},
 		"game.apk!/Wow!/a.rpak":   {"game.apk", "Wow!/a.rpak"},
 		"Bob!/game.apk!/a.rpak":   {"Bob!/game.apk", "a.rpak"},
 		"Bob!/a.rpak":             {},
