@@ -19,6 +19,8 @@ import (
 // of the packs that follow the last [EmbeddedName], and may be deleted at any time.
 const IndexName = "Resources.foindex"
 
+var errNothingToIndex = errors.New("nothing to index: an index covers the packs after " + EmbeddedName)
+
 // An IndexSummary describes an index that was written.
 type IndexSummary struct {
 	Path  string   `json:"path"`
@@ -48,7 +50,7 @@ func (s PackSet) WriteIndex(ctx context.Context) (IndexSummary, error) {
 	}
 	names, fsys := s.indexedNames(), disk.OrOS(s.Opener.Disk)
 	if len(names) == 0 {
-		return IndexSummary{}, fmt.Errorf("nothing to index: an index covers the packs after %s", EmbeddedName)
+		return IndexSummary{}, errNothingToIndex
 	}
 	lock, err := disk.WaitLock(ctx, fsys, s.writableDir())
 	if err != nil {
@@ -86,18 +88,26 @@ func (s PackSet) RefreshIndex(ctx context.Context) error {
 		return nil
 	}
 	if err == nil {
-		if fresh, err := s.mountIndex(index); err == nil {
-			return fresh.Close()
-		}
-		s.Names = slices.DeleteFunc(namesOf(index), func(name string) bool {
-			_, err := s.Pair(name)
-			return errors.Is(err, fs.ErrNotExist)
-		})
-		_, err = s.WriteIndex(ctx)
+		err = s.rebuildIfStale(ctx, index)
 	}
-	if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotPack) || index != nil && len(s.Names) == 0 {
+	if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotPack) || errors.Is(err, errNothingToIndex) {
 		return disk.Discard(disk.OrOS(s.Opener.Disk), s.indexPath())
 	}
+	return err
+}
+
+func (s PackSet) rebuildIfStale(ctx context.Context, index *fores.Index) error {
+	if fresh, err := s.mountIndex(index); err == nil {
+		return fresh.Close()
+	}
+	s.Names = slices.DeleteFunc(namesOf(index), func(name string) bool {
+		_, err := s.Pair(name)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+	if len(s.Names) == 0 {
+		return errNothingToIndex
+	}
+	_, err := s.WriteIndex(ctx)
 	return err
 }
 

@@ -83,7 +83,7 @@ func (s PackSet) check() error {
 		return packerr.Limit("a set has %d packs, and at most %d are mounted together", len(s.Names), maxSetSize)
 	}
 	for _, name := range s.Names {
-		if !fores.ValidPackName(name) || pairfile.CheckBaseName(name+pairfile.BaseSuffix) != nil {
+		if !fores.ValidPackName(name) || pairfile.IsPatch(name+pairfile.BaseSuffix) {
 			return fmt.Errorf("%q is no name for a pack: for Resources/Core.fores, write Core", name)
 		}
 	}

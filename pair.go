@@ -16,7 +16,8 @@ import (
 // They lie in different folders where the base is read-only.
 type Pair struct{ Base, Patch string }
 
-// PairOf returns the pair of X.fores and the X.patch.fores beside it.
+// PairOf returns the pair of X.fores and the X.patch.fores beside it. A file with
+// another extension has no patch, and Patch is then empty.
 func PairOf(base string) Pair { return Pair{base, pairfile.PatchOf(base)} }
 
 // A Patch describes the patch of a pair as it was when the pair was opened.
@@ -59,7 +60,7 @@ func (o Opener) OpenPair(pair Pair) (*Archive, error) {
 
 // withBackup lists the places where a base may be.
 func withBackup(base string) []string {
-	if f, _ := FormatFor(base); f != Fores {
+	if !pairfile.IsBase(base) {
 		return []string{base}
 	}
 	return []string{base, base + pairfile.BackupSuffix}

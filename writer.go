@@ -78,9 +78,12 @@ type Summary struct {
 func NewWriter(f Format, o WriteOptions) *Writer { return &Writer{format: f, options: o} }
 
 // WriteFile writes the pack beside path, syncs it and renames it into place. If
-// it fails, whatever was at path is untouched. Writing X.fores also retires
-// X.patch.fores, for which it waits until no other writer holds the folder.
+// it fails, whatever was at path is untouched. Writing to X.fores, in any format,
+// also retires X.patch.fores, for which it waits until no other writer holds the folder.
 func (w *Writer) WriteFile(ctx context.Context, path string) (Summary, error) {
+	if err := pairfile.CheckBaseName(path); err != nil {
+		return Summary{}, err
+	}
 	perm := fs.FileMode(0o666)
 	if w.options.AppendTo != "" {
 		perm = 0o777
@@ -95,22 +98,12 @@ func (w *Writer) WriteFile(ctx context.Context, path string) (Summary, error) {
 		err = out.Truncate(summary.HostSize + summary.PackSize)
 	}
 	if err == nil {
-		err = w.commit(ctx, out, path)
+		err = pairfile.Commit(ctx, disk.OrOS(w.options.Disk), path, out)
 	}
 	if err != nil {
 		return Summary{}, err
 	}
 	return summary, nil
-}
-
-func (w *Writer) commit(ctx context.Context, out *disk.Replacement, path string) error {
-	if w.format != Fores {
-		return out.Commit()
-	}
-	if err := out.Sync(); err != nil { // the slow part, before the folder is locked
-		return err
-	}
-	return pairfile.Supersede(ctx, disk.OrOS(w.options.Disk), path, out, out.Commit)
 }
 
 // Bytes returns the pack.
@@ -144,7 +137,7 @@ func (w *Writer) write(ctx context.Context, out io.WriterAt) (Summary, error) {
 }
 
 func (w *Writer) writePack(ctx context.Context, out io.WriterAt) (Summary, error) {
-	job, err := w.job()
+	job, err := w.Job()
 	if err != nil {
 		return Summary{}, err
 	}
@@ -158,9 +151,9 @@ func (w *Writer) writePack(ctx context.Context, out io.WriterAt) (Summary, error
 	return summary, err
 }
 
-func init() { encode.JobOf = func(w any) (encode.Job, error) { return w.(*Writer).job() } }
-
-func (w *Writer) job() (encode.Job, error) {
+// Job returns the checked files and settings in the encoder's own terms. It is
+// how package patch writes by the rules of a pack, and is of no use elsewhere.
+func (w *Writer) Job() (encode.Job, error) {
 	o, err := w.encodeOptions()
 	if err != nil {
 		return encode.Job{}, err

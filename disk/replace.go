@@ -61,6 +61,13 @@ func tempName(target string, slot int) string {
 	return fmt.Sprintf("%s.%s.%d.tmp", dir, name, slot)
 }
 
+// Reclaim deletes what replacements of target left behind when they crashed.
+func Reclaim(fsys FS, target string) {
+	for slot := range maxWriters {
+		removeAbandoned(fsys, tempName(target, slot))
+	}
+}
+
 // removeAbandoned deletes a temporary file unless its writer is still alive.
 // Failure costs only the slot.
 func removeAbandoned(fsys FS, temp string) {

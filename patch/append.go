@@ -10,11 +10,13 @@ import (
 	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // Append carries out the plan, once. It first removes a patch that is stale or
 // has no header. What an append leaves when it is interrupted is ignored by
-// readers, and taken up by the next append of the same content.
+// readers. The next append takes it up if it has the same content to add, and
+// otherwise cuts it off, even if it has nothing to add.
 //
 // The order of writes follows from two rules: committed bytes never change, and
 // a footer is written only when all that it refers to is durable.
@@ -24,28 +26,28 @@ func (p *Plan) Append(ctx context.Context) error {
 	}
 	p.spent = true
 	fsys := p.options.fsys()
-	if !p.isBound() {
+	needless := p.Summary.Unchanged && p.patch.CommittedSize == 0
+	if needless || !p.isBound() {
 		// Never truncated, since readers of another base may have it open.
-		if err := pairfile.DropIgnored(fsys, p.pair.Patch); err != nil {
+		if err := pairfile.DropIgnored(fsys, p.pair.Patch); err != nil || needless {
 			return err
 		}
-	}
-	if p.Summary.Unchanged && p.patch.CommittedSize == 0 {
-		return nil
 	}
 	f, err := fsys.Edit(p.pair.Patch)
 	if err != nil {
 		return err
 	}
-	// Even with nothing to append, the last run may have died before its sync.
-	if !p.Summary.Unchanged {
+	switch {
+	case !p.Summary.Unchanged:
 		err = p.commit(ctx, f)
-	}
-	if err == nil {
-		err = f.Sync()
+	case p.patch.Size > p.patch.CommittedSize:
+		err = f.Truncate(p.patch.CommittedSize)
 	}
 	if errors.Is(err, gamepak.ErrSecret) || errors.Is(err, gamepak.ErrDamaged) {
 		return errors.Join(err, p.abandon(f))
+	}
+	if err == nil {
+		err = f.Sync() // even with nothing new, since the last run may have died before its sync
 	}
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
@@ -60,23 +62,20 @@ func (p *Plan) isBound() bool {
 
 // commit writes everything, and leaves only the footer to be synced.
 func (p *Plan) commit(ctx context.Context, f disk.File) error {
+	t := p.newTail(f, false)
 	if !p.isBound() {
 		if _, err := f.WriteAt(fores.PatchHeader(p.base), 0); err != nil {
 			return err
 		}
-		if err := f.Sync(); err != nil {
+		if err := t.sync(); err != nil {
 			return err
 		}
 	}
-	t := p.newTail(f, false)
 	commit, err := p.writeBody(ctx, t, "patch")
 	if err != nil {
 		return err
 	}
-	if err := f.Truncate(commit.FooterOffset()); err != nil {
-		return err
-	}
-	if err := f.Sync(); err != nil {
+	if err := t.cut(commit.FooterOffset()); err != nil {
 		return err
 	}
 	_, err = f.WriteAt(commit.Footer(), commit.FooterOffset())
@@ -108,8 +107,8 @@ func (p *Plan) rehearse(ctx context.Context) (err error) {
 }
 
 func (p *Plan) newTail(f disk.File, rehearsal bool) *tail {
-	t := &tail{file: f, rehearsal: rehearsal, start: max(p.patch.CommittedSize, fores.PatchHeaderSize)}
-	if t.oldEnd = t.start; p.isBound() {
+	t := &tail{file: f, rehearsal: rehearsal, committed: p.patch.CommittedSize}
+	if t.oldEnd = t.start(); p.isBound() {
 		t.oldEnd = p.patch.Size
 	}
 	return t
@@ -117,12 +116,9 @@ func (p *Plan) newTail(f disk.File, rehearsal bool) *tail {
 
 // writeBody writes the missing payloads and the catalog, and sums up the append.
 func (p *Plan) writeBody(ctx context.Context, t *tail, stage string) (*fores.Commit, error) {
-	total := int64(0)
-	for i := range p.missing {
-		total += p.missing[i].Size
-	}
-	p.encoding.Progress = p.options.counter(stage, total)
-	payloads, err := encode.Payloads(ctx, t, t.start, p.missing, p.encoding)
+	p.encoding.Progress = progress.Counter(p.options.Progress, stage, totalSize(p.missing))
+	p.encoding.ResumeEnd = t.oldEnd
+	payloads, err := encode.Payloads(ctx, t, t.start(), p.missing, p.encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -141,9 +137,16 @@ func (p *Plan) writeBody(ctx context.Context, t *tail, stage string) (*fores.Com
 	commit := fores.NewCommit(p.base, p.entries, extent, catalog)
 
 	s := &p.Summary
-	s.PatchSize, s.Resumed = commit.End(), min(t.oldEnd, commit.FooterOffset())-t.start
+	s.PatchSize, s.Resumed = commit.End(), min(t.oldEnd, commit.FooterOffset())-t.start()
 	if s.Written = s.PatchSize - s.Resumed; p.isBound() {
-		s.Written -= t.start
+		s.Written -= t.start()
 	}
 	return commit, ctx.Err()
+}
+
+func totalSize(sources []encode.Source) (total int64) {
+	for i := range sources {
+		total += sources[i].Size
+	}
+	return total
 }

@@ -1,14 +1,16 @@
 package patch
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // A Compaction describes what [Compact] did.
@@ -21,6 +23,8 @@ type Compaction struct {
 	Unchanged bool `json:"unchanged"`
 	// Dropped says why a patch was deleted, and not folded in.
 	Dropped gamepak.PatchProblem `json:"dropped,omitempty"`
+	// DroppedTail counts the bytes of an unfinished or damaged commit that followed the one folded in.
+	DroppedTail int64 `json:"dropped_tail,omitempty"`
 }
 
 // Compact replaces a pair with a base that holds the same files. Payloads are
@@ -43,48 +47,63 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 	defer held.Close()
 	o.Disk = held
 
-	// The new base is staged under a name of its own, because Windows will
-	// replace the old one only after this call has closed it.
-	staged := filepath.Join(dir, "."+filepath.Base(base)+".compacted")
-	result, err := stage(ctx, pair, staged, o)
-	switch {
-	case err != nil:
-	case !result.Unchanged:
-		result.Base, err = base, Install(ctx, staged, base, o)
-	case base == filepath.Clean(pair.Base):
-		err = pairfile.Tidy(held, base)
-	default:
-		result.Dropped = "" // it may belong to a base beside it
-	}
-	return result, errors.Join(err, disk.Discard(held, staged))
-}
-
-func stage(ctx context.Context, pair gamepak.Pair, staged string, o Options) (Compaction, error) {
 	current, info, err := open(pair, o)
 	if err != nil {
 		return Compaction{}, err
 	}
 	defer current.Close()
+
 	result := Compaction{Base: pair.Base, Files: info.Files, OldSize: info.PackSize, NewSize: info.PackSize}
-	if info.Patch != nil {
-		result.Dropped = info.Patch.Ignored
+	patch := cmp.Or(info.Patch, &gamepak.Patch{})
+	if result.Unchanged = patch.CommittedSize == 0; !result.Unchanged {
+		result.Base, result.DroppedTail = base, patch.Size-patch.CommittedSize
+		result.NewSize, err = rewrite(ctx, current, base, o)
+	} else if base == filepath.Clean(pair.Base) { // or else the patch may belong to a base beside it
+		result.Dropped, err = patch.Ignored, pairfile.Tidy(held, base)
 	}
-	if result.Unchanged = info.Patch == nil || result.Dropped != ""; result.Unchanged {
-		return result, nil
-	}
+	return result, err
+}
+
+// rewrite makes base hold the files of current, and returns its size. Unlike
+// [gamepak.Writer.WriteFile] it closes current before the rename, because
+// Windows will not replace a file that is mapped.
+func rewrite(ctx context.Context, current *gamepak.Archive, base string, o Options) (int64, error) {
 	w := o.newWriter()
 	if err := w.AddFS(current); err != nil {
-		return result, err
+		return 0, err
 	}
-	summary, err := w.WriteFile(ctx, staged)
-	result.NewSize = summary.PackSize
-	return result, err
+	job, err := w.Job()
+	if err != nil {
+		return 0, err
+	}
+	out, err := disk.Replace(o.fsys(), base, 0o666)
+	if err != nil {
+		return 0, err
+	}
+	defer out.Close()
+	job.Options.Progress = progress.Counter(o.Progress, "compact", totalSize(job.Sources))
+	pack, err := encode.Pack(ctx, out, job.Sources, job.Options)
+	if err != nil {
+		return 0, err
+	}
+	if err := cmp.Or(out.Truncate(pack.End), current.Close()); err != nil {
+		return 0, err
+	}
+	return pack.End, pairfile.Commit(ctx, o.fsys(), base, out)
 }
 
 // Install moves the finished and synced fores pack at staged to base, which must
 // be on the same file system, and retires the old base's patch and backup. It
-// checks only the header: verify a pack that came from elsewhere first.
+// checks only the header and the catalog: verify a pack that came from elsewhere first.
 func Install(ctx context.Context, staged, base string, o Options) error {
+	if err := checkBase(base); err != nil {
+		return err
+	}
+	checked, _, err := open(gamepak.Pair{Base: staged}, o)
+	if err != nil {
+		return err
+	}
+	_ = checked.Close() // only read from
 	fsys := o.fsys()
 	pack, err := fsys.Open(staged)
 	if err != nil {
@@ -101,5 +120,8 @@ func Install(ctx context.Context, staged, base string, o Options) error {
 
 // Remove deletes whichever exist of a base, its patch and its backup.
 func Remove(ctx context.Context, base string, o Options) error {
+	if err := checkBase(base); err != nil {
+		return err
+	}
 	return pairfile.Remove(ctx, o.fsys(), base)
 }

@@ -211,3 +211,64 @@ func TestKilledProcessResumes(t *testing.T) {
 	_ = child.Wait() // it reports the kill
 	wantResumed(t, pair)
 }
+
+// cutShort takes the last byte off the patch, and with it the last commit.
+func cutShort(t *testing.T, d disk.FS) {
+	whole := read(t, d, pair.Patch)
+	must(t, disk.WriteFile(d, pair.Patch, whole[:len(whole)-1], 0o666))
+}
+
+func TestResumingKeepsALargeFileThatBarelyShrinks(t *testing.T) {
+	// A sample promises a gain, but the whole does not pay, and ends up stored.
+	target := with(v1, "video", append(make([]byte, 50_000), testkit.Noise(9, 4<<20)...))
+	d := history(t, v1, target)
+	cutShort(t, d)
+	before := d.Written()
+	if s := apply(t, d, target); d.Written()-before != 80 || s.Written != 80 {
+		t.Errorf("only the footer was missing, and %d bytes were written: %+v", d.Written()-before, s)
+	}
+	wantState(t, d, target)
+}
+
+func TestNothingToAppendStillCutsOffAnInterruptedRun(t *testing.T) {
+	for _, commits := range [][]testkit.Files{{v1}, {v1, v2}} {
+		current := commits[len(commits)-1]
+		start := history(t, v1, commits...)
+		want, _ := disk.ReadFile(start, pair.Patch)
+		apply(t, start, v3)
+		cutShort(t, start)
+		job := func(d *crashdisk.Disk) error {
+			_, err := patch.Apply(t.Context(), pair, current.FS(), patch.Options{Disk: d})
+			return err
+		}
+		crashdisk.EveryFault(t, start, job, func(t *testing.T, d *crashdisk.Disk, done bool) {
+			wantState(t, d, current)
+			if got, _ := disk.ReadFile(d, pair.Patch); done && !bytes.Equal(got, want) {
+				t.Errorf("the patch has %d bytes, want %d", len(got), len(want))
+			}
+		})
+	}
+}
+
+// unsyncable is a disk on which a patch takes writes and then fails to flush them.
+type unsyncable struct{ disk.FS }
+
+type unsyncableFile struct{ disk.File }
+
+func (u unsyncable) Edit(name string) (disk.File, error) {
+	f, err := u.FS.Edit(name)
+	return unsyncableFile{f}, err
+}
+
+func (unsyncableFile) Sync() error { return crashdisk.ErrInjected }
+
+func TestBytesThatFailedToSyncAreNotResumed(t *testing.T) {
+	d := history(t, v1, v2)
+	if _, err := patch.Apply(t.Context(), pair, v3.FS(), patch.Options{Disk: unsyncable{d}}); !errors.Is(err, crashdisk.ErrInjected) {
+		t.Fatalf("got %v, want the failure to sync", err)
+	}
+	wantState(t, d, v2)
+	if s := apply(t, d, v3); s.Resumed != 0 {
+		t.Errorf("trusted what the disk may not hold: %+v", s)
+	}
+}

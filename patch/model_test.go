@@ -3,6 +3,7 @@ package patch_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"runtime"
@@ -156,4 +157,26 @@ func TestReaderNeverPairsAnOldBaseWithNoPatch(t *testing.T) {
 		_, err := patch.Compact(t.Context(), pair, patch.Options{Disk: d})
 		must(t, err)
 	})}, v2)
+}
+
+func TestPayloadsOfAnotherBaseAreNotReused(t *testing.T) {
+	d := history(t, v1, v2)
+	oldBase, extra := read(t, d, pair.Base), with(v2, "extra", testkit.Noise(7, 200))
+	otherBase := read(t, history(t, testkit.Files{"extra": extra["extra"]}), pair.Base)
+	swap := func() { must(t, disk.WriteFile(d, pair.Base, otherBase, 0o666)) }
+	// By then the pair is open, and the base is not yet opened alone.
+	_, err := patch.Apply(t.Context(), pair, onOpen{extra.FS(), sync.OnceFunc(swap)}, patch.Options{Disk: d})
+	must(t, err)
+	must(t, disk.WriteFile(d, pair.Base, oldBase, 0o666))
+	wantState(t, d, extra)
+}
+
+type onOpen struct {
+	files fs.FS
+	do    func()
+}
+
+func (o onOpen) Open(name string) (fs.File, error) {
+	o.do()
+	return o.files.Open(name)
 }

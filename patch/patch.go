@@ -18,7 +18,6 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // Options are the settings of every call. The zero value follows the engine.
@@ -76,14 +75,5 @@ func (o Options) newWriter() *gamepak.Writer {
 	return gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{
 		Level: o.Level, MinGain: o.MinGain, Store: o.Store, AllowSecrets: o.AllowSecrets,
 		Progress: o.Progress, Disk: o.Disk,
-	})
-}
-
-// counter returns a function that adds to a stage's progress.
-func (o Options) counter(stage string, total int64) func(int64) {
-	return parallel.Counter(func(done int64) {
-		if o.Progress != nil {
-			o.Progress(gamepak.Progress{Stage: stage, Done: done, Total: total})
-		}
 	})
 }

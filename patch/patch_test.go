@@ -230,3 +230,33 @@ func TestUnusablePatchIsReplacedNotTruncated(t *testing.T) {
 	}
 	wantState(t, d, v3)
 }
+
+func TestOnlyTheNameDecidesWhosePatchIsRetired(t *testing.T) {
+	d := history(t, v1, v2)
+	must(t, writeBase(t, d, "game/Core", v1))
+	wantState(t, d, v2)
+	if !shows(open(t, d, gamepak.PairOf("game/Core")), v1) {
+		t.Error("a pack with no extension took the patch of Core.fores")
+	}
+	must(t, d.Remove("game/Core"))
+
+	w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{Disk: d})
+	must(t, w.AddFS(v3.FS()))
+	if _, err := w.WriteFile(t.Context(), pair.Patch); err == nil {
+		t.Error("an rpak took the place of a patch")
+	}
+	_, err := w.WriteFile(t.Context(), pair.Base)
+	must(t, err)
+	wantState(t, d, v3)
+	wantFiles(t, d, 1)
+}
+
+func TestInstallRefusesWhatWouldNotOpen(t *testing.T) {
+	d := history(t, v1, v2)
+	must(t, writeBase(t, d, "staged", v3))
+	flip(t, d, "staged", int64(len(read(t, d, "staged"))-9)) // in the catalog
+	if err := patch.Install(t.Context(), "staged", pair.Base, patch.Options{Disk: d}); !errors.Is(err, gamepak.ErrDamaged) {
+		t.Errorf("got %v, want ErrDamaged", err)
+	}
+	wantState(t, d, v2)
+}

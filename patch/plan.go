@@ -96,10 +96,17 @@ func begin(ctx context.Context, pair gamepak.Pair, o Options) (*Plan, error) {
 
 // checkPaths matters because a file at pair.Patch that is no patch gets replaced.
 func checkPaths(pair gamepak.Pair) error {
-	if pairfile.CheckBaseName(pair.Patch) == nil {
-		return fmt.Errorf("%q is no name for a patch: it must end in %s", pair.Patch, pairfile.PatchSuffix)
+	if err := checkBase(pair.Base); err != nil || pairfile.IsPatch(pair.Patch) {
+		return err
 	}
-	return pairfile.CheckBaseName(pair.Base)
+	return fmt.Errorf("%q is no name for a patch: it must end in %s", pair.Patch, pairfile.PatchSuffix)
+}
+
+func checkBase(base string) error {
+	if err := pairfile.CheckBaseName(base); err != nil || pairfile.IsBase(base) {
+		return err
+	}
+	return fmt.Errorf("%s is not named X%s, and no other pack has a patch", base, pairfile.BaseSuffix)
 }
 
 func open(pair gamepak.Pair, o Options) (*gamepak.Archive, gamepak.Info, error) {
@@ -138,7 +145,7 @@ func (p *Plan) aimAtFiles(ctx context.Context, files []File) error {
 // aim sorts the files of w into those whose content the pair has and those to
 // append. kept maps paths to their [File.Keep].
 func (p *Plan) aim(ctx context.Context, w *gamepak.Writer, kept map[string]string) error {
-	job, err := encode.JobOf(w)
+	job, err := w.Job()
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // maxLookalikes bounds the payloads that one file is compared with, since any
@@ -59,7 +60,10 @@ func (p *Plan) findHeld(ctx context.Context, sources []encode.Source, kept map[s
 			return nil, err
 		}
 		defer base.Close()
-		s.add(base)
+		// The lock is on the patch's folder, and the base may lie in another.
+		if base.Info().PackHash == p.base {
+			s.add(base)
+		}
 	}
 
 	held := make([]*format.Entry, len(sources))
@@ -72,7 +76,7 @@ func (p *Plan) findHeld(ctx context.Context, sources []encode.Source, kept map[s
 			sought, total = append(sought, i), total+source.Size
 		}
 	}
-	done := p.options.counter("compare", total)
+	done := progress.Counter(p.options.Progress, "compare", total)
 	batches := parallel.Batches(sought, func(i int) int64 { return sources[i].Size })
 	return held, parallel.Each(ctx, batches, func(ctx context.Context, batch []int) error {
 		for _, i := range batch {

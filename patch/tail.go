@@ -2,9 +2,11 @@ package patch
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/format/fores"
 )
 
 // A tail is the part of a patch after its last commit. Writing to it resumes an
@@ -15,10 +17,12 @@ import (
 // And since it compares the bytes themselves, it cannot be fooled by a checksum.
 type tail struct {
 	file      disk.File
-	rehearsal bool // change nothing
-	start     int64
+	rehearsal bool  // change nothing
+	committed int64 // where the last commit ends, or zero
 	oldEnd    int64 // of the earlier bytes that have not been found wrong
 }
+
+func (t *tail) start() int64 { return max(t.committed, fores.PatchHeaderSize) }
 
 func (t *tail) WriteAt(p []byte, off int64) (int, error) {
 	same, err := t.match(p, off)
@@ -64,5 +68,14 @@ func (t *tail) cut(at int64) error {
 	if err := t.file.Truncate(at); err != nil {
 		return err
 	}
-	return t.file.Sync()
+	return t.sync()
+}
+
+// sync gives up the whole tail if it fails. Bytes that never reached the disk
+// can still be read from the system's cache, and the next run would keep them.
+func (t *tail) sync() error {
+	if err := t.file.Sync(); err != nil {
+		return errors.Join(err, t.file.Truncate(t.committed))
+	}
+	return nil
 }

@@ -14,13 +14,15 @@ import (
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/pairfile"
 )
 
 // OpenLayer opens a folder, a ZIP file, or whatever [gamepak.Opener.Open] can, as a
 // layer named path. Mount it or close it.
 //
 // A folder shows edits at once and serves nothing from outside itself, even through
-// a link. Folders are always the operating system's, whatever o.Disk is.
+// a link. As in a pack, letter case counts, on Windows and macOS too. Folders are
+// always the operating system's, whatever o.Disk is.
 func OpenLayer(path string, o gamepak.Opener) (Layer, error) {
 	if isFolder(path) {
 		return openFolderLayer(path)
@@ -109,7 +111,7 @@ func FindMods(dir string) ([]string, error) {
 	var mods []string
 	for _, e := range entries {
 		name, path := strings.ToLower(e.Name()), filepath.Join(dir, e.Name())
-		if strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".patch.fores") { // a patch opens with its base
+		if strings.HasPrefix(name, ".") || pairfile.IsPatch(name) { // a patch opens with its base
 			continue
 		}
 		if _, err := gamepak.FormatFor(name); err == nil || strings.HasSuffix(name, ".zip") || isFolder(path) {

@@ -26,9 +26,13 @@ again. If the run is interrupted, the pack shows the same files as before.`,
 			defer held.Close()
 			o := patch.Options{Limits: c.opener.Limits, Progress: c.progress, Disk: held}
 			result, err := patch.Compact(cmd.Context(), gamepak.PairOf(args[0]), o)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
+			}
+			if result.DroppedTail > 0 {
+				c.warn("the patch ended in " + size(result.DroppedTail) + " of an unfinished or damaged commit, which was dropped")
+			}
+			switch {
 			case result.Dropped != "":
 				return c.finish(result, "%s is unchanged, and its patch was deleted: %s", result.Base, result.Dropped)
 			case result.Unchanged:

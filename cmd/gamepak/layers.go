@@ -24,9 +24,9 @@ A SOURCE is a pack, a folder or a ZIP file.`,
   gamepak layers --ignore-case game.rpak mods/*`,
 		Args: needs("SOURCE..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := cmd.Context()
+			ctx, sources := cmd.Context(), withoutPatches(args)
 			var layers []vfs.Layer
-			for _, name := range args {
+			for _, name := range sources {
 				layer, err := c.openLayer(ctx, name)
 				if err != nil {
 					return err
@@ -45,7 +45,7 @@ A SOURCE is a pack, a folder or a ZIP file.`,
 				}
 				c.warn(nearMisses(overrides, folded)...)
 			}
-			return c.printOverrides(args, overrides)
+			return c.printOverrides(sources, overrides)
 		},
 	}
 	cmd.Flags().BoolVarP(&ignoreCase, "ignore-case", "i", false, "match paths whatever their letter case and Unicode form")

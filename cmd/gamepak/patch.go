@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -68,11 +70,23 @@ func (c *console) holdFolder(ctx context.Context, dir string) (*disk.Held, error
 	atOnce, cancel := context.WithCancel(ctx)
 	cancel()
 	held, err := disk.Hold(atOnce, disk.OS, dir)
-	if errors.Is(err, disk.ErrLocked) {
+	switch {
+	case errors.Is(err, disk.ErrLocked):
 		c.say("waiting for another program that is writing packs in %s", dir)
 		return disk.Hold(ctx, disk.OS, dir)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s is no folder on disk, so nothing can be written there: %w", dir, fs.ErrNotExist)
 	}
 	return held, err
+}
+
+// withoutPatches drops the patches that a wildcard listed beside their bases.
+func withoutPatches(packs []string) []string {
+	patches := map[string]bool{}
+	for _, name := range packs {
+		patches[gamepak.PairOf(name).Patch] = true
+	}
+	return slices.DeleteFunc(packs, func(name string) bool { return name != "" && patches[name] })
 }
 
 func (c *console) finishPatch(pair gamepak.Pair, s patch.Summary, target tree) error {

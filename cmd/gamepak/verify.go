@@ -26,7 +26,7 @@ func newVerifyCommand(c *console) *cobra.Command {
 		Args:    needs("PACK..."),
 		RunE: func(cmd *cobra.Command, args []string) (failure error) {
 			var verdicts []verdict
-			for _, name := range args {
+			for _, name := range withoutPatches(args) {
 				v := verdict{Pack: name, OK: true}
 				switch err := c.verify(cmd.Context(), &v); {
 				case cmd.Context().Err() != nil:

@@ -56,6 +56,9 @@ type Options struct {
 	Earlier func(s *Source, sum uint64) *Payload
 	// Inspect sees the start of every source's content, and can refuse it.
 	Inspect func(s *Source, start []byte) error
+	// ResumeEnd is where an interrupted run of the same job left off. Before it,
+	// nothing is written on trial, since that would destroy what the run left.
+	ResumeEnd int64
 	// Progress is told of each further n bytes of content that are done.
 	Progress func(n int64)
 }

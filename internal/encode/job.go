@@ -8,7 +8,3 @@ type Job struct {
 	// Warnings waits for, and returns, what may go wrong with the names on other systems.
 	Warnings func() []string
 }
-
-// JobOf returns the job of a *gamepak.Writer. The root package sets it, so that
-// a patch is written by a pack's rules without their becoming public.
-var JobOf func(writer any) (Job, error)

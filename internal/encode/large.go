@@ -55,18 +55,31 @@ func (r *run) writeLarge(ctx context.Context, i int, p plan) error {
 		r.Copied++
 		return pour(r.out, observed{io.NewSectionReader(p.encoded, 0, e.Stored), func([]byte) error { return ctx.Err() }})
 	}
+	if p.compress && start.at < r.ResumeEnd {
+		if err := r.compressLarge(ctx, i, reach, newOutput(nowhere{}, 0, false)); err != nil {
+			return err
+		}
+		p.compress = e.Compressed
+	}
 	if p.compress {
-		err := r.stream(ctx, i, reach, func(content io.Reader) error {
-			return r.Format.Codec.EncodeStream(ctx, r.out, content, e.Size, r.Level)
-		})
-		e.Stored = r.out.at - start.at
-		if e.Compressed = format.Pays(e.Size, e.Stored, r.Gain); e.Compressed || err != nil {
+		if err := r.compressLarge(ctx, i, reach, r.out); e.Compressed || err != nil {
 			return err
 		}
 		*r.out = start
 	}
 	e.Stored = e.Size
 	return r.stream(ctx, i, reach, func(content io.Reader) error { return pour(r.out, content) })
+}
+
+// compressLarge writes source i to out compressed, and notes in its entry whether that pays.
+func (r *run) compressLarge(ctx context.Context, i int, reach func(int64), out *output) error {
+	e, start := &r.Entries[i], out.at
+	err := r.stream(ctx, i, reach, func(content io.Reader) error {
+		return r.Format.Codec.EncodeStream(ctx, out, content, e.Size, r.Level)
+	})
+	e.Stored = out.at - start
+	e.Compressed = format.Pays(e.Size, e.Stored, r.Gain)
+	return err
 }
 
 // stream hands source i to use, and sets its entry's sum to that of the bytes

@@ -29,3 +29,8 @@ func (o *output) Write(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+// nowhere is io.Discard for writes at an offset.
+type nowhere struct{}
+
+func (nowhere) WriteAt(p []byte, _ int64) (int, error) { return len(p), nil }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -25,32 +26,45 @@ const (
 	BackupSuffix = ".fobackup"
 )
 
-// PatchOf returns the path of the patch beside a base.
-func PatchOf(base string) string {
-	if strings.EqualFold(filepath.Ext(base), BaseSuffix) {
-		base = base[:len(base)-len(BaseSuffix)]
-	}
-	return base + PatchSuffix
+// IsBase reports whether path is named like a base. Only such a file has a patch
+// and a backup, whatever its bytes are.
+func IsBase(path string) bool {
+	return strings.EqualFold(filepath.Ext(path), BaseSuffix) && !IsPatch(path)
 }
 
-// CheckBaseName refuses to let a base take the place of another's patch.
+// IsPatch reports whether path is named like a patch.
+func IsPatch(path string) bool { return strings.HasSuffix(strings.ToLower(path), PatchSuffix) }
+
+// PatchOf returns the path of the patch beside a base, or "" for any other name.
+func PatchOf(base string) string {
+	if !IsBase(base) {
+		return ""
+	}
+	return base[:len(base)-len(BaseSuffix)] + PatchSuffix
+}
+
+// CheckBaseName refuses to let a pack take the place of another's patch.
 func CheckBaseName(base string) error {
-	if strings.HasSuffix(strings.ToLower(base), PatchSuffix) {
+	if IsPatch(base) {
 		return fmt.Errorf("%s: a name that ends in %s is kept for a patch; name the pack itself, without .patch", base, PatchSuffix)
 	}
 	return nil
 }
 
-// Supersede calls install, which atomically and durably puts the finished pack
-// at base, and retires the old base's patch and backup.
-func Supersede(ctx context.Context, fsys disk.FS, base string, pack disk.File, install func() error) error {
-	if err := CheckBaseName(base); err != nil {
+// Commit commits the replacement of the pack at path, through [Supersede] if that is a base.
+func Commit(ctx context.Context, fsys disk.FS, path string, pack *disk.Replacement) error {
+	if !IsBase(path) {
+		return pack.Commit()
+	}
+	if err := pack.Sync(); err != nil { // the slow part, before the folder is locked
 		return err
 	}
-	packHash, err := packHashOf(pack)
-	if err != nil {
-		return fmt.Errorf("the replacement for %s: %w", base, err)
-	}
+	return Supersede(ctx, fsys, path, pack, pack.Commit)
+}
+
+// Supersede calls install, which atomically and durably puts the finished pack
+// at base, and retires the old base's patch and backup.
+func Supersede(ctx context.Context, fsys disk.FS, base string, pack io.ReaderAt, install func() error) error {
 	lock, err := disk.WaitLock(ctx, fsys, filepath.Dir(base))
 	if err != nil {
 		return err
@@ -61,7 +75,7 @@ func Supersede(ctx context.Context, fsys disk.FS, base string, pack disk.File, i
 	// nothing wrong in between: either the old base is the same as the new,
 	// or the patch was being ignored.
 	patch := PatchOf(base)
-	applies, err := isBound(fsys, patch, packHash)
+	applies, err := isBound(fsys, patch, pack)
 	if err == nil && applies {
 		err = disk.Discard(fsys, patch)
 	}
@@ -80,20 +94,7 @@ func Supersede(ctx context.Context, fsys disk.FS, base string, pack disk.File, i
 	return nil
 }
 
-func packHashOf(pack disk.File) (uint64, error) {
-	info, err := pack.Stat()
-	if err != nil {
-		return 0, err
-	}
-	b := make([]byte, fores.Format.HeaderSize)
-	if _, err := pack.ReadAt(b, 0); err != nil {
-		return 0, fmt.Errorf("read its header: %w", err)
-	}
-	header, err := fores.Format.ParseHeader(b, info.Size())
-	return header.PackHash, err
-}
-
-func isBound(fsys disk.FS, patch string, packHash uint64) (bool, error) {
+func isBound(fsys disk.FS, patch string, pack io.ReaderAt) (bool, error) {
 	f, err := fsys.Open(patch)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -101,8 +102,7 @@ func isBound(fsys disk.FS, patch string, packHash uint64) (bool, error) {
 		return false, err
 	}
 	defer f.Close()
-	bound, ok, err := fores.PatchBase(f)
-	return ok && bound == packHash, err
+	return fores.Binds(f, pack)
 }
 
 // DropIgnored deletes a patch that does not apply to the base, if it exists.
@@ -121,6 +121,7 @@ func DropIgnored(fsys disk.FS, patch string) error {
 // Tidy removes what an interrupted [Supersede] left beside a base to which no
 // patch applies.
 func Tidy(fsys disk.FS, base string) error {
+	disk.Reclaim(fsys, base)
 	if err := DropIgnored(fsys, PatchOf(base)); err != nil {
 		return err
 	}
@@ -137,6 +138,7 @@ func Remove(ctx context.Context, fsys disk.FS, base string) error {
 		return err
 	}
 	defer lock.Close()
+	disk.Reclaim(fsys, base)
 	// In any other order, an older version would show for a moment.
 	for _, name := range []string{base + BackupSuffix, base, PatchOf(base)} {
 		if err := disk.Discard(fsys, name); err != nil {

@@ -55,6 +55,17 @@ func PatchBase(patch io.ReaderAt) (base uint64, ok bool, err error) {
 	return base, bytes.Equal(b, PatchHeader(base)), nil
 }
 
+// Binds reports whether a patch's header names pack, which may be of any format.
+func Binds(patch, pack io.ReaderAt) (bool, error) {
+	base, ok, err := PatchBase(patch)
+	if !ok {
+		return false, err
+	}
+	start := le.AppendUint64([]byte(baseMagic+version), base)
+	b, err := readUpTo(pack, make([]byte, len(start)), 0)
+	return bytes.Equal(b, start), err
+}
+
 // readUpTo takes an early end for an answer, since a writer may cut off a
 // patch's uncommitted tail at any time.
 func readUpTo(r io.ReaderAt, p []byte, off int64) ([]byte, error) {
