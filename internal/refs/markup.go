@@ -1,69 +1,115 @@
 package refs
 
 import (
+	"html"
 	"regexp"
 	"strings"
-
-	"golang.org/x/net/html"
 )
 
 // binding matches the {name} and {{ name }} slots that a template fills at run time.
 var binding = regexp.MustCompile(`\{+[^{}]*\}+`)
 
-// Markup returns the attribute values and texts of an HTML or XML template.
+// Markup returns the attribute values and texts of a UI template, which is
+// XML but for its leniency. An HTML tokenizer would not do: it has no
+// positions for attributes, and reads <title> or <textarea> as raw text.
 func Markup(text string) []Ref {
-	s := markupScanner{line: 1, properties: map[string]bool{}}
-	z := html.NewTokenizer(strings.NewReader(text))
-	z.AllowCDATA(true)
-	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
-		raw := text[s.offset : s.offset+len(z.Raw())]
-		switch kind {
-		case html.StartTagToken, html.SelfClosingTagToken:
-			z.NextIsNotRawText() // <title> or <textarea> is an element like any other here
-			s.tag(z, raw)
-		case html.TextToken:
-			s.text(string(z.Text()), raw)
-		case html.EndTagToken:
-			s.inProperty = false
+	s := markupScanner{rest: text, line: 1, properties: map[string]bool{}}
+	s.found = make(list, 0, min(strings.Count(text, `="`)+strings.Count(text, "</"), 1024)) // growing it would cost more than the scan
+	for s.rest != "" {
+		switch {
+		case s.rest[0] != '<':
+			s.text(s.until("<"))
+		case s.skip("<!--"):
+			s.until("-->")
+			s.skip("-->")
+		case s.skip("<![CDATA["):
+			s.text(s.until("]]>"))
+			s.skip("]]>")
+		default:
+			s.tag()
 		}
-		s.offset += len(raw)
-		s.line += strings.Count(raw, "\n")
 	}
 	return s.found
 }
 
 type markupScanner struct {
-	offset, line int
-	properties   map[string]bool // the slots that the template's users fill, as "{name}"
-	inProperty   bool
-	found        list
+	rest       string
+	line       int             // of the start of rest
+	properties map[string]bool // the slots that the template's users fill, as "{name}"
+	inProperty bool
+	found      list
 }
 
-func (s *markupScanner) tag(z *html.Tokenizer, raw string) {
-	name, more := z.TagName()
-	s.inProperty = string(name) == "property"
-	line := s.line
-	for more {
-		var k, v []byte
-		k, v, more = z.TagAttr()
-		key, value := string(k), string(v)
-		// The tokenizer has no positions, so follow along in the tag's own text.
-		if at := strings.Index(raw[:min(len(raw), 4*maxPath)], key+"="); at >= 0 {
-			line += strings.Count(raw[:at], "\n")
-			raw = raw[at+len(key):]
-		}
-		if s.inProperty && key == "name" {
-			s.properties["{"+value+"}"] = true
-		}
-		s.attribute(Ref{Text: value, Key: key, Line: line})
+func (s *markupScanner) take(n int) (taken string) {
+	taken, s.rest = s.rest[:n], s.rest[n:]
+	s.line += strings.Count(taken, "\n")
+	return taken
+}
+
+// until takes the text before the next end, or all of it.
+func (s *markupScanner) until(end string) string {
+	before, _, _ := strings.Cut(s.rest, end)
+	return s.take(len(before))
+}
+
+// skip takes prefix, which is on one line, if the text starts with it.
+func (s *markupScanner) skip(prefix string) (found bool) {
+	s.rest, found = strings.CutPrefix(s.rest, prefix)
+	return found
+}
+
+// word takes a name or an unquoted value, and the space after it.
+func (s *markupScanner) word() string {
+	n := 0
+	for n < len(s.rest) && s.rest[n] > ' ' && s.rest[n] != '=' && s.rest[n] != '>' && !strings.HasPrefix(s.rest[n:], "/>") {
+		n++
 	}
+	word := s.rest[:n]
+	s.rest = s.rest[n:]
+	s.space()
+	return word
+}
+
+func (s *markupScanner) space() {
+	for ; s.rest != "" && s.rest[0] <= ' '; s.rest = s.rest[1:] {
+		if s.rest[0] == '\n' {
+			s.line++
+		}
+	}
+}
+
+func (s *markupScanner) tag() {
+	s.skip("<")
+	s.inProperty = s.word() == "property"
+	for s.rest != "" && !s.skip(">") && !s.skip("/>") {
+		line := s.line
+		if key := s.word(); s.skip("=") {
+			s.attribute(Ref{Text: html.UnescapeString(s.value()), Key: key, Line: line})
+		}
+	}
+}
+
+func (s *markupScanner) value() string {
+	s.space()
+	if !strings.HasPrefix(s.rest, `"`) && !strings.HasPrefix(s.rest, "'") {
+		return s.word()
+	}
+	quote := s.rest[:1]
+	s.skip(quote)
+	value := s.until(quote)
+	s.skip(quote)
+	s.space()
+	return value
 }
 
 func (s *markupScanner) attribute(r Ref) {
-	if s.properties[r.Text] {
-		return // the path is found where the template is used
+	if s.inProperty && r.Key == "name" {
+		s.properties["{"+r.Text+"}"] = true
 	}
 	if strings.Contains(r.Text, "{") {
+		if s.properties[r.Text] {
+			return // the path is found where the template is used
+		}
 		r = r.builtFrom(binding.Split(r.Text, -1))
 	}
 	if r.Parts != nil && (r.Key == "src" || r.Key == "template") {
@@ -72,10 +118,11 @@ func (s *markupScanner) attribute(r Ref) {
 	s.found.add(r)
 }
 
-// text records a property's default value, or words on the screen that happen to name a file.
-func (s *markupScanner) text(text, raw string) {
-	r := Ref{Text: strings.TrimSpace(text), Need: Optional}
-	r.Line = s.line + strings.Count(raw[:len(raw)-len(strings.TrimLeft(raw, " \t\r\n"))], "\n")
+// text records a property's default value, or words on the screen that happen
+// to name a file. The scanner has just taken them.
+func (s *markupScanner) text(taken string) {
+	taken = strings.TrimLeft(taken, " \t\r\n")
+	r := Ref{Text: html.UnescapeString(strings.TrimSpace(taken)), Line: s.line - strings.Count(taken, "\n"), Need: Optional}
 	if s.inProperty {
 		r.Need = Guess
 	}

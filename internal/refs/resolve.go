@@ -40,11 +40,11 @@ func isDotPath(name string) bool { return strings.HasPrefix(name, ".") || string
 // resolver turns references into files. It is safe for concurrent use.
 type resolver struct {
 	Project
-	index     map[string]int      // into Files, which is sorted
-	folded    func() []foldedName // sorted, without dot-paths
-	bareNames map[string]bool     // folded, the last names that have no dot; nil if Lookup may add an extension
-	patterns  sync.Map            // from a built path's candidates to its matches
-	answered  sync.Map            // from a built path to whether Included has a file for it
+	index    map[string]int      // into Files, which is sorted
+	folded   func() []foldedName // sorted, without dot-paths
+	endings  map[string]bool     // of all files; nil if Lookup may add an extension
+	patterns sync.Map            // from a built path's candidates to its matches
+	answered sync.Map            // from a built path to whether Included has a file for it
 }
 
 // foldedName is a file's name and the key that ignores its case and Unicode form.
@@ -53,15 +53,15 @@ type foldedName struct{ key, name string }
 func newResolver(p Project) *resolver {
 	r := &resolver{Project: p, index: make(map[string]int, len(p.Files))}
 	if p.Lookup == nil {
-		r.bareNames = map[string]bool{}
+		r.endings = map[string]bool{}
 	}
 	r.fillDefaults()
 	r.Files = slices.Clone(p.Files)
 	slices.SortFunc(r.Files, func(a, b check.File) int { return strings.Compare(a.Path, b.Path) })
 	for i, f := range r.Files {
 		r.index[f.Path] = i
-		if base := path.Base(f.Path); r.bareNames != nil && !strings.Contains(base, ".") {
-			r.bareNames[names.Fold(base)] = true
+		if r.endings != nil {
+			r.endings[ending(f.Path)] = true
 		}
 	}
 	r.folded = sync.OnceValue(func() []foldedName {
@@ -137,7 +137,7 @@ func (r *resolver) visit(v *visit) {
 	for _, ref := range found {
 		if ref.Parts != nil {
 			r.resolveBuilt(v, ref)
-		} else if !r.isPlainWord(ref) {
+		} else if !r.isNoPath(ref) {
 			r.resolve(v, ref)
 		}
 	}
@@ -152,13 +152,22 @@ func (r *resolver) visit(v *visit) {
 	}
 }
 
-// isPlainWord sets aside, cheaply, the bulk of a project's strings: one with no
-// dot can name only a file with no extension, and few projects have many.
-func (r *resolver) isPlainWord(ref Ref) bool {
-	if r.bareNames == nil || ref.Need == Required || ref.Need == Expected || strings.ContainsAny(ref.Text, ".#") {
+// isNoPath sets aside, cheaply, the bulk of a project's strings: those that
+// end as no file's name does, and that nobody would miss.
+func (r *resolver) isNoPath(ref Ref) bool {
+	if r.endings == nil || ref.Need == Required || ref.Need == Expected || strings.LastIndexByte(ref.Text, '#') > 0 {
 		return false
 	}
-	return len(r.bareNames) == 0 || !r.bareNames[names.Fold(ref.Text[strings.LastIndexAny(ref.Text, `/\`)+1:])]
+	return !r.endings[ending(ref.Text)] && !r.AssetLike(ref.Text)
+}
+
+// ending returns a path's extension, or its last name if it has none, folded.
+func ending(text string) string {
+	i := len(text)
+	for i > 0 && text[i-1] != '.' && text[i-1] != '/' && text[i-1] != '\\' {
+		i--
+	}
+	return names.Fold(text[i:])
 }
 
 func (r *resolver) resolve(v *visit, ref Ref) {

@@ -28,6 +28,7 @@ func TestScanners(t *testing.T) {
 		{"Lua no folder", Lua, `f(dir .. name .. ".ogg")`, []string{"1 f *.ogg"}},
 		{"Rhai", Rhai, "if a == \"x/y\" { f(\"s/\" + n + \".ogg\"); g(`t/${n}.png`) }", []string{"1  x/y", "1 f s/*.ogg", "1 g t/*.png"}},
 		{"markup", Markup, "<!-- <a src=\"no\"> -->\n<title><a\n src='a&amp;b'\n icon=\"i/{{ n }}.png\"/>", []string{"3 src a&b", "4 icon i/*.png"}},
+		{"careless markup", Markup, "<?xml v?><a on src = d/a.png/>1 < 2 <b\nx='>' y=\"z\"><c d=\"e", []string{"1 src d/a.png", "2 x >", "2 y z", "2 d e"}},
 		{"markup properties", Markup, "<property name=\"p\">\na.png</property><a src=\"{p}\"/><a src=\"{q}\"/>", []string{"1 name p", "2  a.png", "2 src *"}},
 		{"glTF", GLTF, `{"images":[{"name":"n.png","uri":"my%20t.png"},{"uri":"data:x"}],"extras":["e"]}`, []string{"1 uri my t.png", "1  e"}},
 	} {
