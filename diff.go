@@ -13,6 +13,7 @@ import (
 	"github.com/gamepak/gamepak/internal/compare"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // A ChangeKind is a way in which a file differs.
@@ -57,7 +58,7 @@ func Diff(ctx context.Context, before, after fs.FS, o DiffOptions) ([]Change, er
 	for _, c := range candidates {
 		total += c.NewSize
 	}
-	done := counter(o.Progress, "compare", total)
+	done := progress.Counter(o.Progress, "compare", total)
 	err = eachChange(ctx, candidates, func(ctx context.Context, c *Change) error {
 		defer done(c.NewSize)
 		equal, err := d.equal(ctx, c)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // DuplicatesOptions are the settings of [Archive.Duplicates].
@@ -69,7 +70,7 @@ func (a *Archive) firstEqualPayloads(ctx context.Context, o DuplicatesOptions) (
 	if err := a.checkWhole(total); err != nil {
 		return nil, err
 	}
-	done := counter(o.Progress, "find duplicates", total)
+	done := progress.Counter(o.Progress, "find duplicates", total)
 	batches := parallel.Batches(suspects, func(s suspect) int64 { return s.Size })
 	err := parallel.Each(ctx, batches, func(ctx context.Context, batch []suspect) error {
 		for i, s := range batch {

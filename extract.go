@@ -9,6 +9,7 @@ import (
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/internal/unpack"
 )
 
@@ -44,7 +45,7 @@ func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Ex
 	if err != nil {
 		return Extracted{}, err
 	}
-	done := counter(o.Progress, "extract", total)
+	done := progress.Counter(o.Progress, "extract", total)
 	batches := parallel.Batches(files, func(e format.Entry) int64 { return e.Size })
 	err = parallel.Each(ctx, batches, func(ctx context.Context, batch []format.Entry) error {
 		cursor := tree.Cursor()

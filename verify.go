@@ -15,6 +15,7 @@ import (
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // VerifyOptions are the settings of [Archive.Verify].
@@ -37,7 +38,7 @@ func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 	for i := range a.pairs {
 		total += a.base(i).Size() - int64(a.rules.HeaderSize)
 	}
-	done := counter(o.Progress, "verify", total)
+	done := progress.Counter(o.Progress, "verify", total)
 
 	// A hash is one long step, so it starts first. Its verdict comes after that
 	// on a damaged entry of a base, which has a name and says more, and before

@@ -15,6 +15,7 @@ import (
 	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/internal/secret"
 )
 
@@ -145,7 +146,7 @@ func (w *Writer) writePack(ctx context.Context, out io.WriterAt) (Summary, error
 	for i := range job.Sources {
 		summary.Size += job.Sources[i].Size
 	}
-	job.Options.Progress = counter(w.options.Progress, "pack", summary.Size)
+	job.Options.Progress = progress.Counter(w.options.Progress, "pack", summary.Size)
 	result, err := encode.Pack(ctx, out, job.Sources, job.Options)
 	summary.PackSize, summary.Shared, summary.Copied, summary.Warnings = result.End, result.Shared, result.Copied, job.Warnings()
 	return summary, err

@@ -3,11 +3,13 @@ package update
 import (
 	"errors"
 	"testing"
+
+	"github.com/gamepak/gamepak/internal/osfile"
 )
 
 func TestAnUpdateThatCannotFitIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	if _, known := freeSpace(dir); !known {
+	if _, known := osfile.FreeSpace(dir); !known {
 		t.Skip("this system does not tell its free space")
 	}
 	w := &work{updater: &updater{folder: newFolder(dir, Options{})}}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/osfile"
 	"github.com/gamepak/gamepak/patch"
 )
 
@@ -18,7 +19,7 @@ func (w *work) stage(ctx context.Context, plan Plan) error {
 	if err := w.clearStaging(w.jobs); err != nil {
 		return err
 	}
-	if free, known := freeSpace(w.dir); w.onOS && known && free < uint64(plan.DiskNeeded) {
+	if free, known := osfile.FreeSpace(w.dir); w.onOS && known && free < uint64(plan.DiskNeeded) {
 		return fmt.Errorf("%s: %w: the update needs %d MB and %d MB are free", w.dir, ErrNoSpace, plan.DiskNeeded/1e6+1, free/1e6)
 	}
 	for _, l := range w.locals {

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package osfile holds what differs between systems when many small files are opened.
+// Package osfile holds what differs between systems in opening files and measuring disks.
 package osfile
 
 import "syscall"

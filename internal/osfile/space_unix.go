@@ -1,10 +1,11 @@
 //go:build linux || darwin
 
-package update
+package osfile
 
 import "golang.org/x/sys/unix"
 
-func freeSpace(dir string) (bytes uint64, known bool) {
+// FreeSpace returns how much may still be written below dir, if the system tells.
+func FreeSpace(dir string) (bytes uint64, known bool) {
 	var s unix.Statfs_t
 	// Some network and FUSE file systems report no blocks at all.
 	if unix.Statfs(dir, &s) != nil || s.Blocks == 0 {

@@ -1,8 +1,9 @@
-package update
+package osfile
 
 import "golang.org/x/sys/windows"
 
-func freeSpace(dir string) (bytes uint64, known bool) {
+// FreeSpace returns how much may still be written below dir, if the system tells.
+func FreeSpace(dir string) (bytes uint64, known bool) {
 	path, err := windows.UTF16PtrFromString(dir)
 	if err == nil {
 		err = windows.GetDiskFreeSpaceEx(path, &bytes, nil, nil)
