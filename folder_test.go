@@ -1,7 +1,6 @@
 package gamepak_test
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -77,7 +76,7 @@ func TestSymbolicLinks(t *testing.T) {
 	} {
 		dir := filepath.Join(testkit.Files{"game/shared/a": nil, "game/sub/.keep": nil, "outside/b": nil}.Folder(t), "game")
 		link := filepath.Join(dir, "sub", "link")
-		symlink(t, test.target, link)
+		testkit.Symlink(t, test.target, link)
 		if test.refusal != "" {
 			_, err := gamepak.ScanFolder(t.Context(), dir, test.options)
 			wantError(t, err, nil, test.refusal)
@@ -117,16 +116,8 @@ func TestExtractingStaysInsideAndIsAllOrNothing(t *testing.T) {
 	wantFiles(t, os.DirFS(dir), files)
 
 	outside, trapped := t.TempDir(), t.TempDir()
-	symlink(t, outside, filepath.Join(trapped, "b"))
+	testkit.Symlink(t, outside, filepath.Join(trapped, "b"))
 	_, err = a.Extract(t.Context(), trapped, gamepak.ExtractOptions{Force: true})
 	wantError(t, err, nil, "escapes")
 	wantFiles(t, os.DirFS(outside), nil)
-}
-
-func symlink(t *testing.T, target, link string) {
-	t.Helper()
-	err := os.Symlink(filepath.FromSlash(target), link)
-	if _, statErr := os.Lstat(link); err != nil || statErr != nil {
-		t.Skipf("no symbolic links here: %v", errors.Join(err, statErr))
-	}
 }

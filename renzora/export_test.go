@@ -227,7 +227,7 @@ func TestLaunchersQuoteNames(t *testing.T) {
 	if _, _, err := launchers("a\nb", "server.rpak"); err == nil {
 		t.Error("a line break in a name was accepted")
 	}
-	if _, err := os.Stat("/bin/sh"); err != nil {
+	if runtime.GOOS == "windows" {
 		t.Skip("no sh to run the other launcher with")
 	}
 	got, err := exec.Command(result.Outputs[1], "--port", "1 2").Output()

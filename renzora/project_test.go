@@ -301,9 +301,7 @@ func TestAnUnreadableFileStopsTheExport(t *testing.T) {
 
 func TestALinkThatLeavesTheProjectIsRefused(t *testing.T) {
 	dir := tree{"main.bsn": naming("secret.json")}.folder(t)
-	if err := os.Symlink(filepath.Join(tree{}.folder(t), ManifestName), filepath.Join(dir, "secret.json")); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
+	testkit.Symlink(t, filepath.Join(tree{}.folder(t), ManifestName), filepath.Join(dir, "secret.json"))
 	if _, err := Check(t.Context(), dir, Options{}); !errors.Is(err, gamepak.ErrLinkLeaves) {
 		t.Errorf("got %v", err)
 	}

@@ -175,9 +175,7 @@ func TestAFolderShowsEditsAtOnce(t *testing.T) {
 
 func TestAFolderIsConfined(t *testing.T) {
 	f := mountedIn(t, testkit.Files{"secret": nil, "mod/real/a": []byte("a")}, "mod")
-	if err := os.Symlink("real", "mod/alias"); err != nil {
-		t.Skipf("cannot make links: %v", err)
-	}
+	testkit.Symlink(t, "real", "mod/alias")
 	testkit.Must(t, errors.Join(os.Symlink("..", "mod/real/up"), os.Symlink("nowhere", "mod/dangling")))
 	wantContents(t, f, map[string]string{"real/a": "a", "alias/a": "a"})
 

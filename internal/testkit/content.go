@@ -50,3 +50,15 @@ func (f Files) Folder(t testing.TB) string {
 	}
 	return dir
 }
+
+// Symlink makes a symbolic link, or skips the test where it cannot.
+func Symlink(t testing.TB, target, link string) {
+	t.Helper()
+	err := os.Symlink(filepath.FromSlash(target), link)
+	if err == nil {
+		_, err = os.Lstat(link) // Wine reports success and makes nothing
+	}
+	if err != nil {
+		t.Skipf("no symbolic links here: %v", err)
+	}
+}

@@ -15,11 +15,14 @@ import (
 	"testing"
 )
 
-// Root returns the module's folder.
-func Root() string {
+var root = func() string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+	dir, _ := filepath.Abs(filepath.Join(file, "..", "..", "..")) // a build for Windows from elsewhere has no drive
+	return dir
+}()
+
+// Root returns the module's folder.
+func Root() string { return root }
 
 // Vectors returns the folder of valid, torn and broken packs.
 func Vectors() string { return filepath.Join(Root(), "testdata", "vectors") }
