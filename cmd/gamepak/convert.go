@@ -24,6 +24,7 @@ asks for new ones.`,
 			return out.settle(cmd)
 		},
 		RunE: c.withPack(func(ctx context.Context, pack *gamepak.Archive, _ []string) error {
+			out.readsFrom(pack)
 			summary, err := out.write(ctx, c, pack)
 			if err != nil {
 				return err
