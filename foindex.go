@@ -100,6 +100,7 @@ func (s PackSet) rebuildIfStale(ctx context.Context, index *fores.Index) error {
 	if fresh, err := s.mountIndex(index); err == nil {
 		return fresh.Close()
 	}
+	s.Opener.zips = newZipCache()
 	s.Names = slices.DeleteFunc(namesOf(index), func(name string) bool {
 		_, err := s.Pair(name)
 		return errors.Is(err, fs.ErrNotExist)

@@ -4,12 +4,14 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
@@ -48,5 +50,49 @@ func TestZipMembersOpenInPlace(t *testing.T) {
 	}
 	if _, err := gamepak.Open("Bob!/game.apk!/absent.rpak"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an absent member: got %v", err)
+	}
+}
+
+// metered counts the bytes that are read from a disk.
+type metered struct {
+	disk.FS
+	read *int
+}
+
+type meteredFile struct {
+	disk.File
+	read *int
+}
+
+func (m metered) Open(name string) (disk.File, error) {
+	f, err := m.FS.Open(name)
+	return meteredFile{f, m.read}, err
+}
+
+func (f meteredFile) ReadAt(p []byte, off int64) (int, error) {
+	*f.read += len(p)
+	return f.File.ReadAt(p, off)
+}
+
+func TestPackSetReadsTheDirectoryOfAnAPKOnce(t *testing.T) {
+	d := metered{disk.NewMemory(), new(0)}
+	set := gamepak.PackSet{Dirs: []string{"game.apk!/assets", "game.apk!/newer", "user"}, Opener: gamepak.Opener{Disk: d}}
+	var apk bytes.Buffer
+	z := zip.NewWriter(&apk)
+	for i := range 100 {
+		name := fmt.Sprint("Pack", i)
+		set.Names = append(set.Names, name)
+		w, err := z.CreateHeader(&zip.FileHeader{Name: "assets/" + name + ".fores"})
+		testkit.Must(t, err)
+		_, err = w.Write(packOf(t, gamepak.Fores, testkit.Files{name: []byte(name)}))
+		testkit.Must(t, err)
+	}
+	testkit.Must(t, errors.Join(z.Close(), disk.WriteFile(d, "game.apk", apk.Bytes(), 0o666)))
+
+	a, err := set.Open()
+	testkit.Must(t, err)
+	defer a.Close()
+	if content, err := a.ReadFile("Pack99"); string(content) != "Pack99" || *d.read > 3*apk.Len() {
+		t.Errorf("got %q (%v), having read %d bytes of an APK of %d", content, err, *d.read, apk.Len())
 	}
 }

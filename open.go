@@ -36,6 +36,8 @@ type Opener struct {
 	Limits Limits
 	NoMmap bool    // use positional reads, even where a file can be mapped
 	Disk   disk.FS // where paths are looked up; nil for the operating system
+
+	zips *zipCache // set while a pack set is mounted
 }
 
 // Open is like the function [Open].

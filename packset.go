@@ -140,6 +140,7 @@ func (s PackSet) mountEach(names []string, above ...*Archive) (*Archive, error) 
 
 // gather is mountEach, but returns the winning entries in place of serving them.
 func (s PackSet) gather(names []string, d depth, above ...*Archive) (*Archive, listing, error) {
+	s.Opener.zips = newZipCache()
 	var packs []*Archive
 	for _, name := range names {
 		a, err := s.mount(name, d)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/testkit"
 )
 
 // onEach runs a test in an empty directory of each implementation.
@@ -21,16 +22,9 @@ func onEach(t *testing.T, test func(t *testing.T, fsys disk.FS, dir string)) {
 	for name, fsys := range map[string]disk.FS{"os": disk.OS, "memory": disk.NewMemory()} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "a", "b")
-			check(t, disk.MkdirAll(fsys, dir))
+			testkit.Must(t, disk.MkdirAll(fsys, dir))
 			test(t, fsys, dir)
 		})
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -45,9 +39,9 @@ func wantErr(t *testing.T, err, want error) {
 func wantOnly(t *testing.T, fsys disk.FS, name, want string) {
 	t.Helper()
 	got, err := disk.ReadFile(fsys, name)
-	check(t, err)
+	testkit.Must(t, err)
 	list, err := fsys.ReadDir(filepath.Dir(name))
-	check(t, err)
+	testkit.Must(t, err)
 	if string(got) != want || len(list) != 1 {
 		t.Fatalf("read %q among %v, want %q alone", got, list, want)
 	}
@@ -60,37 +54,37 @@ func TestFile(t *testing.T) {
 		wantErr(t, err, fs.ErrNotExist)
 
 		f, err := fsys.Create(name, 0o666)
-		check(t, err)
+		testkit.Must(t, err)
 		_, err = fsys.Create(name, 0o666)
 		wantErr(t, err, fs.ErrExist)
 		_, err = fsys.Edit(name)
 		wantErr(t, err, disk.ErrLocked)
 
 		_, err = f.WriteAt([]byte("abcdef"), 0)
-		check(t, err)
-		check(t, f.Truncate(2))
+		testkit.Must(t, err)
+		testkit.Must(t, f.Truncate(2))
 		_, err = f.WriteAt([]byte("z"), 4)
-		check(t, err)
+		testkit.Must(t, err)
 		_, err = f.ReadAt(make([]byte, 2), 4)
 		wantErr(t, err, io.EOF)
-		check(t, f.Close())
+		testkit.Must(t, f.Close())
 
 		f, err = fsys.Edit(name)
-		check(t, err)
-		check(t, f.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, f.Close())
 		wantOnly(t, fsys, name, "ab\x00\x00z")
 
 		for range 2 {
-			check(t, disk.Discard(fsys, name))
+			testkit.Must(t, disk.Discard(fsys, name))
 		}
-		check(t, fsys.Remove(dir))
+		testkit.Must(t, fsys.Remove(dir))
 	})
 }
 
 func TestLock(t *testing.T) {
 	onEach(t, func(t *testing.T, fsys disk.FS, dir string) {
 		held, err := fsys.Lock(dir)
-		check(t, err)
+		testkit.Must(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
 		defer cancel()
 		_, err = disk.WaitLock(ctx, fsys, dir)
@@ -99,19 +93,19 @@ func TestLock(t *testing.T) {
 
 		time.AfterFunc(5*time.Millisecond, func() { _ = held.Close() })
 		next, err := disk.WaitLock(t.Context(), fsys, dir)
-		check(t, err)
-		check(t, next.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, next.Close())
 	})
 }
 
 func TestHeldLockCoversOnlyItsHolder(t *testing.T) {
 	onEach(t, func(t *testing.T, fsys disk.FS, dir string) {
 		held, err := disk.Hold(t.Context(), fsys, dir)
-		check(t, err)
+		testkit.Must(t, err)
 		defer held.Close()
 		again, err := held.Lock(filepath.Join(dir, "..", "b"))
-		check(t, err)
-		check(t, again.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, again.Close())
 		_, err = fsys.Lock(dir)
 		wantErr(t, err, disk.ErrLocked)
 	})
@@ -120,12 +114,12 @@ func TestHeldLockCoversOnlyItsHolder(t *testing.T) {
 func TestReplaceIsInvisibleUntilCommitted(t *testing.T) {
 	onEach(t, func(t *testing.T, fsys disk.FS, dir string) {
 		name := filepath.Join(dir, "f")
-		check(t, disk.WriteFile(fsys, name, []byte("old"), 0o666))
+		testkit.Must(t, disk.WriteFile(fsys, name, []byte("old"), 0o666))
 		r, err := disk.Replace(fsys, name, 0o666)
-		check(t, err)
+		testkit.Must(t, err)
 		_, err = r.WriteAt([]byte("new"), 0)
-		check(t, err)
-		check(t, r.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, r.Close())
 		if r.Commit() == nil {
 			t.Error("committed after Close")
 		}
@@ -140,23 +134,23 @@ func TestReplaceIsInvisibleUntilCommitted(t *testing.T) {
 func TestReaderKeepsItsVersion(t *testing.T) {
 	onEach(t, func(t *testing.T, fsys disk.FS, dir string) {
 		name := filepath.Join(dir, "f")
-		check(t, disk.WriteFile(fsys, name, []byte("old"), 0o666))
+		testkit.Must(t, disk.WriteFile(fsys, name, []byte("old"), 0o666))
 		reader, err := fsys.Open(name)
-		check(t, err)
+		testkit.Must(t, err)
 		defer reader.Close()
 		err = disk.WriteFile(fsys, name, []byte("new"), 0o600)
 		if errors.Is(err, disk.ErrInUse) {
 			t.Skip("this file system cannot replace an open file")
 		}
-		check(t, err)
+		testkit.Must(t, err)
 
 		got := make([]byte, 3)
 		_, err = reader.ReadAt(got, 0)
-		check(t, err)
+		testkit.Must(t, err)
 		held, err := reader.Stat()
-		check(t, err)
+		testkit.Must(t, err)
 		named, err := fsys.Stat(name)
-		check(t, err)
+		testkit.Must(t, err)
 		if string(got) != "old" || disk.SameFile(held, named) || !disk.SameFile(held, held) {
 			t.Errorf("the reader sees %q, or the versions are not told apart", got)
 		}
@@ -171,10 +165,10 @@ func TestReplaceReclaimsLitter(t *testing.T) {
 		name := filepath.Join(dir, "f")
 		for range 3 {
 			r, err := disk.Replace(fsys, name, 0o666)
-			check(t, err)
-			check(t, r.File.Close()) // all that the death of a process does
+			testkit.Must(t, err)
+			testkit.Must(t, r.File.Close()) // all that the death of a process does
 		}
-		check(t, disk.WriteFile(fsys, name, []byte("new"), 0o666))
+		testkit.Must(t, disk.WriteFile(fsys, name, []byte("new"), 0o666))
 		wantOnly(t, fsys, name, "new")
 	})
 }

@@ -16,19 +16,26 @@ var (
 	ErrNotFolder = errors.New("not a folder")
 )
 
-// Info is the fs.FileInfo and the fs.DirEntry of the folder at a path. It has no
-// time or mode of its own.
-type Info string
+// An Entry is both descriptions of a folder.
+type Entry interface {
+	fs.FileInfo
+	fs.DirEntry
+}
 
-func (i Info) Name() string               { return path.Base(string(i)) }
-func (i Info) Size() int64                { return 0 }
-func (i Info) Mode() fs.FileMode          { return fs.ModeDir | 0o555 }
-func (i Info) ModTime() time.Time         { return time.Time{} }
-func (i Info) IsDir() bool                { return true }
-func (i Info) Sys() any                   { return nil }
-func (i Info) Type() fs.FileMode          { return fs.ModeDir }
-func (i Info) Info() (fs.FileInfo, error) { return i, nil }
-func (i Info) String() string             { return fs.FormatFileInfo(i) }
+// Info describes the folder called name, which has no time or mode of its own.
+func Info(name string) Entry { return entry(name) }
+
+type entry string
+
+func (e entry) Name() string               { return path.Base(string(e)) }
+func (e entry) Size() int64                { return 0 }
+func (e entry) Mode() fs.FileMode          { return fs.ModeDir | 0o555 }
+func (e entry) ModTime() time.Time         { return time.Time{} }
+func (e entry) IsDir() bool                { return true }
+func (e entry) Sys() any                   { return nil }
+func (e entry) Type() fs.FileMode          { return fs.ModeDir }
+func (e entry) Info() (fs.FileInfo, error) { return e, nil }
+func (e entry) String() string             { return fs.FormatFileInfo(e) }
 
 // Open returns the folder called name, which holds entries.
 func Open(name string, info fs.FileInfo, entries []fs.DirEntry) fs.ReadDirFile {

@@ -1,7 +1,7 @@
 // Package zipmember resolves paths such as game.apk!/assets/game.rpak to a range
 // of bytes, so that a pack inside a ZIP file is read where it lies.
 //
-// [Split] takes such a path apart and [Locate] finds the member.
+// [Split] takes such a path apart, and a [Directory] finds the member.
 package zipmember
 
 import (
@@ -40,50 +40,58 @@ func Split(path string, stat func(string) (fs.FileInfo, error)) (archive, member
 	return "", "", false
 }
 
-// Locate returns where the bytes of a stored member lie in the ZIP file r.
-// If there is no such member, the error matches fs.ErrNotExist.
-func Locate(r io.ReaderAt, size int64, member string) (offset, length int64, err error) {
-	f, err := find(r, size, member)
-	if err != nil {
-		return 0, 0, err
-	}
-	const encrypted = 1
-	switch {
-	case f.Flags&encrypted != 0:
-		return 0, 0, fmt.Errorf("ZIP member %q is encrypted: %w; add it again without a password", member, ErrNotStored)
-	case f.Method != zip.Store:
-		return 0, 0, fmt.Errorf("ZIP member %q is compressed: %w; add it again with zip -0, or list its extension under noCompress in Gradle", member, ErrNotStored)
-	}
-	offset, err = f.DataOffset()
-	if err != nil {
-		return 0, 0, packerr.Damaged("the header of ZIP member %q: %w", member, err)
-	}
-	if f.CompressedSize64 != f.UncompressedSize64 || offset < 0 || offset > size || f.CompressedSize64 > uint64(size-offset) {
-		return 0, 0, packerr.Damaged("the sizes of ZIP member %q do not fit the file", member)
-	}
-	return offset, int64(f.CompressedSize64), nil
+// A Directory lists the members of a ZIP file. It is for one goroutine at a time.
+type Directory struct {
+	file    struct{ io.ReaderAt } // what the members read from; see Locate
+	size    int64
+	members map[string]*zip.File // nil for a name that is there twice
 }
 
-func find(r io.ReaderAt, size int64, member string) (*zip.File, error) {
-	z, err := zip.NewReader(r, size)
+// ReadDirectory reads the directory of the ZIP file r.
+func ReadDirectory(r io.ReaderAt, size int64) (*Directory, error) {
+	d := &Directory{size: size}
+	d.file.ReaderAt = r
+	z, err := zip.NewReader(&d.file, size)
 	switch {
 	case errors.Is(err, zip.ErrFormat), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, ErrNotZip
 	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // other members' names are never used
 		return nil, fmt.Errorf("reading the ZIP directory: %w", err)
 	}
-	var found *zip.File
+	d.members = make(map[string]*zip.File, len(z.File))
 	for _, f := range z.File {
-		if f.Name != member {
-			continue
+		if _, twice := d.members[f.Name]; twice {
+			d.members[f.Name] = nil
+		} else {
+			d.members[f.Name] = f
 		}
-		if found != nil {
-			return nil, packerr.Damaged("it has two members named %q", member)
-		}
-		found = f
 	}
-	if found == nil {
-		return nil, fmt.Errorf("ZIP member %q: %w", member, fs.ErrNotExist)
+	return d, nil
+}
+
+// Locate returns where the bytes of a stored member lie. r is any handle on the
+// file, so that the directory can outlive the one that it was read from. If
+// there is no such member, the error matches fs.ErrNotExist.
+func (d *Directory) Locate(r io.ReaderAt, member string) (offset, length int64, err error) {
+	f, listed := d.members[member]
+	const encrypted = 1
+	switch {
+	case !listed:
+		return 0, 0, fmt.Errorf("ZIP member %q: %w", member, fs.ErrNotExist)
+	case f == nil:
+		return 0, 0, packerr.Damaged("it has two members named %q", member)
+	case f.Flags&encrypted != 0:
+		return 0, 0, fmt.Errorf("ZIP member %q is encrypted: %w; add it again without a password", member, ErrNotStored)
+	case f.Method != zip.Store:
+		return 0, 0, fmt.Errorf("ZIP member %q is compressed: %w; add it again with zip -0, or list its extension under noCompress in Gradle", member, ErrNotStored)
 	}
-	return found, nil
+	d.file.ReaderAt = r
+	offset, err = f.DataOffset()
+	if err != nil {
+		return 0, 0, packerr.Damaged("the header of ZIP member %q: %w", member, err)
+	}
+	if f.CompressedSize64 != f.UncompressedSize64 || offset < 0 || offset > d.size || f.CompressedSize64 > uint64(d.size-offset) {
+		return 0, 0, packerr.Damaged("the sizes of ZIP member %q do not fit the file", member)
+	}
+	return offset, int64(f.CompressedSize64), nil
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"strings"
 	"testing"
@@ -35,6 +36,14 @@ func build(t testing.TB, offset int64, headers ...zip.FileHeader) []byte {
 	return b.Bytes()
 }
 
+func locate(r io.ReaderAt, size int64, member string) (offset, length int64, err error) {
+	d, err := ReadDirectory(r, size)
+	if err != nil {
+		return 0, 0, err
+	}
+	return d.Locate(r, member)
+}
+
 func stored(name string) zip.FileHeader {
 	return zip.FileHeader{Name: name, CompressedSize64: uint64(len(content)), UncompressedSize64: uint64(len(content))}
 }
@@ -55,7 +64,7 @@ func (h afterHole) ReadAt(p []byte, off int64) (int, error) {
 func TestLocate(t *testing.T) {
 	for name, hole := range map[string]int64{"plain": 0, "ZIP64": 5 << 30} {
 		data := build(t, hole, stored("../first"), stored("assets/game.rpak"))
-		offset, length, err := Locate(afterHole{hole, data}, hole+int64(len(data)), "assets/game.rpak")
+		offset, length, err := locate(afterHole{hole, data}, hole+int64(len(data)), "assets/game.rpak")
 		want := hole + int64(bytes.LastIndex(data, []byte(content)))
 		if offset != want || length != int64(len(content)) || err != nil {
 			t.Errorf("%s: Locate = %d, %d, %v; want %d, %d", name, offset, length, err, want, len(content))
@@ -74,12 +83,12 @@ func TestLocateRefusesByName(t *testing.T) {
 		"deflated": ErrNotStored, "locked": ErrNotStored, "absent": fs.ErrNotExist,
 		"long": packerr.ErrDamaged, "uneven": packerr.ErrDamaged, "twice": packerr.ErrDamaged,
 	} {
-		_, _, err := Locate(bytes.NewReader(data), int64(len(data)), member)
+		_, _, err := locate(bytes.NewReader(data), int64(len(data)), member)
 		if !errors.Is(err, want) || !strings.Contains(err.Error(), member) {
 			t.Errorf("%s: got %v, want %v with the name", member, err, want)
 		}
 	}
-	if _, _, err := Locate(bytes.NewReader(data), int64(len(data)/2), "long"); !errors.Is(err, ErrNotZip) {
+	if _, _, err := locate(bytes.NewReader(data), int64(len(data)/2), "long"); !errors.Is(err, ErrNotZip) {
 		t.Errorf("half a file: got %v, want %v", err, ErrNotZip)
 	}
 }
@@ -108,7 +117,7 @@ func FuzzLocate(f *testing.F) {
 	f.Add(build(f, 5<<30, stored("a")))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		size := int64(len(b))
-		offset, length, err := Locate(bytes.NewReader(b), size, "a")
+		offset, length, err := locate(bytes.NewReader(b), size, "a")
 		if err == nil && (offset < 0 || length < 0 || length > size-offset) {
 			t.Fatalf("Locate = %d, %d in %d bytes", offset, length, size)
 		}

@@ -29,7 +29,7 @@ import (
 const (
 	PatchMagic      = "FORP"
 	PatchHeaderSize = 32
-	FooterSize      = 80
+	footerSize      = 80
 	footerMagic     = "FORT"
 )
 
@@ -93,7 +93,7 @@ func NewCommit(base uint64, entries []format.Entry, extent format.Entry, catalog
 func (c *Commit) FooterOffset() int64 { return c.Index.Offset + c.Index.Stored }
 
 // End is the size of a patch that ends with this commit.
-func (c *Commit) End() int64 { return c.FooterOffset() + FooterSize }
+func (c *Commit) End() int64 { return c.FooterOffset() + footerSize }
 
 // Footer returns the bytes that make the commit count.
 func (c *Commit) Footer() []byte {
@@ -109,7 +109,7 @@ func (c *Commit) Footer() []byte {
 // parseFooter returns the commit, less its catalog, whose footer is b at offset
 // at, or nil if b is no footer that belongs there.
 func parseFooter(b []byte, at int64) *Commit {
-	if le.Uint64(b[48:]) != uint64(at+FooterSize) || checkBlock(b[:FooterSize]) != nil {
+	if le.Uint64(b[48:]) != uint64(at+footerSize) || checkBlock(b[:footerSize]) != nil {
 		return nil
 	}
 	extent, err := parseExtent(b[24:], le.Uint32(b[56:]))

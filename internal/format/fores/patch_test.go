@@ -42,8 +42,8 @@ func newestPath(t *testing.T, r io.ReaderAt, size int) string {
 }
 
 func TestScanFindsFooterAtEveryWindowEdge(t *testing.T) {
-	for _, edge := range []int{windowSize, 2*windowSize - FooterSize} {
-		for tail := edge - 3*FooterSize; tail < edge+FooterSize; tail++ {
+	for _, edge := range []int{windowSize, 2*windowSize - footerSize} {
+		for tail := edge - 3*footerSize; tail < edge+footerSize; tail++ {
 			patch := append(firstPatch(), make([]byte, tail)...)
 			if got := newestPath(t, bytes.NewReader(patch), len(patch)); got != "first" {
 				t.Fatalf("tail of %d: got %q", tail, got)
@@ -109,8 +109,8 @@ func TestScanNeverFallsBackOnAnError(t *testing.T) {
 
 // repairFooters mends the position and the checksums of whatever starts like a footer.
 func repairFooters(patch []byte) {
-	for at := 0; at+FooterSize <= len(patch); at++ {
-		footer := patch[at : at+FooterSize]
+	for at := 0; at+footerSize <= len(patch); at++ {
+		footer := patch[at : at+footerSize]
 		if !bytes.HasPrefix(footer, []byte(footerMagic)) {
 			continue
 		}
@@ -118,8 +118,8 @@ func repairFooters(patch []byte) {
 			le.PutUint64(footer[24:], uint64(at)-stored)
 			le.PutUint64(footer[64:], fnv.Sum(patch[at-int(stored):at]))
 		}
-		le.PutUint64(footer[48:], uint64(at+FooterSize))
-		seal(footer[:FooterSize-8])
+		le.PutUint64(footer[48:], uint64(at+footerSize))
+		seal(footer[:footerSize-8])
 	}
 }
 

@@ -82,7 +82,7 @@ func (s *scanner) previous(floor int64) *Commit {
 		}
 		// Search where a whole footer fits, and no further back than asked.
 		from := max(floor, s.start)
-		last := min(s.at-1-s.start, int64(len(s.window)-FooterSize))
+		last := min(s.at-1-s.start, int64(len(s.window)-footerSize))
 		i := -1
 		if from-s.start <= last {
 			i = bytes.LastIndex(s.window[from-s.start:int(last)+len(s.prefix)], s.prefix)
@@ -101,7 +101,7 @@ func (s *scanner) previous(floor int64) *Commit {
 
 // slide reads the window that ends a footer's length past s.at.
 func (s *scanner) slide() {
-	end := min(s.at+FooterSize, s.size)
+	end := min(s.at+footerSize, s.size)
 	s.start = max(end-windowSize, 0)
 	if s.window == nil {
 		s.window = make([]byte, min(windowSize, s.size))
