@@ -62,6 +62,12 @@ func (f *File) Stat() (fs.FileInfo, error) { return f.archive.stat(f.entry), nil
 // Read implements [io.Reader].
 func (f *File) Read(p []byte) (int, error) {
 	f.mu.Lock()
+	if skip := f.position - f.windowAt; skip >= 0 && skip < int64(len(f.window))-int64(len(p)) {
+		// Parsers that read a few bytes at a time spend their time here.
+		f.position += int64(copy(p, f.window[skip:]))
+		f.mu.Unlock()
+		return len(p), nil
+	}
 	defer f.mu.Unlock()
 	n, err := f.readAt(p, f.position, true)
 	f.position += int64(n)

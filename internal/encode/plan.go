@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/compare"
 	"github.com/gamepak/gamepak/internal/format"
 )
@@ -28,18 +29,23 @@ func (r *run) decide(p *plan, s *Source, sum uint64, content []byte) {
 	if r.Earlier == nil || !p.compress {
 		return
 	}
-	offered := r.Earlier(s, sum)
-	if offered == nil || offered.Compressed && !r.suits(offered, s) {
-		return
-	}
-	open := s.open
-	if content != nil {
-		open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
-	}
-	// An earlier pack is only a cache, so a failure to read it just means more work.
-	if equal, _ := compare.Contents(s.Size, open, offered.Open); equal {
+	// Only a payload that is copied needs proof. A stored one just spares the attempt to compress.
+	if offered := r.Earlier(s, sum); offered != nil && (!offered.Compressed || r.suits(offered, s) && offered.holds(s, content)) {
 		r.adopt(p, offered, s)
 	}
+}
+
+// holds reports whether the payload decodes to the content of s. An earlier
+// pack is only a cache, so a failure to read it just means more work.
+func (p *Payload) holds(s *Source, content []byte) bool {
+	if content == nil {
+		equal, _ := compare.Contents(s.Size, s.open, p.Open)
+		return equal
+	}
+	decoded := buffer.Get(len(content))
+	defer decoded.Release()
+	earlier := Source{Size: s.Size, Open: p.Open}
+	return earlier.readAll(decoded.Bytes) == nil && bytes.Equal(decoded.Bytes, content)
 }
 
 // suits reports whether the rules could have compressed s to this payload.
