@@ -105,6 +105,12 @@ func (s *site) newPlayer() *player {
 	}}
 }
 
+func (s *site) newPlayerOnDisk(t testing.TB) *player {
+	p := s.newPlayer()
+	p.dir, p.Disk = t.TempDir(), disk.OS
+	return p
+}
+
 // on returns the same player on another disk.
 func (p player) on(fsys disk.FS) *player {
 	p.Disk = fsys

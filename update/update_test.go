@@ -86,8 +86,7 @@ func TestRepairFetchesOnlyWhatIsBad(t *testing.T) {
 	eachFormat(t, func(t *testing.T, name string) {
 		s, want := newSite(t), packs{name: edition(1)}
 		s.publish(t, want)
-		p := s.newPlayer()
-		p.dir, p.Disk = t.TempDir(), disk.OS
+		p := s.newPlayerOnDisk(t)
 		p.update(t, want)
 
 		// A changed file is noticed by itself.
@@ -249,8 +248,7 @@ func TestRawKeysAndSecretsArriveAsPublished(t *testing.T) {
 func TestAReaderKeepsItsVersion(t *testing.T) {
 	eachFormat(t, func(t *testing.T, name string) {
 		s := newSite(t)
-		p := s.newPlayer()
-		p.dir, p.Disk = t.TempDir(), disk.OS
+		p := s.newPlayerOnDisk(t)
 		s.publish(t, packs{name: edition(1)})
 		p.update(t, packs{name: edition(1)})
 		a, err := gamepak.Open(p.path(name))

@@ -87,7 +87,7 @@ func KeyLine(file []byte) ([]byte, error) {
 	lines := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
 	lines = slices.DeleteFunc(lines, func(line string) bool {
 		line = strings.TrimSpace(line)
-		return line == "" || strings.HasPrefix(line, "untrusted comment:")
+		return line == "" || strings.HasPrefix(line, "untrusted")
 	})
 	if len(lines) != 1 {
 		return nil, fmt.Errorf("it has %d lines besides its comment, where a key has one", len(lines))
