@@ -31,7 +31,7 @@ func freePorts(t *testing.T, n int) (ports []string) {
 	for range n {
 		l, err := net.Listen("tcp", loopback+":0")
 		must(t, err)
-		defer l.Close() //nolint:gocritic // all stay open until the end, so that they differ
+		defer l.Close() // all stay open until the end, so that they differ
 		ports = append(ports, strconv.Itoa(l.Addr().(*net.TCPAddr).Port))
 	}
 	return ports

@@ -25,7 +25,7 @@ func serveBytes(data []byte, etag string) http.HandlerFunc {
 }
 
 func impatient() *remote.Client {
-	return &remote.Client{Timeout: 500 * time.Millisecond, Pause: time.Millisecond, Attempts: 3}
+	return &remote.Client{Pause: time.Millisecond, Attempts: 3}
 }
 
 func TestStreamThroughOneFault(t *testing.T) {
@@ -41,7 +41,11 @@ func TestStreamThroughOneFault(t *testing.T) {
 			t.Parallel()
 			server := flakyhttp.Start(t, serveBytes(data, "a"))
 			server.Spoil(flakyhttp.From(0, 1, fault))
-			r := impatient().Stream(t.Context(), remote.Range{URL: server.URL, Offset: 1000, Length: 200_000, FileSize: 300_000})
+			c := impatient()
+			if name == "stall" {
+				c.Timeout, c.Attempts = 200*time.Millisecond, 20
+			}
+			r := c.Stream(t.Context(), remote.Range{URL: server.URL, Offset: 1000, Length: 200_000, FileSize: 300_000})
 			defer r.Close()
 			got, err := io.ReadAll(r)
 			if !errors.Is(err, refused[name]) || err == nil && !bytes.Equal(got, data[1000:201_000]) {

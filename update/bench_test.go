@@ -58,25 +58,26 @@ func manyFiles(edits int) packs {
 }
 
 func BenchmarkManyFiles(b *testing.B) {
-	s, old, next := newSite(b), manyFiles(0), manyFiles(200)
+	s := newSite(b)
 	p := s.newPlayerOnDisk(b)
-	s.publish(b, old)
+	s.publish(b, manyFiles(0))
 	b.Run("install", func(b *testing.B) { benchmarkUpdate(b, *p) })
-	p.update(b, old)
+	must(b, second(p.try()))
 	b.Run("nothing to do", func(b *testing.B) {
 		for b.Loop() {
 			must(b, second(p.try()))
 		}
 	})
 	change := release.Change{Packs: []string{filepath.Join(b.TempDir(), "game.fores")}}
-	writePack(b, disk.OS, change.Packs[0], next["game.fores"].FS(), 0)
+	writePack(b, disk.OS, change.Packs[0], manyFiles(200)["game.fores"].FS(), 0)
 	b.Run("publish", func(b *testing.B) {
 		for b.Loop() {
 			_, err := s.store.Publish(b.Context(), change, release.Options{Key: s.options.Key, DryRun: true})
 			must(b, err)
 		}
 	})
-	s.publish(b, next)
+	_, err := s.store.Publish(b.Context(), change, s.options)
+	must(b, err)
 	b.Run("delta", func(b *testing.B) { benchmarkUpdate(b, *p) })
 }
 

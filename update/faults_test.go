@@ -76,6 +76,9 @@ func (s *scenario) progress(t *testing.T, p *player) (updated int) {
 }
 
 func TestEveryDiskFault(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs more than a thousand updates")
+	}
 	t.Parallel()
 	s := newScenario(t)
 	crashdisk.EveryFault(t, s.start, func(d *crashdisk.Disk) error { return second(s.on(d).try()) },
@@ -97,6 +100,9 @@ func TestEveryNetworkFault(t *testing.T) {
 			requests := int(s.on(s.start.Clone()).update(t, s.new).Traffic.Requests)
 			passes := slices.Contains([]string{"drop", "cut", "ignore-range", "wrong-range", "429", "503"}, kind)
 			for first := range requests {
+				if testing.Short() && first != requests-1 {
+					continue
+				}
 				for _, count := range []int{1, 1000} {
 					p := s.on(s.start.Clone())
 					if kind == "stall" {

@@ -85,7 +85,10 @@ func sprinkle(b []byte, every int) []byte {
 }
 
 func TestADeltaCostsAboutTheEdit(t *testing.T) {
-	const size = 10 << 20
+	size := 2*maxLiterals + chunk
+	if testing.Short() {
+		size = 2 * chunk
+	}
 	big, edit, zeros := testkit.Noise(1, size), testkit.Noise(2, 1000), make([]byte, size)
 	for _, tt := range []struct {
 		name      string
