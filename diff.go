@@ -1,15 +1,14 @@
 package gamepak
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/compare"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/parallel"
@@ -73,34 +72,22 @@ func Diff(ctx context.Context, before, after fs.FS, o DiffOptions) ([]Change, er
 	if err != nil {
 		return nil, err
 	}
-	changes := slices.DeleteFunc(slices.Concat(candidates, removed, added), func(c Change) bool { return c.Kind == "" })
+	changes := slices.Concat(realChanges(candidates), realChanges(removed), added)
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return slices.Clip(changes), nil
+	return changes, nil
+}
+
+// realChanges drops those whose kind was cleared.
+func realChanges(changes []Change) []Change {
+	return slices.DeleteFunc(changes, func(c Change) bool { return c.Kind == "" })
 }
 
 type differ struct{ before, after side }
 
-type side struct {
-	fs.FS
-	files   listing
-	archive *Archive // if FS is one
-}
-
-func newSide(fsys fs.FS) (s side, err error) {
-	s.FS = fsys
-	s.archive, _ = fsys.(*Archive)
-	s.files, err = listFiles(fsys)
-	return s, err
-}
-
-// opener gives the content of a file, until ctx ends.
-func (s side) opener(ctx context.Context, name string) func() (io.ReadCloser, error) {
-	return compare.Until(ctx, func() (io.ReadCloser, error) { return s.Open(name) })
-}
-
 // align sorts the paths into those of both sides and those of one.
 func (d *differ) align() (both, removed, added []Change) {
 	before, after := d.before.files, d.after.files
+	both = make([]Change, 0, min(len(before), len(after)))
 	for len(before) > 0 || len(after) > 0 {
 		switch {
 		case len(after) == 0 || len(before) > 0 && before[0].Path < after[0].Path:
@@ -117,9 +104,10 @@ func (d *differ) align() (both, removed, added []Change) {
 	return both, removed, added
 }
 
-func eachChange(ctx context.Context, changes []Change, work func(context.Context, *Change) error) error {
-	batches := parallel.Batches(changes, func(c Change) int64 { return max(c.OldSize, c.NewSize) })
-	return parallel.Each(ctx, batches, func(ctx context.Context, batch []Change) error {
+func (c Change) size() int64 { return max(c.OldSize, c.NewSize) }
+
+func eachChange[C interface{ size() int64 }](ctx context.Context, changes []C, work func(context.Context, *C) error) error {
+	return parallel.Each(ctx, parallel.Batches(changes, C.size), func(ctx context.Context, batch []C) error {
 		for i := range batch {
 			if err := work(ctx, &batch[i]); err != nil {
 				return err
@@ -133,16 +121,20 @@ func (d *differ) equal(ctx context.Context, c *Change) (bool, error) {
 	if c.OldSize != c.NewSize {
 		return false, nil
 	}
-	if a, b := d.before.archive, d.after.archive; a != nil && b != nil {
-		ea, eb := a.files.find(c.Path), b.files.find(c.Path)
-		if a.rules.Checksum == b.rules.Checksum && !a.rules.Matches(ea, eb.Sum) && !b.rules.Matches(eb, ea.Sum) {
-			return false, nil
-		}
+	a, b := d.before.archive, d.after.archive
+	ea, eb := d.before.files.find(c.Path), d.after.files.find(c.Path)
+	packs := a != nil && b != nil
+	switch {
+	case packs && a.rules.Checksum == b.rules.Checksum && !a.rules.Matches(ea, eb.Sum) && !b.rules.Matches(eb, ea.Sum):
+		return false, nil
+	case d.before.sharedBy(ea) != nil || d.after.sharedBy(eb) != nil:
+		before, errBefore := d.before.digest(ctx, ea)
+		after, errAfter := d.after.digest(ctx, eb)
+		return before == after, cmp.Or(errBefore, errAfter)
+	case packs && ea.Compressed && eb.Compressed && a.rules.Codec == b.rules.Codec && ea.Stored == eb.Stored:
 		// Equal payloads need no decoding.
-		if ea.Compressed && eb.Compressed && a.rules.Codec == b.rules.Codec && ea.Stored == eb.Stored {
-			if equal, err := compare.Contents(ea.Stored, a.payloadOpener(ctx, ea), b.payloadOpener(ctx, eb)); equal || err != nil {
-				return equal, err
-			}
+		if equal, err := compare.Contents(ea.Stored, a.payloadOpener(ctx, ea), b.payloadOpener(ctx, eb)); equal || err != nil {
+			return equal, err
 		}
 	}
 	return compare.Contents(c.NewSize, d.before.opener(ctx, c.Path), d.after.opener(ctx, c.Path))
@@ -153,60 +145,39 @@ func (a *Archive) payloadOpener(ctx context.Context, e *format.Entry) func() (io
 }
 
 // findRenames turns an added file into a renamed one where a removed file had
-// its content, and clears the kind of that one. A file that kept its base name
-// is matched first. Empty files are all alike, so they only move that way.
+// its content, and clears the kind of that one.
 func (d *differ) findRenames(ctx context.Context, removed, added []Change) error {
-	oldDigests, err := d.before.digests(ctx, removed, added)
+	gone, err := d.before.hashed(ctx, removed, added)
 	if err != nil {
 		return err
 	}
-	newDigests, err := d.after.digests(ctx, added, removed)
+	come, err := d.after.hashed(ctx, added, removed)
 	if err != nil {
 		return err
 	}
-	for _, kept := range []func(string) string{path.Base, func(string) string { return "" }} {
-		gone := map[string][]*Change{}
-		for i := range removed {
-			if c := &removed[i]; c.Kind == Removed && oldDigests[c.Path] != nil && (c.OldSize > 0 || kept(c.Path) != "") {
-				key := string(oldDigests[c.Path][:]) + kept(c.Path)
-				gone[key] = append(gone[key], c)
-			}
-		}
-		for i := range added {
-			c := &added[i]
-			if c.Kind != Added || newDigests[c.Path] == nil {
-				continue
-			}
-			if key := string(newDigests[c.Path][:]) + kept(c.Path); len(gone[key]) > 0 {
-				old := gone[key][0]
-				c.Kind, c.OldPath, c.OldSize, old.Kind, gone[key] = Renamed, old.Path, old.OldSize, "", gone[key][1:]
-			}
-		}
-	}
+	// A file that kept its base name is matched first. Empty files are all alike, so they only move that way.
+	matchRenames(gone, come, path.Base)
+	gone = slices.DeleteFunc(gone, func(c hashedChange) bool { return c.Kind == "" || c.OldSize == 0 })
+	matchRenames(gone, come, func(string) string { return "" })
 	return nil
 }
 
-// digests hashes those of files that have the size of one of others.
-func (s side) digests(ctx context.Context, files, others []Change) (map[string]*[sha256.Size]byte, error) {
-	sizes := map[int64]bool{}
-	for _, c := range others {
-		sizes[c.OldSize+c.NewSize] = true
+// matchRenames pairs files that have the same content, and the same part of their path kept.
+func matchRenames(gone, come []hashedChange, kept func(path string) string) {
+	type key struct {
+		digest
+		kept string
 	}
-	files = slices.DeleteFunc(slices.Clone(files), func(c Change) bool { return !sizes[c.OldSize+c.NewSize] })
-	digests := map[string]*[sha256.Size]byte{}
-	for _, c := range files {
-		digests[c.Path] = new([sha256.Size]byte)
+	waiting := map[key][]*Change{}
+	for _, c := range gone {
+		k := key{c.digest, kept(c.Path)}
+		waiting[k] = append(waiting[k], c.Change)
 	}
-	return digests, eachChange(ctx, files, func(ctx context.Context, c *Change) error {
-		r, err := s.opener(ctx, c.Path)()
-		if err != nil {
-			return err
+	for _, c := range come {
+		if k := (key{c.digest, kept(c.Path)}); c.Kind == Added && len(waiting[k]) > 0 {
+			old := waiting[k][0]
+			c.Kind, c.OldPath, c.OldSize = Renamed, old.Path, old.OldSize
+			old.Kind, waiting[k] = "", waiting[k][1:]
 		}
-		defer r.Close()
-		h, piece := sha256.New(), buffer.Get(256<<10)
-		defer piece.Release()
-		_, err = io.CopyBuffer(h, r, piece.Bytes)
-		h.Sum(digests[c.Path][:0])
-		return err
-	})
+	}
 }

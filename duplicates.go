@@ -43,13 +43,6 @@ func (a *Archive) Duplicates(ctx context.Context, o DuplicatesOptions) ([][]stri
 	return slices.DeleteFunc(sets, func(paths []string) bool { return len(paths) == 1 }), nil
 }
 
-// nameless stands for e's payload, whichever files share it.
-func nameless(e *format.Entry) format.Entry {
-	payload := *e
-	payload.Path = ""
-	return payload
-}
-
 // firstEqualPayloads maps each payload that it had to read to the first one with its content.
 func (a *Archive) firstEqualPayloads(ctx context.Context, o DuplicatesOptions) (map[format.Entry]format.Entry, error) {
 	type suspect struct {

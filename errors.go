@@ -30,7 +30,7 @@ var (
 // Limits bound what a pack can make its reader spend. They are far above what
 // real games need. A zero field takes its default.
 type Limits struct {
-	IndexSize  int64 // bytes of decoded index; 512 MiB
+	IndexSize  int64 // bytes of decoded index, and 128 for each file; 512 MiB
 	PathLength int   // bytes in a path; 4096
 	PathDepth  int   // names in a path; 256
 	ReadSize   int64 // bytes that ReadFile or ReadInto returns; 2 GiB. Open streams any size

@@ -30,7 +30,7 @@ type Extracted struct {
 }
 
 // Extract writes the pack's files below dir, on all cores, and nothing outside
-// it. If it fails it removes what it wrote, and it replaces no file until every
+// it. It does not start if the disk has no room for them. If it fails it removes what it wrote, and it replaces no file until every
 // file has been read and checked.
 func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Extracted, error) {
 	files, err := a.files.matching(o.Patterns)
@@ -41,7 +41,7 @@ func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Ex
 	if err := a.checkWhole(total); err != nil {
 		return Extracted{}, err
 	}
-	tree, err := unpack.Begin(dir, o.Force)
+	tree, err := unpack.Begin(dir, total, o.Force)
 	if err != nil {
 		return Extracted{}, err
 	}

@@ -64,14 +64,18 @@ type part struct {
 }
 
 func (o Opener) openFile(path string) (part, error) {
-	f, err := disk.OrOS(o.Disk).Open(path)
+	fsys := disk.OrOS(o.Disk)
+	// Opening a pipe would wait for a writer, so this comes first.
+	if info, err := fsys.Stat(path); err == nil && info.IsDir() {
+		return part{}, fmt.Errorf("%s: %w: it is a folder", path, ErrNotPack)
+	} else if err == nil && !info.Mode().IsRegular() {
+		return part{}, fmt.Errorf("%s: %w: it is a pipe or a device; save the pack to a file first", path, ErrNotPack)
+	}
+	f, err := fsys.Open(path)
 	if err != nil {
 		return part{}, err
 	}
 	info, err := f.Stat()
-	if err == nil && info.IsDir() {
-		err = fmt.Errorf("%s: %w: it is a folder", path, ErrNotPack)
-	}
 	if err != nil {
 		return part{}, errors.Join(err, f.Close())
 	}

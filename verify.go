@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sort"
 
 	"github.com/gamepak/gamepak/internal/buffer"
@@ -81,8 +80,6 @@ func (a *Archive) checkPayloads(ctx context.Context, entries []*format.Entry, do
 
 func (a *Archive) base(pair int) part { return a.parts[fores.SourceOf(pair, fores.InBase)] }
 
-func entrySize(e *format.Entry) int64 { return max(e.Size, e.Stored) }
-
 // checkBatch decodes small entries side by side, so that their checksums can be
 // computed together. A large entry is always alone in its batch.
 func (a *Archive) checkBatch(ctx context.Context, batch []*format.Entry, done func(int64)) error {
@@ -111,15 +108,6 @@ func (a *Archive) checkBatch(ctx context.Context, batch []*format.Entry, done fu
 	return nil
 }
 
-// checkWhole says whether work that decodes total bytes of the pack may start.
-func (a *Archive) checkWhole(total int64) error {
-	err := a.unsafe
-	if err == nil && total > a.limits.TotalSize {
-		err = packerr.Limit("its files come to %d bytes, and the limit is %d", total, a.limits.TotalSize)
-	}
-	return a.parts[0].blame(err)
-}
-
 func (a *Archive) checkPackHash(ctx context.Context, pair int, done func(int64)) error {
 	const step = 1 << 20
 	base, sum := a.base(pair), fnv.Seed
@@ -137,19 +125,4 @@ func (a *Archive) checkPackHash(ctx context.Context, pair int, done func(int64))
 		return base.blame(packerr.Damaged("its bytes do not match its PackHash"))
 	}
 	return nil
-}
-
-// distinctExtents returns one entry for each payload, in the order of the disk.
-// Entries that make different claims about one payload each count.
-func (a *Archive) distinctExtents() []*format.Entry {
-	compare := func(a, b *format.Entry) int {
-		if byPlace := cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Offset, b.Offset)); byPlace != 0 {
-			return byPlace
-		}
-		return cmp.Or(cmp.Compare(a.Stored, b.Stored), cmp.Compare(a.Size, b.Size), cmp.Compare(a.Sum, b.Sum),
-			cmp.Compare(format.CodecNumber(a.Compressed), format.CodecNumber(b.Compressed)))
-	}
-	extents := slices.AppendSeq(make([]*format.Entry, 0, len(a.files)), a.stored())
-	slices.SortFunc(extents, compare)
-	return slices.CompactFunc(extents, func(a, b *format.Entry) bool { return compare(a, b) == 0 })
 }

@@ -160,6 +160,9 @@ func (w *Writer) Job() (encode.Job, error) {
 		return encode.Job{}, err
 	}
 	w.sources = latestByPath(w.sources, func(s *encode.Source) string { return s.Path })
+	if limits := (format.Limits{}).OrDefaults(); len(w.sources) > limits.MaxEntries() {
+		return encode.Job{}, fmt.Errorf("%d files are more than the %d that a reader takes; split them over several packs", len(w.sources), limits.MaxEntries())
+	}
 	served := w.servedNames()
 	var nesting names.Nesting
 	for _, name := range served {

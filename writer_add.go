@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/gamepak/gamepak/internal/encode"
@@ -73,6 +74,7 @@ func (w *Writer) AddFS(fsys fs.FS) error {
 	case *Archive:
 		return w.addArchive(fsys)
 	case *Folder:
+		w.sources = slices.Grow(w.sources, len(fsys.files))
 		for i := range fsys.files {
 			e := &fsys.files[i]
 			if err := w.addDiskFile(e.Path, fsys.diskPath(e.Path), e.Size); err != nil {
@@ -111,6 +113,7 @@ func (w *Writer) addArchive(a *Archive) error {
 	if err := a.checkWhole(addSizes(a.files.size(), a.raw.size())); err != nil {
 		return err
 	}
+	w.sources = slices.Grow(w.sources, len(a.files))
 	if a.Format() == w.format {
 		for e := range a.stored() {
 			if err := w.addEntry(e.Path, a, e, true); err != nil {
@@ -130,6 +133,12 @@ func (w *Writer) addArchive(a *Archive) error {
 func (w *Writer) addEntry(name string, a *Archive, e *format.Entry, rawKey bool) error {
 	payload := a.asPayload(e)
 	s := encode.Source{Path: name, Size: e.Size, Open: payload.Open, Packed: true}
+	if e.Size > cheapSize {
+		s.Identity = struct {
+			*Archive
+			format.Entry
+		}{a, nameless(e)}
+	}
 	if !w.options.Recompress {
 		s.Encoded = payload
 	}

@@ -79,6 +79,13 @@ func New(ctx context.Context, pack *gamepak.Archive, o Options) (*Report, error)
 	return r, nil
 }
 
+// A place is where a payload lies.
+type place struct {
+	pack    string
+	inPatch bool
+	offset  int64
+}
+
 // measure lists the files of pack. A shared payload counts, if it can, for a file
 // that other has too: adding or removing a copy then changes no stored size.
 func measure(ctx context.Context, pack, other *gamepak.Archive, progress func(gamepak.Progress)) ([]File, error) {
@@ -92,16 +99,17 @@ func measure(ctx context.Context, pack, other *gamepak.Archive, progress func(ga
 	}
 	inOther := func(f *File) bool { return other != nil && other.Contains(f.Path) }
 	for n, set := range sets {
-		payers := map[int64]*File{} // by the payload's offset
+		payers := map[place]*File{}
 		for _, path := range set {
 			f := find(files, path)
 			f.Duplicate = n + 1
 			e, _ := pack.Entry(path)
-			switch payer := payers[e.Offset]; {
+			at := place{e.Pack, e.InPatch, e.Offset}
+			switch payer := payers[at]; {
 			case payer == nil:
-				payers[e.Offset] = f
+				payers[at] = f
 			case inOther(f) && !inOther(payer):
-				payers[e.Offset], payer.Stored = f, 0
+				payers[at], payer.Stored = f, 0
 			default:
 				f.Stored = 0
 			}

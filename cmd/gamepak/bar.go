@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -29,7 +30,6 @@ func newBar(f *os.File) *bar {
 }
 
 func (b *bar) show(p gamepak.Progress) {
-	const cells = 30
 	if b == nil {
 		return
 	}
@@ -38,13 +38,21 @@ func (b *bar) show(p gamepak.Progress) {
 	if time.Since(b.drawn) < 100*time.Millisecond {
 		return
 	}
-	line := fmt.Sprintf("%s %d", p.Stage, p.Done)
-	if p.Total > 0 {
-		filled := int(cells * min(1, float64(p.Done)/float64(p.Total)))
-		line = fmt.Sprintf("%s [%-*s] %4s", p.Stage, cells, strings.Repeat("=", filled), percent(p.Done, p.Total))
-	}
+	columns, _, _ := term.GetSize(int(b.terminal.Fd()))
+	line := barLine(p, cmp.Or(max(columns, 0), 80))
 	fmt.Fprintf(b.terminal, "\r%-*s", b.width, line)
 	b.drawn, b.width = time.Now(), max(b.width, len(line))
+}
+
+// barLine stays short of the last column, since a line that wraps cannot be redrawn.
+func barLine(p gamepak.Progress, columns int) string {
+	line := fmt.Sprintf("%s %d", p.Stage, p.Done)
+	if p.Total > 0 {
+		cells := max(0, min(30, columns-1-len(p.Stage)-len(" [] 100%")))
+		filled := int(float64(cells) * min(1, float64(p.Done)/float64(p.Total)))
+		line = fmt.Sprintf("%s [%-*s] %4s", p.Stage, cells, strings.Repeat("=", filled), percent(p.Done, p.Total))
+	}
+	return line[:min(len(line), columns-1)]
 }
 
 func (b *bar) clear() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -44,9 +45,25 @@ func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.out, format
 
 // printJSON prints a whole result.
 func (c *console) printJSON(result any) error {
-	encoder := json.NewEncoder(c.out)
+	encoder := json.NewEncoder(inertJSON{c.out})
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)
+}
+
+// inertJSON escapes the hazards that package json leaves as they are. Each write must be whole runes.
+type inertJSON struct{ out *bufio.Writer }
+
+func (w inertJSON) Write(text []byte) (int, error) {
+	for rest := text; ; {
+		i := bytes.IndexFunc(rest, func(r rune) bool { return r > '~' && isHazard(r) })
+		if i < 0 {
+			_, err := w.out.Write(rest)
+			return len(text), err
+		}
+		r, width := utf8.DecodeRune(rest[i:])
+		fmt.Fprintf(w.out, `%s\u%04x`, rest[:i], r)
+		rest = rest[i+width:]
+	}
 }
 
 // say prints one message, with anything that a terminal would obey escaped.

@@ -33,6 +33,8 @@ type Source struct {
 	// Encoded is this content as another pack holds it. Open must then check
 	// the content against that pack's checksum.
 	Encoded *Payload
+	// Identity, if not nil, is equal only for sources with the same content.
+	Identity any
 }
 
 // A Payload is an extent of another pack.
@@ -86,6 +88,7 @@ type run struct {
 	sources []Source
 	out     *output
 	twins   *twins
+	repeats repeats
 }
 
 func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
@@ -98,7 +101,9 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 	if o.Progress == nil {
 		o.Progress = func(int64) {}
 	}
+	sources, repeats := setAside(sources, o.Store)
 	return &run{
+		repeats: repeats,
 		Options: o,
 		Result:  Result{Entries: make([]format.Entry, len(sources))},
 		sources: sources,
@@ -119,10 +124,14 @@ func (r *run) writePayloads(ctx context.Context) error {
 		batches = append(batches, &batch{first: first, sources: sources})
 		first += len(sources)
 	}
-	return parallel.Ordered(ctx, slices.Values(batches), r.prepare, func(b *batch) error {
+	err := parallel.Ordered(ctx, slices.Values(batches), r.prepare, func(b *batch) error {
 		if b.isLarge() {
 			return r.writeLarge(ctx, b.first, b.plans[0])
 		}
 		return r.writeBatch(b)
 	})
+	if err == nil {
+		r.addRepeats()
+	}
+	return err
 }

@@ -63,10 +63,19 @@ func (f *Format) CheckEntry(e *Entry, begin, end int64) error {
 	return nil
 }
 
-// Room refuses a count of records, each of at least recordSize bytes, that index cannot hold.
-func Room(index []byte, count uint32, recordSize int) error {
+// MaxEntries is how many entries fit the limit on an index, once they are in memory.
+func (l *Limits) MaxEntries() int {
+	const entryCost = 128
+	return int(l.IndexSize / entryCost)
+}
+
+// CheckCount refuses too many records, or more of at least recordSize bytes than index can hold.
+func (l *Limits) CheckCount(index []byte, count uint32, recordSize int) error {
 	if uint64(count) > uint64(len(index)/recordSize) {
 		return packerr.Damaged("an index of %d bytes cannot hold the declared %d entries", len(index), count)
+	}
+	if int(count) > l.MaxEntries() {
+		return packerr.Limit("its index has %d entries, and the limit of %d bytes allows %d", count, l.IndexSize, l.MaxEntries())
 	}
 	return nil
 }

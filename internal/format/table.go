@@ -24,7 +24,7 @@ func (t Table) fieldsSize() int { return 3*8 + t.CodecSize + 4 }
 // Parse reads count records.
 func (t Table) Parse(b []byte, count uint32, limits Limits) ([]Entry, error) {
 	le, fieldsSize := binary.LittleEndian, t.fieldsSize()
-	if err := Room(b, count, t.LengthSize+fieldsSize); err != nil {
+	if err := limits.CheckCount(b, count, t.LengthSize+fieldsSize); err != nil {
 		return nil, err
 	}
 	lengthMask := uint64(1)<<(8*t.LengthSize) - 1

@@ -111,11 +111,15 @@ func (l List) Match(name string, isFolder bool) (selected, decided bool) {
 	if len(l) == 0 {
 		return false, false
 	}
-	name = norm.NFC.String(name)
-	for i := len(l) - 1; i >= 0; i-- {
-		p, subject := l[i], name
-		if !p.anchored {
-			subject = path.Base(name)
+	return l.match(norm.NFC.String(name), isFolder)
+}
+
+func (l List) match(name string, isFolder bool) (selected, decided bool) {
+	base := path.Base(name)
+	for _, p := range slices.Backward(l) {
+		subject := base
+		if p.anchored {
+			subject = name
 		}
 		if (isFolder || !p.folderOnly) && doublestar.MatchUnvalidated(p.glob, subject) {
 			return !p.negated, true
@@ -126,8 +130,12 @@ func (l List) Match(name string, isFolder bool) (selected, decided bool) {
 
 // Covers reports whether the list selects a file, or a folder that it lies in.
 func (l List) Covers(file string) bool {
-	for name := file; name != "." && len(l) > 0; name = path.Dir(name) {
-		if selected, decided := l.Match(name, name != file); decided {
+	if len(l) == 0 {
+		return false
+	}
+	file = norm.NFC.String(file)
+	for end := len(file); end > 0; end = strings.LastIndexByte(file[:end], '/') {
+		if selected, decided := l.match(file[:end], end < len(file)); decided {
 			return selected
 		}
 	}
@@ -138,11 +146,14 @@ func (l List) Covers(file string) bool {
 // Negated patterns do not count.
 func (l List) Idle(files iter.Seq[string]) int {
 	return slices.IndexFunc(l, func(p pattern) bool {
+		if p.negated {
+			return false
+		}
 		for file := range files {
-			if p.negated || (List{p}).Covers(file) {
+			if (List{p}).Covers(file) {
 				return false
 			}
 		}
-		return !p.negated
+		return true
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 // Unportable returns a warning for each file or folder that Windows cannot
 // create, and for each that clashes with another by case or Unicode form. The
-// paths must be sorted.
+// paths must be sorted. However deep a path is, it gets at most one of each kind.
 func Unportable(paths iter.Seq[string]) []string {
 	var warnings []string
 	// One set of folded names for each folder that the current path lies in.
@@ -17,17 +17,20 @@ func Unportable(paths iter.Seq[string]) []string {
 	previous := ""
 	for path := range paths {
 		depth, start := 0, 0
+		uncreatable, clashes := false, false
 		for segment := range strings.SplitSeq(path, "/") {
 			end := start + len(segment)
 			depth, start = depth+1, end+1
 			if end < len(path) && strings.HasPrefix(previous, path[:end+1]) {
 				continue
 			}
-			if problem := windowsProblem(segment); problem != "" {
+			if problem := windowsProblem(segment); problem != "" && !uncreatable {
+				uncreatable = true
 				warnings = append(warnings, fmt.Sprintf("Windows cannot create %q: %s", path[:end], problem))
 			}
 			folded := Fold(segment)
-			if other, ok := siblings[depth-1][folded]; ok {
+			if other, ok := siblings[depth-1][folded]; ok && !clashes {
+				clashes = true
 				warnings = append(warnings, fmt.Sprintf("%q and %q differ only by case or Unicode form, so they are one name on Windows and macOS", other, path[:end]))
 			}
 			siblings[depth-1][folded] = path[:end]

@@ -11,14 +11,21 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/glob"
+	"github.com/gamepak/gamepak/internal/pairfile"
 )
 
-const ignoreFile = ".gamepakignore"
+const (
+	ignoreFile = ".gamepakignore"
+	// maxRoutes is how often links may lead to one folder. Thirty folders that
+	// each link twice to the next would otherwise stand for a billion.
+	maxRoutes = 10_000
+)
 
 // ErrLinkLeaves is the error for a symbolic link that leads out of the folder.
 var ErrLinkLeaves = errors.New("the link leaves the folder")
@@ -47,6 +54,9 @@ type scanner struct {
 	outputs          []string // resolved likewise
 	include, exclude glob.List
 	group            *errgroup.Group
+
+	mu     sync.Mutex
+	routes map[string]int // by the folder that links lead to
 }
 
 // A folder is filled in by the goroutine that reads it.
@@ -67,7 +77,7 @@ type child struct {
 
 // Folder scans dir on all cores.
 func Folder(ctx context.Context, dir string, o Options) (found Found, err error) {
-	s := &scanner{Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output)}
+	s := &scanner{Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), routes: map[string]int{}}
 	if s.include, err = glob.New(o.Include); err != nil {
 		return found, err
 	}
@@ -118,8 +128,8 @@ func outputs(path string) []string {
 		return nil // a folder that does not exist yet holds nothing
 	}
 	path = filepath.Join(dir, filepath.Base(path))
-	if stem, ok := strings.CutSuffix(path, ".fores"); ok {
-		return []string{path, stem + ".patch.fores", path + ".fobackup"}
+	if pairfile.IsBase(path) {
+		return []string{path, pairfile.PatchOf(path), path + pairfile.BackupSuffix}
 	}
 	return []string{path}
 }
@@ -128,7 +138,6 @@ func (s *scanner) read(ctx context.Context, f *folder) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// Through a Root, each file is looked up by its name and not by its whole path.
 	entries, err := readDir(Join(s.dir, f.prefix))
 	if err != nil {
 		return err
@@ -156,6 +165,7 @@ func (s *scanner) read(ctx context.Context, f *folder) error {
 	return nil
 }
 
+// readDir goes through a Root, so that each file is looked up by its name and not by its whole path.
 func readDir(dir string) ([]fs.DirEntry, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -171,6 +181,10 @@ func readDir(dir string) ([]fs.DirEntry, error) {
 }
 
 func readIgnores(path string) (glob.List, error) {
+	// A pipe or a device would never end.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file; remove it, or make it a file of patterns", path)
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -200,7 +214,10 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 	reason := s.reasonToSkip(f, name, d.Name(), info.IsDir())
 	real := ""
 	if reason == "" && isLink {
-		if real, err = s.follow(f, name); err != nil {
+		if real, err = s.follow(f, name); err == nil && info.IsDir() {
+			err = s.countRoute(real)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -264,6 +281,15 @@ func (s *scanner) follow(f *folder, name string) (real string, err error) {
 		}
 	}
 	return real, nil
+}
+
+func (s *scanner) countRoute(folder string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.routes[folder]++; s.routes[folder] > maxRoutes {
+		return fmt.Errorf("links lead to %s in more than %d ways; remove or exclude them", folder, maxRoutes)
+	}
+	return nil
 }
 
 func within(dir, path string) bool {

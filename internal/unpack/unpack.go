@@ -31,8 +31,9 @@ type Tree struct {
 	committed bool
 }
 
-// Begin makes dir if it is absent. Unless replace is set, an existing file is an error.
-func Begin(dir string, replace bool) (*Tree, error) {
+// Begin makes dir if it is absent, and checks that it has room for size bytes.
+// Unless replace is set, an existing file is an error.
+func Begin(dir string, size int64, replace bool) (*Tree, error) {
 	t := &Tree{replace: replace, waiting: map[string]string{}}
 	for d := filepath.Clean(dir); d != filepath.Dir(d); d = filepath.Dir(d) {
 		if _, err := os.Lstat(d); !errors.Is(err, fs.ErrNotExist) {
@@ -41,6 +42,9 @@ func Begin(dir string, replace bool) (*Tree, error) {
 		t.outside = append(t.outside, d)
 	}
 	err := os.MkdirAll(dir, 0o777)
+	if free, known := osfile.FreeSpace(dir); err == nil && known && free < uint64(size) {
+		err = fmt.Errorf("%s has no room: the files take %d bytes, and %d are free; free some space, or extract fewer files", dir, size, free)
+	}
 	if err == nil {
 		t.root, err = os.OpenRoot(dir)
 	}
@@ -185,6 +189,9 @@ func (c *Cursor) enter(prefix string) (*os.Root, error) {
 			folder, err = c.tree.root.OpenRoot(name)
 		}
 		if err != nil {
+			if info, statErr := c.tree.root.Stat(name); statErr == nil && !info.IsDir() {
+				err = errors.New("a file is in the way of this folder")
+			}
 			return nil, c.tree.explain("open", name, err)
 		}
 		c.folders = append(c.folders, openFolder{folder, name + "/"})

@@ -27,7 +27,7 @@ const forbiddenInPaths = ":"
 // ParseIndex reads a base's catalog or a patch's. Which sources exist, and
 // where their payloads may lie, is for the caller to check.
 func (layout) ParseIndex(index []byte, h format.Header, limits format.Limits) ([]format.Entry, error) {
-	if err := format.Room(index, h.Count, recordSize); err != nil {
+	if err := limits.CheckCount(index, h.Count, recordSize); err != nil {
 		return nil, err
 	}
 	entries := make([]format.Entry, h.Count)
@@ -55,6 +55,7 @@ type pool struct {
 	start    uint64
 	limits   format.Limits
 	previous string
+	total    int64 // of the texts so far, which may overlap
 }
 
 // text resolves the offset and length that start a record.
@@ -62,6 +63,9 @@ func (p *pool) text(record []byte) (string, error) {
 	offset, length := uint64(le.Uint32(record)), uint64(le.Uint32(record[4:]))
 	if offset < p.start || offset+length > uint64(len(p.index)) {
 		return "", packerr.Damaged("a path lies outside the string pool")
+	}
+	if p.total += int64(length); p.total > p.limits.IndexSize {
+		return "", packerr.Limit("its paths come to more than the %d bytes that an index may take", p.limits.IndexSize)
 	}
 	text := format.Text(p.index[offset : offset+length])
 	return text, p.limits.CheckPath(text)

@@ -165,6 +165,9 @@ func parseIndexBody(body []byte, packs, count uint32, limits format.Limits) (*In
 	if texts.start > uint64(len(body)) {
 		return nil, packerr.Damaged("%d bytes cannot hold the declared %d packs and %d entries", len(body), packs, count)
 	}
+	if err := limits.CheckCount(body, count, indexRecordSize); err != nil {
+		return nil, err
+	}
 	x := &Index{Packs: make([]IndexedPack, packs), Entries: make([]format.Entry, count)}
 	for i := range x.Packs {
 		name, err := texts.text(body)
