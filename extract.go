@@ -51,6 +51,9 @@ func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Ex
 		cursor := tree.Cursor()
 		defer cursor.Close()
 		for i := range batch {
+			if err := ctx.Err(); err != nil { // a batch of deep paths is long work
+				return err
+			}
 			f, err := cursor.Create(batch[i].Path)
 			if err != nil {
 				return err

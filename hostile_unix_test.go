@@ -21,6 +21,9 @@ func TestPipesAreNotWaitedFor(t *testing.T) {
 	wantError(t, err, gamepak.ErrNotPack, "a pipe or a device")
 	_, err = gamepak.ScanFolder(t.Context(), dir, gamepak.FolderOptions{})
 	wantError(t, err, nil, "not a regular file")
+	pack := packOf(t, gamepak.RPAK, testkit.Files{".gamepakignore/a": nil})
+	_, err = mustOpenBytes(t, pack).Extract(t.Context(), dir, gamepak.ExtractOptions{})
+	wantError(t, err, nil, "a file is in the way")
 }
 
 func TestLinksThatMultiplyAreRefused(t *testing.T) {

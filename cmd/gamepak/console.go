@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"strconv"
 	"strings"
@@ -48,6 +49,24 @@ func (c *console) printJSON(result any) error {
 	encoder := json.NewEncoder(inertJSON{c.out})
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)
+}
+
+// printJSONList prints an array as printJSON would, but holds one item at a time.
+func printJSONList[T any](c *console, items iter.Seq[T]) error {
+	c.printf("[")
+	separator, end := "\n  ", "]\n"
+	for item := range items {
+		text, err := json.MarshalIndent(item, "  ", "  ")
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(inertJSON{c.out}, "%s%s", separator, text); err != nil {
+			return err
+		}
+		separator, end = ",\n  ", "\n]\n"
+	}
+	c.printf("%s", end)
+	return nil
 }
 
 // inertJSON escapes the hazards that package json leaves as they are. Each write must be whole runes.

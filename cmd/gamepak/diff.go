@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
@@ -47,7 +49,7 @@ A folder counts for what pack would take from it.`,
 
 func (c *console) printChanges(changes []gamepak.Change) error {
 	if c.json {
-		return c.printJSON(append([]gamepak.Change{}, changes...))
+		return printJSONList(c, slices.Values(changes))
 	}
 	kinds, growth := map[gamepak.ChangeKind]int{}, int64(0)
 	for _, change := range changes {

@@ -15,8 +15,22 @@ import (
 
 // addOutputFlag adds the required -o. The word in backquotes in usage names its value.
 func addOutputFlag(cmd *cobra.Command, path *string, usage string) {
-	cmd.Flags().StringVarP(path, "output", "o", "", usage)
+	cmd.Flags().VarP((*pathFlag)(path), "output", "o", usage)
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
+}
+
+// A pathFlag is never empty, as it would be after a script's unset variable.
+type pathFlag string
+
+func (f *pathFlag) String() string { return string(*f) }
+func (*pathFlag) Type() string     { return "string" }
+
+func (f *pathFlag) Set(path string) error {
+	if path == "" {
+		return errors.New("the path is empty")
+	}
+	*f = pathFlag(path)
+	return nil
 }
 
 // addFolderFlags adds the flags that say what a folder contributes.

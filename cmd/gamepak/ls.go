@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +19,7 @@ func newLsCommand(c *console) *cobra.Command {
 		Args: needs("PACK"),
 		RunE: c.withPack(func(_ context.Context, pack *gamepak.Archive, _ []string) error {
 			if c.json {
-				return c.printJSON(slices.AppendSeq(make([]gamepak.Entry, 0, pack.Len()), pack.Entries()))
+				return printJSONList(c, pack.Entries())
 			}
 			for e := range pack.Entries() {
 				if long {

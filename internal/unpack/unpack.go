@@ -3,7 +3,6 @@
 package unpack
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,7 +25,7 @@ type Tree struct {
 	outside []string // the folders that Begin made, deepest first
 
 	mu        sync.Mutex
-	made      []string          // files and folders, below root
+	made      []string          // below root; folders end in a slash
 	waiting   map[string]string // the temporary name of each replacement
 	committed bool
 }
@@ -75,7 +74,7 @@ func (t *Tree) checkClashes() error {
 	if len(t.waiting) == 0 {
 		return nil
 	}
-	all := slices.Clone(t.made)
+	all := slices.DeleteFunc(slices.Clone(t.made), func(name string) bool { return strings.HasSuffix(name, "/") })
 	for name := range t.waiting {
 		all = append(all, name)
 	}
@@ -101,9 +100,14 @@ func (t *Tree) Close() error {
 	}
 	// In reverse order a folder comes after all that it holds.
 	slices.Sort(t.made)
+	cursor := t.Cursor()
 	for _, name := range slices.Backward(t.made) {
-		_ = t.root.Remove(name) // a folder that someone else has used stays
+		prefix, base := path.Split(strings.TrimSuffix(name, "/"))
+		if folder, err := cursor.enter(prefix, false); err == nil {
+			_ = folder.Remove(base) // a folder that someone else has used stays
+		}
 	}
+	cursor.Close()
 	err := t.root.Close()
 	t.removeOutside()
 	return err
@@ -121,97 +125,4 @@ func (t *Tree) explain(op, name string, err error) error {
 		err = inner.Err
 	}
 	return &fs.PathError{Op: op, Path: filepath.Join(t.root.Name(), name), Err: err}
-}
-
-// A Cursor creates files on one goroutine. It keeps the folders above the last
-// file open, so files in sorted order cost one lookup each.
-type Cursor struct {
-	tree    *Tree
-	folders []openFolder // the root first
-	made    []string
-}
-
-type openFolder struct {
-	*os.Root
-	prefix string // its path with a slash, or "" for the root
-}
-
-// Cursor returns a new cursor.
-func (t *Tree) Cursor() *Cursor { return &Cursor{tree: t, folders: []openFolder{{Root: t.root}}} }
-
-// Create makes the file with a canonical name, and the folders above it.
-func (c *Cursor) Create(name string) (*os.File, error) {
-	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL | osfile.NoPoll
-	if problem := names.ProblemHere(name); problem != "" {
-		return nil, c.tree.explain("create", name, errors.New(problem))
-	}
-	prefix, base := path.Split(name)
-	folder, err := c.enter(prefix)
-	if err != nil {
-		return nil, err
-	}
-	made := name
-	f, err := folder.OpenFile(base, flags, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		if info, statErr := folder.Lstat(base); statErr == nil && info.IsDir() {
-			err = errors.New("a folder is in the way")
-		} else if c.tree.replace {
-			base = ".gamepak-" + rand.Text()
-			made = prefix + base
-			f, err = folder.OpenFile(base, flags, 0o666)
-			c.tree.mu.Lock()
-			c.tree.waiting[name] = made
-			c.tree.mu.Unlock()
-		}
-	}
-	if err != nil {
-		return nil, c.tree.explain("create", name, err)
-	}
-	c.made = append(c.made, made)
-	return f, nil
-}
-
-// enter opens the folder with this prefix, making what is absent on the way.
-func (c *Cursor) enter(prefix string) (*os.Root, error) {
-	for !strings.HasPrefix(prefix, c.top().prefix) {
-		c.leave()
-	}
-	for parent := c.top(); parent.prefix != prefix; parent = c.top() {
-		base, _, _ := strings.Cut(prefix[len(parent.prefix):], "/")
-		name := prefix[:len(parent.prefix)+len(base)]
-		if err := parent.Mkdir(base, 0o777); err == nil {
-			c.made = append(c.made, name)
-		} else if !errors.Is(err, fs.ErrExist) {
-			return nil, c.tree.explain("create", name, err)
-		}
-		folder, err := parent.OpenRoot(base)
-		if err != nil { // perhaps a link to elsewhere in the tree
-			folder, err = c.tree.root.OpenRoot(name)
-		}
-		if err != nil {
-			if info, statErr := c.tree.root.Stat(name); statErr == nil && !info.IsDir() {
-				err = errors.New("a file is in the way of this folder")
-			}
-			return nil, c.tree.explain("open", name, err)
-		}
-		c.folders = append(c.folders, openFolder{folder, name + "/"})
-	}
-	return c.top().Root, nil
-}
-
-func (c *Cursor) top() openFolder { return c.folders[len(c.folders)-1] }
-
-func (c *Cursor) leave() {
-	_ = c.top().Close() // only read from
-	c.folders = c.folders[:len(c.folders)-1]
-}
-
-// Close hands what the cursor made to its tree.
-func (c *Cursor) Close() {
-	for len(c.folders) > 1 {
-		c.leave()
-	}
-	c.tree.mu.Lock()
-	defer c.tree.mu.Unlock()
-	c.tree.made = append(c.tree.made, c.made...)
 }
