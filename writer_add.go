@@ -2,6 +2,7 @@ package gamepak
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -211,7 +212,7 @@ func (l listing) withSlashes() (original map[string]string, err error) {
 			continue
 		}
 		if other, taken := original[slashed]; taken || l.find(slashed) != nil {
-			return nil, fmt.Errorf("%q and %q become one name in a pack; rename one", name, max(other, slashed))
+			return nil, fmt.Errorf("%q and %q become one name in a pack; rename one", name, cmp.Or(other, slashed))
 		}
 		original[slashed] = name
 	}

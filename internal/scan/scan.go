@@ -1,9 +1,8 @@
-// Package scan finds the files that a folder contributes to a pack.
+// Package scan finds the files that a folder contributes to a pack. Begin with [Folder].
 package scan
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -20,15 +19,7 @@ import (
 	"github.com/gamepak/gamepak/internal/pairfile"
 )
 
-const (
-	ignoreFile = ".gamepakignore"
-	// maxRoutes is how often links may lead to one folder. Thirty folders that
-	// each link twice to the next would otherwise stand for a billion.
-	maxRoutes = 10_000
-)
-
-// ErrLinkLeaves is the error for a symbolic link that leads out of the folder.
-var ErrLinkLeaves = errors.New("the link leaves the folder")
+const ignoreFile = ".gamepakignore"
 
 // Options mirror the root package's FolderOptions, which documents them.
 type Options struct {
@@ -63,7 +54,7 @@ type scanner struct {
 type folder struct {
 	parent   *folder
 	prefix   string // its path with a slash, or "" for the root
-	real     string // where it is on disk, with links resolved
+	resolved string // where it is on disk, with links resolved
 	ignores  glob.List
 	children []child
 	leftOut  []LeftOut
@@ -94,7 +85,7 @@ func Folder(ctx context.Context, dir string, o Options) (found Found, err error)
 	}
 	s.group, ctx = errgroup.WithContext(ctx)
 	s.group.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	root := &folder{real: s.root}
+	root := &folder{resolved: s.root}
 	s.group.Go(func() error { return s.read(ctx, root) })
 	if err := s.group.Wait(); err != nil {
 		return found, err
@@ -111,14 +102,6 @@ func Join(dir, name string) string {
 		dir += string(filepath.Separator)
 	}
 	return dir + filepath.FromSlash(name)
-}
-
-func resolve(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }
 
 // outputs returns the files that writing the pack at path replaces or retires.
@@ -212,10 +195,10 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 	}
 	// A link that is left out may be as broken as it likes.
 	reason := s.reasonToSkip(f, name, d.Name(), info.IsDir())
-	real := ""
+	resolved := ""
 	if reason == "" && isLink {
-		if real, err = s.follow(f, name); err == nil && info.IsDir() {
-			err = s.countRoute(real)
+		if resolved, err = s.follow(f, name); err == nil && info.IsDir() {
+			err = s.countRoute(resolved)
 		}
 		if err != nil {
 			return err
@@ -224,11 +207,11 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 	switch {
 	case reason != "":
 	case info.IsDir():
-		if real == "" {
-			real = Join(f.real, d.Name())
+		if resolved == "" {
+			resolved = Join(f.resolved, d.Name())
 		}
-		f.children = append(f.children, child{path: name + "/", folder: &folder{parent: f, prefix: name + "/", real: real}})
-	case slices.Contains(s.outputs, real):
+		f.children = append(f.children, child{path: name + "/", folder: &folder{parent: f, prefix: name + "/", resolved: resolved}})
+	case slices.Contains(s.outputs, resolved):
 		reason = "output"
 	case !info.Mode().IsRegular():
 		reason = "special"
@@ -243,7 +226,7 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 
 func (s *scanner) reasonToSkip(f *folder, name, base string, isFolder bool) string {
 	for _, output := range s.outputs {
-		if strings.HasSuffix(output, base) && output == Join(f.real, base) {
+		if strings.HasSuffix(output, base) && output == Join(f.resolved, base) {
 			return "output"
 		}
 	}
@@ -261,40 +244,6 @@ func (s *scanner) reasonToSkip(f *folder, name, base string, isFolder bool) stri
 		return "excluded"
 	}
 	return ""
-}
-
-// follow returns where the link called name, in f, leads.
-func (s *scanner) follow(f *folder, name string) (real string, err error) {
-	link := Join(s.dir, name)
-	real, err = resolve(link)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("%s is a link to nothing; mend, remove or exclude it", link)
-	case err != nil:
-		return "", fmt.Errorf("%s is a link that loops or cannot be followed: %w", link, err)
-	case !s.FollowSymlinks && !within(s.root, real):
-		return "", fmt.Errorf("%s: %w for %s", link, ErrLinkLeaves, real)
-	}
-	for above := f; above != nil; above = above.parent {
-		if within(real, above.real) {
-			return "", fmt.Errorf("%s is a link that loops back to %s; remove or exclude it", link, real)
-		}
-	}
-	return real, nil
-}
-
-func (s *scanner) countRoute(folder string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.routes[folder]++; s.routes[folder] > maxRoutes {
-		return fmt.Errorf("links lead to %s in more than %d ways; remove or exclude them", folder, maxRoutes)
-	}
-	return nil
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func (f *folder) count() (files int) {

@@ -1,0 +1,57 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+)
+
+// maxRoutes is how often links may lead to one folder. Thirty folders that
+// each link twice to the next would otherwise stand for a billion.
+const maxRoutes = 10_000
+
+// ErrLinkLeaves is the error for a symbolic link that leads out of the folder.
+var ErrLinkLeaves = errors.New("the link leaves the folder")
+
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// follow returns where the link called name, in f, leads.
+func (s *scanner) follow(f *folder, name string) (resolved string, err error) {
+	link := Join(s.dir, name)
+	resolved, err = resolve(link)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("%s is a link to nothing; mend, remove or exclude it", link)
+	case err != nil:
+		return "", fmt.Errorf("%s is a link that loops or cannot be followed: %w", link, err)
+	case !s.FollowSymlinks && !within(s.root, resolved):
+		return "", fmt.Errorf("%s: %w for %s", link, ErrLinkLeaves, resolved)
+	}
+	for above := f; above != nil; above = above.parent {
+		if within(resolved, above.resolved) {
+			return "", fmt.Errorf("%s is a link that loops back to %s; remove or exclude it", link, resolved)
+		}
+	}
+	return resolved, nil
+}
+
+func (s *scanner) countRoute(folder string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.routes[folder]++; s.routes[folder] > maxRoutes {
+		return fmt.Errorf("links lead to %s in more than %d ways; remove or exclude them", folder, maxRoutes)
+	}
+	return nil
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
