@@ -3,46 +3,39 @@ package lua
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
 
-	"github.com/gamepak/gamepak/rayzr"
+	"github.com/gamepak/gamepak/rayzr/internal/require"
 )
 
-// library says what is left of a standard library: the members that reach
-// nothing outside the state, and those whose first arguments are paths.
-type library struct {
-	harmless []string
-	paths    map[string]int
-}
-
-var libraries = map[string]library{
-	"os": {[]string{"clock", "date", "difftime", "time"}, map[string]int{"remove": 1, "rename": 2}},
-	"io": {
-		[]string{"close", "flush", "read", "write", "type", "stdin", "stdout", "stderr"},
-		map[string]int{"open": 1, "lines": 1, "input": 1, "output": 1},
-	},
-	// The rest of debug could fetch an unconfined function from the call stack.
-	"debug":   {harmless: []string{"traceback"}},
-	"package": {harmless: []string{"loaded", "preload", "loaders", "config", "path", "cpath", "seeall"}},
+// harmless lists the members of the standard libraries that reach nothing outside the state.
+var harmless = map[string][]string{
+	"io":      nil,
+	"os":      {"clock", "date", "difftime", "time"},
+	"debug":   {"traceback"}, // the rest could fetch an unconfined function from the call stack
+	"package": {"loaded", "preload", "loaders", "config", "path", "cpath", "seeall"},
 }
 
 func (b *Binding) confine(state *glua.LState) {
-	registry := state.Get(glua.RegistryIndex).(*glua.LTable)
-	for name, rules := range libraries {
-		member := state.GetGlobal(name)
-		if loaded, ok := registry.RawGetString("_LOADED").(*glua.LTable); ok && member == glua.LNil {
-			member = loaded.RawGetString(name) // hidden by the host, but there for require
-		}
-		if table, ok := member.(*glua.LTable); ok {
-			b.confineLibrary(state, table, rules)
+	for name, kept := range harmless {
+		if table := library(state, name); table != nil {
+			keepOnly(table, kept)
 		}
 	}
+	if table := library(state, "io"); table != nil {
+		installIO(state, table, b.folder, cmp.Or[io.Writer](b.options.Stdout, os.Stdout))
+	}
+	if table := library(state, "os"); table != nil {
+		state.SetFuncs(table, map[string]glua.LGFunction{"remove": b.remove, "rename": b.rename})
+	}
 	// The first searcher is package.preload; the others read any file.
-	if searchers, ok := registry.RawGetString("_LOADERS").(*glua.LTable); ok {
+	if searchers, ok := state.GetField(state.Get(glua.RegistryIndex), "_LOADERS").(*glua.LTable); ok {
 		for searchers.Len() > 1 {
 			searchers.Remove(searchers.Len())
 		}
@@ -59,42 +52,41 @@ func (b *Binding) confine(state *glua.LState) {
 	}
 }
 
-func (b *Binding) confineLibrary(state *glua.LState, table *glua.LTable, rules library) {
-	members := map[string]glua.LValue{}
-	table.ForEach(func(key, value glua.LValue) { members[key.String()] = value })
-	for name, member := range members {
-		if n := rules.paths[name]; n > 0 {
-			table.RawSetString(name, state.NewFunction(b.withPathsInside(member, n)))
-		} else if !slices.Contains(rules.harmless, name) {
-			table.RawSetString(name, glua.LNil)
-		}
+// library returns a standard library, even one that the host has left only to require, or nil if it is not open.
+func library(state *glua.LState, name string) *glua.LTable {
+	member := state.GetGlobal(name)
+	if loaded, ok := state.GetField(state.Get(glua.RegistryIndex), "_LOADED").(*glua.LTable); ok && member == glua.LNil {
+		member = loaded.RawGetString(name)
 	}
+	table, _ := member.(*glua.LTable)
+	return table
 }
 
-// withPathsInside wraps a function whose first n arguments may be paths.
-func (b *Binding) withPathsInside(original glua.LValue, n int) glua.LGFunction {
-	return func(state *glua.LState) int {
-		args := state.GetTop()
-		for i := 1; i <= min(n, args); i++ {
-			if glua.LVCanConvToString(state.Get(i)) {
-				path, err := b.folder.below(state.ToString(i))
-				if err != nil {
-					return failed(state, err)
-				}
-				state.Replace(i, glua.LString(path))
-			}
+func keepOnly(table *glua.LTable, kept []string) {
+	table.ForEach(func(key, _ glua.LValue) {
+		if !slices.Contains(kept, key.String()) {
+			table.RawSet(key, glua.LNil)
 		}
-		state.Insert(original, 1)
-		state.Call(args, glua.MultRet)
-		return state.GetTop()
-	}
+	})
 }
 
-// failed returns nil and a message, as Lua's own file functions do.
-func failed(state *glua.LState, err error) int {
-	state.Push(glua.LNil)
-	state.Push(glua.LString(err.Error()))
-	return 2
+// results returns values or, as Lua's own file functions do after a failure, nil and a message.
+func results(state *glua.LState, err error, values ...glua.LValue) int {
+	if err != nil {
+		values = []glua.LValue{glua.LNil, glua.LString(err.Error())}
+	}
+	for _, v := range values {
+		state.Push(v)
+	}
+	return len(values)
+}
+
+func (b *Binding) remove(state *glua.LState) int {
+	return results(state, b.folder.Remove(state.CheckString(1)), glua.LTrue)
+}
+
+func (b *Binding) rename(state *glua.LState) int {
+	return results(state, b.folder.Rename(state.CheckString(1), state.CheckString(2)), glua.LTrue)
 }
 
 // chunk compiles a file that read_file finds. It returns nil if there is none.
@@ -107,7 +99,7 @@ func (b *Binding) chunk(state *glua.LState, name string) (*glua.LFunction, error
 }
 
 func (b *Binding) searchModule(state *glua.LState) int {
-	files := rayzr.ModuleFiles(state.CheckString(1))
+	files := require.Files(state.CheckString(1))
 	for _, file := range files {
 		chunk, err := b.chunk(state, file)
 		if err != nil {
@@ -126,7 +118,7 @@ func (b *Binding) loadFile(state *glua.LState) int {
 	name := state.CheckString(1)
 	chunk, err := b.chunk(state, name)
 	if chunk == nil {
-		return failed(state, cmp.Or(err, fmt.Errorf("%s: %w", name, fs.ErrNotExist)))
+		return results(state, cmp.Or(err, fmt.Errorf("%s: %w", name, fs.ErrNotExist)))
 	}
 	state.Push(chunk)
 	return 1

@@ -1,22 +1,27 @@
 package lua
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gamepak/gamepak/disk"
 )
 
-// folder is the part of the disk that scripts may reach.
-type folder struct{ *os.Root }
+// folder is the part of the disk that scripts may reach. It is a [disk.FS] of
+// the paths that scripts give, and its root refuses each one that leads out.
+type folder struct{ root *os.Root }
 
 // local returns a script's path as one from the folder, which it may also spell in full.
 func (f folder) local(name string) (string, error) {
 	local := filepath.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if filepath.IsAbs(local) {
-		local, _ = filepath.Rel(f.Name(), local) // "" if it is on another drive
+		local, _ = filepath.Rel(f.root.Name(), local) // "" if it is on another drive
 	}
 	if name == "" || !filepath.IsLocal(local) {
 		return "", fmt.Errorf("%q is outside the folder that scripts may use", name)
@@ -24,24 +29,53 @@ func (f folder) local(name string) (string, error) {
 	return local, nil
 }
 
-// onDisk returns a path for code that takes no os.Root, having checked that no
-// link on it leads out. A script can make no link, so it cannot change that later.
-func (f folder) onDisk(name string) (string, error) {
+func (f folder) openFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	local, err := f.local(name)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if _, err := f.Stat(local); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	return filepath.Join(f.Name(), local), nil
+	return f.root.OpenFile(local, flag, perm)
 }
 
-// below is onDisk for a path that may be written, which the folder itself may not.
-func (f folder) below(name string) (string, error) {
-	path, err := f.onDisk(name)
-	if err == nil && path == filepath.Clean(f.Name()) {
-		return "", fmt.Errorf("%q is the folder itself; name a file in it", name)
+func (f folder) Stat(name string) (fs.FileInfo, error) {
+	local, err := f.local(name)
+	if err != nil {
+		return nil, err
 	}
-	return path, err
+	return f.root.Stat(local)
 }
+
+func (f folder) Remove(name string) error {
+	local, err := f.local(name)
+	if err != nil {
+		return err
+	}
+	return f.root.Remove(local)
+}
+
+func (f folder) Rename(oldName, newName string) error {
+	from, fromErr := f.local(oldName)
+	to, toErr := f.local(newName)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return err
+	}
+	return f.root.Rename(from, to)
+}
+
+func (f folder) Create(name string, perm fs.FileMode) (disk.File, error) {
+	file, err := f.openFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func (f folder) SyncDir(dir string) error { return disk.OS.SyncDir(filepath.Join(f.root.Name(), dir)) }
+
+// Writing a new package needs none of the rest.
+
+func (folder) Open(string) (disk.File, error)        { return nil, errors.ErrUnsupported }
+func (folder) Edit(string) (disk.File, error)        { return nil, errors.ErrUnsupported }
+func (folder) ReadDir(string) ([]fs.DirEntry, error) { return nil, errors.ErrUnsupported }
+func (folder) Mkdir(string) error                    { return errors.ErrUnsupported }
+func (folder) Lock(string) (io.Closer, error)        { return nil, errors.ErrUnsupported }

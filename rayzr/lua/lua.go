@@ -41,7 +41,7 @@ type Options struct {
 	// Warn, if set, is told why a Project call failed, and what an export warns
 	// of. As in the engine, a script sees only false or nil.
 	Warn func(error)
-	// Stdout, if set, takes what print writes.
+	// Stdout, if set, takes what print and io.write write.
 	Stdout io.Writer
 }
 
@@ -50,7 +50,7 @@ type Binding struct {
 	options Options
 	folder  folder
 	project *rayzr.Project
-	release func() error // of what the project is read from
+	pack    *pack // that the project is read from
 	scene   *rayzr.Scene
 }
 
@@ -89,7 +89,11 @@ func (b *Binding) Scene() *rayzr.Scene { return b.scene }
 func (b *Binding) SetScene(s *rayzr.Scene) { b.scene = s }
 
 // Close releases the folder and the loaded project.
-func (b *Binding) Close() error { return errors.Join(b.unload(), b.folder.Close()) }
+func (b *Binding) Close() error {
+	pack := b.pack
+	b.project, b.scene, b.pack = nil, nil, nil
+	return errors.Join(pack.close(), b.folder.root.Close())
+}
 
 // grace is how long a cancelled script has to clean up.
 const grace = 2 * time.Second

@@ -95,16 +95,15 @@ func TestScriptsStayInTheirFolder(t *testing.T) {
 	dir := workspace(t)
 	outside := filepath.Dir(dir)
 	before := testkit.Hashes(t, os.DirFS(outside))
-	if err := errors.Join(os.Symlink("..", filepath.Join(dir, "up")), os.Symlink("../new", filepath.Join(dir, "dangling"))); err != nil {
-		t.Skip("no symbolic links:", err)
-	}
+	testkit.Symlink(t, "..", filepath.Join(dir, "up"))
+	testkit.Symlink(t, "../new", filepath.Join(dir, "dangling"))
 	run(t, dir, `
 		local dir, outside = ...
 		for _, out in ipairs{"..", "game/../..", "up", outside} do
 			local secret, new = out .. "/secret.lua", out .. "/new"
 			assert(not Project.load(out) and not Project.has_file(secret) and not Project.read_file(secret), out)
 			assert(not Project.export_rayzr(out, "a.rayzr") and not Project.export_rayzr("game", new), out)
-			assert(not io.open(secret) and not io.open(new, "w") and not io.lines(secret) and not io.input(secret) and not io.output(new), out)
+			assert(not io.open(secret) and not io.open(new, "w") and not pcall(io.lines, secret) and not pcall(io.input, secret) and not pcall(io.output, new), out)
 			assert(not os.remove(secret) and not os.rename(secret, "mine") and not os.rename("loose.txt", new), out)
 			assert(not loadfile(secret) and not pcall(dofile, secret), out)
 			package.path = out .. "/?.lua"
@@ -118,10 +117,41 @@ func TestScriptsStayInTheirFolder(t *testing.T) {
 		f:write("return 1, 2")
 		f:close()
 		assert(os.rename("made.lua", "moved.lua") and select("#", dofile("moved.lua")) == 2)
-		assert(os.remove("moved.lua") and os.remove("dangling") == nil)`)
-	testkit.Must(t, errors.Join(os.Remove(filepath.Join(dir, "up")), os.Remove(filepath.Join(dir, "dangling"))))
+		assert(os.remove("moved.lua") and os.remove("dangling") and not os.remove(".") and not os.rename(".", "x"))`)
+	testkit.Must(t, os.Remove(filepath.Join(dir, "up")))
 	if diff := cmp.Diff(before, testkit.Hashes(t, os.DirFS(outside))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestFiles(t *testing.T) {
+	var out strings.Builder
+	testkit.Must(t, Run(t.Context(), "files.lua", []byte(`
+		local long = ("x"):rep(10000)
+		assert(io.open("f", "wb"):write(long, "\r\n", 12.5, " \0"):write("\n\nend"):close())
+		local lengths = {}
+		for line in io.lines("f") do lengths[#lengths + 1] = #line end
+		assert(table.concat(lengths, " ") == "10000 6 0 3")
+
+		local f = assert(io.open("f", "r+b"))
+		local line, number, two = f:read("L", "*n", 2)
+		assert(line == long .. "\r\n" and number == 12.5 and two == " \0" and f:seek() == 10008)
+		assert(f:read(0) == "" and f:write("AB"):read("a") == "end" and f:read("*all") == "" and f:read() == nil and f:read(0) == nil)
+		assert(f:seek("end", -5) == 10008 and f:read("n") == nil and f:seek("set", 10008) and f:lines(2)() == "AB")
+		assert(io.type(f) == "file" and io.close(f) and io.type(f) == "closed file" and io.type(7) == nil and not pcall(f.read, f))
+
+		io.output("f")
+		assert(io.write("short") and io.flush() and io.close() and not pcall(io.write, "late"))
+		assert(io.open("f", "a"):write("er"):close())
+		assert(io.input("f") == io.input() and io.read(5) == "short" and io.lines()() == "er")
+		assert(not io.input():write("x") and io.input():seek("set") and not pcall(io.read, "?") and io.input():close())
+		assert(not io.open("gone") and not pcall(io.lines, "gone") and not pcall(io.open, "f", "x"))
+		assert(not (io.stdout:close() or io.stdout:read() or io.stdout:seek() or io.stdin:write("x")))
+		io.output(io.stdout)
+		io.write(1, "a")
+		print("b")`), nil, Options{Dir: t.TempDir(), Stdout: &out}))
+	if out.String() != "1ab\n" {
+		t.Errorf("printed %q", out.String())
 	}
 }
 

@@ -2,7 +2,6 @@ package lua
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -71,52 +70,36 @@ func (b *Binding) warn(err error) {
 
 // load changes nothing if it fails.
 func (b *Binding) load(_ *glua.LState, args []string) (glua.LValue, error) {
-	fsys, release, err := b.mount(args[0])
+	fsys, pack, err := b.mount(args[0])
 	if err != nil {
 		return nil, err
 	}
 	project, err := rayzr.Load(fsys)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", args[0], err), release())
+		return nil, errors.Join(fmt.Errorf("%s: %w", args[0], err), pack.close())
 	}
 	scene, err := project.Scene("")
-	if err = errors.Join(err, b.unload()); err != nil {
+	if err = errors.Join(err, b.pack.close()); err != nil {
 		b.warn(fmt.Errorf("%s: %w", args[0], err)) // the engine goes on without a scene
 	}
-	b.project, b.scene, b.release = project, scene, release
+	b.project, b.scene, b.pack = project, scene, pack
 	return glua.LTrue, nil
 }
 
-func (b *Binding) mount(name string) (fsys fs.FS, release func() error, err error) {
+func (b *Binding) mount(name string) (fs.FS, *pack, error) {
 	local, err := b.folder.local(name)
 	if err != nil {
 		return nil, nil, err
 	}
 	if !rayzr.IsPackage(local) {
-		fsys, err = fs.Sub(b.folder.FS(), filepath.ToSlash(local))
-		return fsys, func() error { return nil }, err
+		fsys, err := fs.Sub(b.folder.root.FS(), filepath.ToSlash(local))
+		return fsys, nil, err
 	}
-	f, err := b.folder.Open(local)
+	p, err := b.folder.openPack(name)
 	if err != nil {
 		return nil, nil, err
 	}
-	var archive *gamepak.Archive
-	info, err := f.Stat()
-	if err == nil {
-		archive, err = gamepak.OpenReaderAt(f, info.Size())
-	}
-	if err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("%s: %w", name, err), f.Close())
-	}
-	return archive, func() error { return errors.Join(archive.Close(), f.Close()) }, nil
-}
-
-func (b *Binding) unload() error {
-	release := b.release
-	if b.project, b.scene, b.release = nil, nil, nil; release == nil {
-		return nil
-	}
-	return release()
+	return p.archive, p, nil
 }
 
 // find looks for a file in the loaded project, then in the scripts' folder.
@@ -132,10 +115,10 @@ func (b *Binding) find(name string) (fsys fs.FS, found string, err error) {
 		return nil, "", err
 	}
 	found = filepath.ToSlash(local)
-	if ok, err := isFile(b.folder.FS(), found); !ok {
+	if ok, err := isFile(b.folder.root.FS(), found); !ok {
 		return nil, "", err
 	}
-	return b.folder.FS(), found, nil
+	return b.folder.root.FS(), found, nil
 }
 
 func isFile(fsys fs.FS, name string) (bool, error) {
@@ -223,27 +206,4 @@ func (b *Binding) serializeScene(*glua.LState, []string) (glua.LValue, error) {
 	}
 	text, err := scene.MarshalPlain()
 	return glua.LString(text), err
-}
-
-// export is the engine's plain export: it does not check the project, or even need one.
-func (b *Binding) export(state *glua.LState, args []string) (glua.LValue, error) {
-	dir, dirErr := b.folder.onDisk(args[0])
-	out, outErr := b.folder.below(args[1])
-	if err := cmp.Or(dirErr, outErr); err != nil {
-		return nil, err
-	}
-	ctx := cmp.Or(state.Context(), context.Background())
-	files, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{Output: out})
-	if err != nil {
-		return nil, err
-	}
-	w := gamepak.NewWriter(gamepak.Rayzr, gamepak.WriteOptions{})
-	if err := w.AddFS(files); err != nil {
-		return nil, err
-	}
-	summary, err := w.WriteFile(ctx, out)
-	for _, warning := range summary.Warnings {
-		b.warn(fmt.Errorf("%s: %s", args[1], warning))
-	}
-	return glua.LTrue, err
 }

@@ -1,0 +1,83 @@
+package lua
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+
+	glua "github.com/yuin/gopher-lua"
+
+	"github.com/gamepak/gamepak"
+)
+
+// export is the engine's plain export: it does not check the project, or even need one.
+func (b *Binding) export(state *glua.LState, args []string) (glua.LValue, error) {
+	dir, dirErr := b.folder.local(args[0])
+	out, outErr := b.folder.local(args[1])
+	if err := cmp.Or(dirErr, outErr); err != nil {
+		return nil, err
+	}
+	if _, err := b.folder.Stat(filepath.Dir(out)); err != nil {
+		return nil, err
+	}
+	if info, err := b.folder.Stat(out); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a file; name the package to write", out)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	ctx := cmp.Or(state.Context(), context.Background())
+	w, err := b.folder.writerOf(ctx, dir, out)
+	if err != nil {
+		return nil, err
+	}
+	// A root has no locks, so a name of its own keeps this export apart from any other.
+	staged := filepath.Join(filepath.Dir(out), "."+rand.Text())
+	summary, err := w.WriteFile(ctx, staged)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range summary.Warnings {
+		b.warn(fmt.Errorf("%s: %s", args[1], warning))
+	}
+	if err := b.replace(out, staged); err != nil {
+		return nil, errors.Join(err, b.folder.Remove(staged))
+	}
+	return glua.LTrue, b.folder.SyncDir(filepath.Dir(out))
+}
+
+// writerOf returns a writer that holds the files of dir. The scan only lists
+// them: they are read through the root.
+func (f folder) writerOf(ctx context.Context, dir, out string) (*gamepak.Writer, error) {
+	if _, err := f.Stat(dir); err != nil {
+		return nil, err
+	}
+	top := f.root.Name()
+	found, err := gamepak.ScanFolder(ctx, filepath.Join(top, dir), gamepak.FolderOptions{Output: filepath.Join(top, out)})
+	if err != nil {
+		return nil, err
+	}
+	w := gamepak.NewWriter(gamepak.Rayzr, gamepak.WriteOptions{Disk: f})
+	for name, size := range found.Files() {
+		if err := w.AddFunc(name, size, func() (io.ReadCloser, error) { return f.root.Open(filepath.Join(dir, name)) }); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// replace renames staged to out, even if out is the loaded package and the system replaces no open file.
+func (b *Binding) replace(out, staged string) error {
+	err := b.folder.Rename(staged, out)
+	if info, _ := b.folder.Stat(out); err == nil || !b.pack.isFile(info) {
+		return err
+	}
+	if err := b.pack.moveToMemory(); err != nil {
+		return err
+	}
+	return b.folder.Rename(staged, out)
+}
