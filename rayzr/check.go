@@ -11,9 +11,9 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/rayzr/internal/require"
 )
 
 // Options choose the files of a build. The zero value is the whole project.
@@ -78,39 +78,38 @@ func CheckFS(ctx context.Context, fsys fs.FS, o Options) (*check.Report, error) 
 }
 
 func (c *checker) run(ctx context.Context) (*check.Report, error) {
-	roots, err := c.roots()
+	report, err := c.scanAll(ctx)
+	for err == nil && c.learned.Swap(false) { // a file may have been read before the link that says what it is
+		report, err = c.scanAll(ctx)
+	}
 	if err != nil {
 		return nil, err
+	}
+	report.Add(c.idle...)
+	return report, c.checkLinks(ctx, report)
+}
+
+func (c *checker) scanAll(ctx context.Context) (*check.Report, error) {
+	roots := []refs.Root{{Path: ConfigFile, Reason: "it is the project's configuration"}}
+	for _, f := range c.listed {
+		if foundByName(f.Path) {
+			roots = append(roots, refs.Root{Path: f.Path, Reason: "the engine looks for it by name"})
+		}
 	}
 	report, err := c.walk(ctx, roots, c.scan)
 	if err != nil {
 		return nil, err
 	}
 	c.mentioned = packagesIn(report)
-	if !c.ReferencedOnly {
-		if err := c.checkUnused(ctx, report); err != nil {
-			return nil, err
-		}
+	if c.ReferencedOnly {
+		return report, nil
 	}
-	return report, c.checkLinks(ctx, report)
-}
-
-func (c *checker) roots() ([]refs.Root, error) {
-	included, err := glob.New(c.Include)
-	roots := []refs.Root{{Path: ConfigFile, Reason: "it is the project's configuration"}}
-	for _, f := range c.listed {
-		if foundByName(f.Path) {
-			roots = append(roots, refs.Root{Path: f.Path, Reason: "the engine looks for it by name"})
-		} else if included.Covers(f.Path) {
-			roots = append(roots, refs.Root{Path: f.Path, Reason: "--include matches it"})
-		}
-	}
-	return roots, err
+	return report, c.checkUnused(ctx, report)
 }
 
 func (c *checker) walk(ctx context.Context, roots []refs.Root, scan func(string) ([]refs.Ref, []check.Finding)) (*check.Report, error) {
 	return refs.Walk(ctx, refs.Project{
-		Files: c.listed, Roots: roots, Scan: scan, Sidecars: sidecars, Lookup: lookUp, AssetLike: looksLikeAsset,
+		Files: c.listed, Roots: roots, Included: c.included, Scan: scan, Sidecars: sidecars, Lookup: lookUp, AssetLike: looksLikeAsset,
 		LeftOut: func(name string) bool { return c.unwanted[name] || c.folder != nil && c.folder.Omits(name) != "" },
 		Progress: func(done, total int) {
 			if c.Progress != nil {
@@ -122,7 +121,7 @@ func (c *checker) walk(ctx context.Context, roots []refs.Root, scan func(string)
 
 func lookUp(from string, r refs.Ref) []string {
 	if r.Key == "require" || r.Key == "pcall" {
-		return append(r.Candidates(from), ModuleFiles(r.Text)...)
+		return append(r.Candidates(from), require.Files(r.Text)...)
 	}
 	return r.Candidates(from)
 }

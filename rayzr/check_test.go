@@ -60,6 +60,15 @@ func TestFindings(t *testing.T) {
 		{node(`component: "c.component.json"`), first + `.component): error: component "c.component.json" does not exist`},
 		{node(`component: "c.component.json", overrides: {".": {texture: "b.png"}}`, "c.component.json", "{}"), first + `.overrides["."].texture): error: texture`},
 		{node(`component: "c.component.json", overrides: {arm: {}}`, "c.component.json", "{}"), first + `.overrides.arm): warning: the component has no node at "arm"`},
+		{node(`component: "c.component.json", overrides: {$removed: "arm"}`, "c.component.json", "{}"), first + `.overrides.$removed): error: expected an array`},
+		{node(`component: "c.component.json", overrides: {$added: {".": {}}}`, "c.component.json", "{}"), first + `.overrides.$added["."]): error: expected an array`},
+		{node(`texture: "none"`, "a.png.import.json", `{normal_map: "none"}`), first + `.texture): error: texture "none" does not exist`},
+		{node(`component: "foe.json"`, "foe.json", `{texture: "b.png"}`), `foe.json:1 (texture): error: texture "b.png" does not exist`},
+		{node(`node_type: "foe"`, "foe", `{`), `foe:1: error: the text ends`},
+		{ // named by a string before any link reaches it
+			node(`name: "foe.json"`, "foe.json", `{layer: "top"}`, "unused.component.json", `{component: "foe.json"}`),
+			`foe.json:1 (layer): error: expected a number`,
+		},
 		{
 			node(``, "a.component.json", `{children: [{component: "b.component.json"}]}`, "b.component.json", "{node:\n{component: \"a.component.json\"}}"),
 			`b.component.json:2 (node.component): error: "a.component.json" contains itself: a.component.json -> b.component.json -> a.component.json`,
@@ -94,17 +103,28 @@ func TestWhatIsUsed(t *testing.T) {
 	expect(t, "unused", report.Unused, []check.File{{Path: "levels/deep/3.json", Size: 2}, {Path: "unused.png"}})
 }
 
+func TestIncludeAnswersABuiltPath(t *testing.T) {
+	files := inMemory("main.scene.json", "{}", "s.lua", `Project.read_file(name .. ".png")`)
+	for include, want := range map[string]string{"": "built at run time", "*.png": "", "*.png gone/": `"gone/" matches no file`} {
+		report, err := CheckFS(t.Context(), files, Options{Include: strings.Fields(include)})
+		testkit.Must(t, err)
+		if err := report.Err(true); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v, want %s", include, err, want)
+		}
+	}
+}
+
 func TestPresetPatterns(t *testing.T) {
 	files := []string{"art/a.png", "art/raw/b.psd", "b.psd", "cart/c.png"}
 	for pattern, want := range map[string]string{
 		"art": "art/a.png art/raw/b.psd", "art/raw/": "art/raw/b.psd", "*.psd": "art/raw/b.psd b.psd",
 		"*/*.png": "art/a.png cart/c.png", "art/**": "art/a.png", "raw": "", "[": "",
 	} {
-		in := slices.DeleteFunc(slices.Clone(files), Preset{Exclude: []string{pattern}}.Packs)
+		in := slices.DeleteFunc(slices.Clone(files), Preset{Exclude: []string{pattern}}.packs)
 		expect(t, pattern, strings.Join(in, " "), want)
 	}
 	p := Preset{Include: []string{"art"}, Exclude: []string{"*.psd", "*.json"}}
-	expect(t, "both", []bool{p.Packs("art/a.png"), p.Packs("art/b.psd"), p.Packs("c.png"), p.Packs(ConfigFile)}, []bool{true, false, false, true})
+	expect(t, "both", []bool{p.packs("art/a.png"), p.packs("art/b.psd"), p.packs("c.png"), p.packs(ConfigFile)}, []bool{true, false, false, true})
 }
 
 func exportable(t *testing.T) string {

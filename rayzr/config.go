@@ -143,7 +143,7 @@ func NewPreset(name string) Preset {
 // NewConfig returns the configuration of a new project, with the engine's defaults.
 func NewConfig(name string) *Config {
 	c := loadConfig(jsondoc.Value{})
-	c.Format, c.Name = CurrentFormat, name
+	c.Format, c.Name = currentFormat, name
 	return c
 }
 

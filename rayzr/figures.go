@@ -107,7 +107,7 @@ func (k *sketch) add(f figure, t Transform) {
 	case n.Particles != nil:
 		f.class, f.closed = "particles", true
 		f.points = Transform{t.Position, identity.Scale, 45}.applyAll(roundedBox(Vec2{6, 6}, 0))
-	case n.Type.isSprite() && n.image() != "":
+	case (n.Type.isSprite() || n.Type == AnimationPlayerNode) && n.image() != "":
 		k.placeSprite(&f, t)
 	default:
 		return
@@ -123,7 +123,7 @@ func (k *sketch) placeSprite(f *figure, t Transform) {
 	}
 	f.class, f.closed, f.image = "sprite", true, k.pictures[name]
 	origin := f.node.Pivot.times(f.image.size)
-	if f.node.Type != FrameAnimationNode {
+	if f.node.Type == TextureNode || f.node.Type == AtlasSpriteNode {
 		origin = cmp.Or(f.node.Origin, origin)
 	}
 	f.place = t.compose(Transform{Position: origin.scaled(-1), Scale: identity.Scale})

@@ -14,13 +14,15 @@ import (
 type fileKey struct {
 	pattern, what string
 	types         []Type // the node types that it holds for; all if there are none
+	kind          string // the suffix of the files that the engine reads it as, whatever its own
+	unless        string // a value that names no file
 	guess         bool   // the string may be something else
 }
 
 var nodeFileKeys = []fileKey{
 	{pattern: "script/path", what: "script"},
-	{pattern: "component", what: "component"},
-	{pattern: "node_type", what: "node type"},
+	{pattern: "component", what: "component", kind: componentSuffix},
+	{pattern: "node_type", what: "node type", kind: nodeTypeSuffix},
 	{pattern: "texture", what: "texture"},
 	{pattern: "texture/path", what: "texture"},
 	{pattern: "texture_path", what: "texture"},
@@ -33,10 +35,10 @@ var nodeFileKeys = []fileKey{
 	{pattern: "sounds/*", what: "sound"},
 	{pattern: "sounds/*/path", what: "sound"},
 	{pattern: "tilemap/tileset", what: "tileset"},
-	{pattern: "spawner/entries/*/component", what: "component"},
+	{pattern: "spawner/entries/*/component", what: "component", kind: componentSuffix},
 	{pattern: "ldtk/project", what: "LDtk project"},
-	{pattern: "ldtk/entities/*/component", what: "component"},
-	{pattern: "ldtk/entities/*/node_type", what: "node type"},
+	{pattern: "ldtk/entities/*/component", what: "component", kind: componentSuffix},
+	{pattern: "ldtk/entities/*/node_type", what: "node type", kind: nodeTypeSuffix},
 	{pattern: "behavior_tree/**/script", what: "script"},
 	{pattern: "properties/texturePath", what: "texture", types: []Type{NineSliceNode, "ParallaxNode"}},
 	{pattern: "properties/font", what: "font", types: []Type{TextNode, "DialogueNode"}},
@@ -52,9 +54,9 @@ var nodeFileKeys = []fileKey{
 
 // fileKeysBySuffix holds the keys of the engine's files that are not made of nodes.
 var fileKeysBySuffix = map[string][]fileKey{
-	".levelgen.json": {{pattern: "nodes/*/tileset", what: "tileset"}, {pattern: "nodes/*/component", what: "component"}},
+	".levelgen.json": {{pattern: "nodes/*/tileset", what: "tileset"}, {pattern: "nodes/*/component", what: "component", kind: componentSuffix}},
 	".resource.json": {{pattern: "script", what: "script"}, {pattern: "**", guess: true}},
-	".import.json":   {{pattern: "normal_map", what: "normal map"}},
+	".import.json":   {{pattern: "normal_map", what: "normal map", unless: "none"}},
 	".tileset.json":  nil,
 	nodeTypeSuffix:   append([]fileKey{{pattern: "script", what: "script"}}, nodeFileKeys...),
 }
@@ -93,7 +95,7 @@ func each(v jsondoc.Value, pattern string, visit func(jsondoc.Value)) {
 
 // namesNoFile reports whether a value where a path may stand is none.
 func namesNoFile(text string) bool {
-	return text == "" || text == "none" || strings.HasPrefix(text, "builtin:") || strings.HasPrefix(text, "viewport:")
+	return text == "" || strings.HasPrefix(text, "builtin:") || strings.HasPrefix(text, "viewport:")
 }
 
 var (
@@ -131,14 +133,4 @@ const controllerFile = "gamecontrollerdb.txt"
 func foundByName(name string) bool {
 	return name == controllerFile || name == "atlas/atlas.json" ||
 		path.Dir(name) == "locale" && refs.Ext(name) == "csv"
-}
-
-// ModuleFiles returns the files, from a project's root, that Lua's require tries for a module, in order.
-func ModuleFiles(module string) []string {
-	name := strings.ReplaceAll(module, ".", "/")
-	var files []string
-	for _, dir := range []string{"", "assets/scripts/", "scripts/"} {
-		files = append(files, dir+name, dir+name+".lua")
-	}
-	return files
 }

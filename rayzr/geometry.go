@@ -1,10 +1,8 @@
 package rayzr
 
 import (
-	"encoding/hex"
 	"encoding/json"
 	"math"
-	"strings"
 )
 
 // Vec2 is a point, a size or a direction. In JSON it is [x, y].
@@ -51,32 +49,4 @@ type Color struct {
 // MarshalJSON writes c as an array, so that it can be put in a node's Properties.
 func (c Color) MarshalJSON() ([]byte, error) {
 	return json.Marshal([...]uint8{c.R, c.G, c.B, c.A})
-}
-
-// ColorOf reads a value from a node's Properties as a colour: "#rrggbb",
-// "#rrggbbaa", or three or four numbers from 0 to 255.
-func ColorOf(value any) (Color, bool) {
-	var channels []byte
-	switch value := value.(type) {
-	case Color:
-		return value, true
-	case string:
-		digits, marked := strings.CutPrefix(value, "#")
-		if decoded, err := hex.DecodeString(digits); marked && err == nil {
-			channels = decoded
-		}
-	case []any:
-		for _, element := range value {
-			f, ok := element.(float64)
-			if !ok {
-				return Color{}, false
-			}
-			channels = append(channels, byte(min(max(f, 0), math.MaxUint8)))
-		}
-	}
-	if len(channels) != 3 && len(channels) != 4 {
-		return Color{}, false
-	}
-	channels = append(channels, math.MaxUint8)
-	return Color{channels[0], channels[1], channels[2], channels[3]}, true
 }

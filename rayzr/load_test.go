@@ -200,20 +200,27 @@ func TestNodes(t *testing.T) {
 
 func TestPivots(t *testing.T) {
 	for keys, want := range map[string][2]Vec2{
-		`type: "TextureNode", texture: "a.png", origin: [50, 150]`:                 {{0.25, 1.5}, {}},
-		`type: "AtlasSpriteNode", texture: "a.png", origin: [50, 0], scale: [2,2]`: {{0.25, 0}, {}},
-		`type: "FrameAnimationNode", frames: ["a.png"], origin: [200, 100]`:        {{1, 1}, {}},
-		`type: "TextureNode", texture: "a.png", origin: [0, 0]`:                    {{0.5, 0.5}, {}},
-		`type: "TextureNode", texture: "a.png", origin: [8, 8], pivot: [0, 1]`:     {{0, 1}, {8, 8}},
-		`type: "TextureNode", texture: "gone.png", origin: [8, 8]`:                 {{0.5, 0.5}, {8, 8}},
-		`type: "AnimationPlayerNode"`:                                              {},
-		`type: "NineSliceNode"`:                                                    {},
-		`type: "TextNode", properties: {centered: true}`:                           {{0.5, 0.5}, {}},
-		`type: "TextNode", properties: {centered: true}, pivot: [1, 0]`:            {{1, 0}, {}},
+		`type: "TextureNode", texture: "a.png", origin: [50, 150]`:                         {{0.25, 1.5}, {}},
+		`type: "AtlasSpriteNode", texture: "a.png", origin: [50, 0], scale: [2,2]`:         {{0.25, 0}, {}},
+		`type: "FrameAnimationNode", frames: ["a.png"], origin: [200, 100]`:                {{1, 1}, {}},
+		`type: "TextureNode", texture: "a.png", origin: [0, 0]`:                            {{0.5, 0.5}, {}},
+		`type: "TextureNode", texture: "a.png", origin: [8, 8], pivot: [0, 1]`:             {{0, 1}, {8, 8}},
+		`type: "TextureNode", texture: "gone.png", origin: [8, 8]`:                         {{0.5, 0.5}, {8, 8}},
+		`type: "AnimationPlayerNode"`:                                                      {},
+		`type: "AnimationPlayerNode", animations: [{frames: ["a.png"]}], origin: [50, 50]`: {{0.25, 0.5}, {}},
+		`type: "AnimationPlayerNode", animations: [{sheet: "a.png"}], origin: [50, 50]`:    {{}, {50, 50}},
+		`type: "NineSliceNode", properties: {texturePath: "a.png"}, origin: [50, 50]`:      {{0.25, 0.5}, {}},
+		`type: "TextNode", texture: "a.png", origin: [50, 50]`:                             {{0.25, 0.5}, {}},
+		`type: "TextNode", origin: [50, 50]`:                                               {{}, {50, 50}},
+		`type: "NineSliceNode"`:                                                            {},
+		`type: "TextNode", properties: {centered: true}`:                                   {{0.5, 0.5}, {}},
+		`type: "TextNode", properties: {centered: true}, pivot: [1, 0]`:                    {{1, 0}, {}},
 	} {
 		_, s := loadNodes(t, "{"+keys+"}")
 		n := s.Root.children[0]
 		expect(t, keys, [2]Vec2{n.Pivot, n.Origin}, want)
+		resolved := resolve(t, "{"+keys+"}").Root.children[0]
+		expect(t, "resolved "+keys, [2]Vec2{resolved.Pivot, resolved.Origin}, want)
 		clone, err := n.Clone()
 		testkit.Must(t, err)
 		expect(t, "a clone of "+keys, clone, n)
@@ -287,15 +294,4 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	testkit.Must(t, err)
 	expect(t, "nodes", flat(got), flat(want))
 	expect(t, "saved", marshal(t, got), untidy)
-}
-
-func TestColorOf(t *testing.T) {
-	for _, c := range []struct {
-		value any
-		want  Color
-	}{{"#ff8000", Color{255, 128, 0, 255}}, {"#01020304", Color{1, 2, 3, 4}}, {[]any{1.0, 300.0, 3.0}, Color{1, 255, 3, 255}}, {"ff8000", Color{}}, {[]any{1.0}, Color{}}} {
-		if got, ok := ColorOf(c.value); got != c.want || ok != (c.want != Color{}) {
-			t.Errorf("%v: got %v, %v", c.value, got, ok)
-		}
-	}
 }

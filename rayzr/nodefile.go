@@ -159,7 +159,7 @@ func (k *nodeKeys) upgrade(d *jsondoc.Draft) {
 	if k.OldArea != nil {
 		d.Delete("area", "shape")
 	}
-	if k.Type.isSprite() && k.Origin.isZero() {
+	if k.Type.layout().Claims("origin") && k.Origin.isZero() {
 		d.Delete("origin")
 	}
 	if k.Texture == "" && !k.isLinked() {

@@ -2,6 +2,7 @@ package rayzr
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"image"
 	_ "image/gif"  // for its size
@@ -21,11 +22,11 @@ func (c *conversion) stillHolds(n *Node) bool {
 	return c != nil && *c == conversion{n.Pivot, n.image()} && n.Origin.isZero()
 }
 
-// convertOrigins gives a pivot to each sprite that has only an origin, if its image can be measured.
+// convertOrigins gives a pivot to each node that has only an origin, if its image can be measured.
 func (p *Project) convertOrigins(s *Scene) {
 	sizes := map[string]Vec2{}
 	for n := range s.All() {
-		if !n.Type.isSprite() || n.Origin.isZero() || hasPivot(n.source) {
+		if n.Origin.isZero() || hasPivot(n.source) {
 			continue
 		}
 		name := n.image()
@@ -49,14 +50,28 @@ func (n *Node) copyPivots(from *Node) {
 	}
 }
 
-// image returns the file that a sprite shows at first.
+// image returns the file that a node shows whole at first. A sprite sheet is
+// none, since its size is not that of a frame.
 func (n *Node) image() string {
-	if frames, _ := n.Extra["frames"].([]any); len(frames) > 0 && n.Type == FrameAnimationNode {
-		if first, ok := frames[0].(string); ok {
-			return first
-		}
+	var own any
+	switch n.Type {
+	case FrameAnimationNode:
+		own = first(n.Extra["frames"])
+	case AnimationPlayerNode:
+		animation, _ := first(n.Extra["animations"]).(map[string]any)
+		own = first(animation["frames"])
+	case NineSliceNode:
+		own = n.Properties["texturePath"]
 	}
-	return n.Texture
+	name, _ := own.(string)
+	return cmp.Or(name, n.Texture)
+}
+
+func first(array any) any {
+	if elements, _ := array.([]any); len(elements) > 0 {
+		return elements[0]
+	}
+	return nil
 }
 
 // measure returns an image's size and format, or zeros if it cannot tell them.

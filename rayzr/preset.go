@@ -9,8 +9,8 @@ import (
 	"github.com/gamepak/gamepak/internal/jsonbind"
 )
 
-// Preset returns the export preset with a name.
-func (c *Config) Preset(name string) (Preset, error) {
+// preset returns the export preset with a name.
+func (c *Config) preset(name string) (Preset, error) {
 	var known []string
 	for _, p := range c.Export.Presets {
 		if p.Name == name {
@@ -18,14 +18,17 @@ func (c *Config) Preset(name string) (Preset, error) {
 		}
 		known = append(known, p.Name)
 	}
+	if len(known) == 0 {
+		return Preset{}, fmt.Errorf("%s has no preset %q, nor any other under export.presets", ConfigFile, name)
+	}
 	return Preset{}, fmt.Errorf("%s has no preset %q among %q%s", ConfigFile, name, known, jsonbind.DidYouMean(name, known))
 }
 
-// Packs reports whether a build with this preset holds the file at a path.
+// packs reports whether a build with this preset holds the file at a path.
 //
 // A pattern is a folder, for all below it; or a glob without a slash, for the
 // file's name at any depth; or a glob for the whole path, in which * never crosses a slash.
-func (p Preset) Packs(file string) bool {
+func (p Preset) packs(file string) bool {
 	matches := func(pattern string) bool {
 		pattern = strings.TrimPrefix(pattern, "./")
 		subject := file

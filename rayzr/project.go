@@ -80,7 +80,7 @@ func (p *Project) Close() error {
 // FS returns the project's files.
 func (p *Project) FS() fs.FS { return p.fsys }
 
-// Scene loads a scene as its file has it, but that a sprite's origin becomes a
+// Scene loads a scene as its file has it, but that a node's origin becomes a
 // pivot where the image's size is known. Like the engine, it takes the path of
 // a listed scene, or its name, or the path of another. "" is the initial scene.
 // If there is no such scene, the error matches [fs.ErrNotExist].

@@ -168,9 +168,10 @@ func TestLoadSaveLoad(t *testing.T) {
 		}
 		saved := marshal(t, s)
 		_, again := load(t, saved)
-		for n := range s.All() { // an origin may have become a pivot, or the reverse, with the image
-			if !n.Origin.isZero() {
-				return
+		reloaded := slices.Collect(again.All())
+		for i, n := range slices.Collect(s.All()) {
+			if !n.Origin.isZero() && i < len(reloaded) && reloaded[i].converted != nil { // a new image has made it a pivot
+				n.Pivot, n.Origin = reloaded[i].Pivot, Vec2{}
 			}
 		}
 		if diff := cmp.Diff(flat(s), flat(again), asSaved); diff != "" {

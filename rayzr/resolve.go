@@ -28,8 +28,9 @@ func (p *Project) Resolve(s *Scene) (*Scene, error) {
 	resolved.source, resolved.Root = v, newRoot()
 	resolved.Root.Name = s.Root.Name
 	top.buildChildren(resolved.Root)
+	p.convertOrigins(resolved)
 	resolved.addImplied(!top.hasCamera(map[*plan]bool{}))
-	return p.adopt(resolved, ""), nil
+	return resolved, nil
 }
 
 // expand returns a scene's text, edits included, and the plan of its nodes.
@@ -77,7 +78,7 @@ func (p *Project) Upgrade(s *Scene) (*Scene, error) {
 	}
 	work := p.adopt(loadScene(v), s.Path)
 	work.addImplied(!top.hasCamera(map[*plan]bool{}))
-	work.Format = max(work.Format, CurrentFormat)
+	work.Format = max(work.Format, currentFormat)
 	d, err := work.draft(upgraded)
 	if err != nil {
 		return nil, err

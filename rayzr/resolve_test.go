@@ -87,7 +87,8 @@ func TestComponentsCannotExplode(t *testing.T) {
 func TestUpgrade(t *testing.T) {
 	p, err := Load(inMemory("main.scene.json", `{camera: {zoom: 2.00001}, mine: -0.0, root: {children: [
 		{type: "dynamic_body", layer: 2, texture_path: "a.png", physics: {gravity_scale: 3, shape: {type: "circle"}}},
-		{type: "TextureNode", texture_path: "a.png", origin: [50, 50]}]}}`))
+		{type: "TextureNode", texture_path: "a.png", origin: [50, 50]},
+		{type: "NineSliceNode", properties: {texturePath: "a.png"}, origin: [50, 50]}]}}`))
 	testkit.Must(t, err)
 	s, err := p.Scene("")
 	testkit.Must(t, err)
@@ -98,7 +99,7 @@ func TestUpgrade(t *testing.T) {
 	expect(t, "text", strings.Join(strings.Fields(strings.ReplaceAll(string(plain), `"`, "")), ""), `{format:1,mine:0,root:{children:[`+
 		`{type:DynamicBodyNode,layer:2,shapes:[{type:Circle,radius:16,friction:0.3,restitution:0}],properties:{gravityScale:3},name:dynamic_body,`+
 		`children:[{type:TextureNode,name:Sprite,layer:2,texture:a.png}]},`+
-		`{type:TextureNode,pivot:[0.25,0.5],texture:a.png},`+
+		`{type:TextureNode,pivot:[0.25,0.5],texture:a.png},{type:NineSliceNode,properties:{texturePath:a.png},pivot:[0.25,0.5]},`+
 		`{type:CameraNode,name:MainCamera,position:[640,360],properties:{targetZoom:2,targetPosition:[640,360]}}]}}`)
 }
 

@@ -70,5 +70,5 @@ func (p *Project) save(name string, marshal func() ([]byte, error)) (err error) 
 
 func isNewer(file jsondoc.Value) bool {
 	format, _ := file.Get("format").Float()
-	return format >= CurrentFormat+1
+	return format >= currentFormat+1
 }

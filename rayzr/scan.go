@@ -72,19 +72,30 @@ func scanFields(text, separators string) (found []refs.Ref) {
 	return found
 }
 
-// kindOf returns the suffix that says which of the engine's files a name is, such as ".scene.json".
+// kindOf returns the suffix, such as ".scene.json", of the kind of file that the
+// engine reads name as, or "" if it is none of the engine's.
 func (c *checker) kindOf(name string) string {
 	if c.scenes[name] {
 		return sceneSuffix
 	}
 	if stem, ok := strings.CutSuffix(strings.ToLower(name), ".json"); ok {
-		return path.Ext(stem) + ".json"
+		kind := path.Ext(stem) + ".json"
+		if _, other := fileKeysBySuffix[kind]; other || kind == sceneSuffix || kind == componentSuffix {
+			return kind
+		}
+	}
+	if kind, ok := c.linkedAs.Load(name); ok {
+		return kind.(string)
 	}
 	return ""
 }
 
-func (c *checker) isEngineFile(name string) bool {
-	kind := c.kindOf(name)
-	_, other := fileKeysBySuffix[kind]
-	return other || kind == sceneSuffix || kind == componentSuffix || name == ConfigFile
+func (c *checker) isEngineFile(name string) bool { return name == ConfigFile || c.kindOf(name) != "" }
+
+// learnKind notes what a link makes of a file whose name does not tell.
+func (c *checker) learnKind(name, kind string) {
+	if kind != "" && c.files[name] && !c.isEngineFile(name) {
+		c.linkedAs.Store(name, kind)
+		c.learned.Store(true)
+	}
 }

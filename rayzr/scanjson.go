@@ -57,7 +57,7 @@ func (s *fileScan) file() {
 		s.warn(jsondoc.Value{}, "the file is not UTF-8, which the engine expects; save it as that")
 	}
 	if isNewer(v) {
-		s.warn(v.Get("format"), "the format is later than %d, so some keys may be misjudged", CurrentFormat)
+		s.warn(v.Get("format"), "the format is later than %d, so some keys may be misjudged", currentFormat)
 	}
 	switch kind := s.kindOf(s.name); {
 	case s.name == ConfigFile:
@@ -135,7 +135,7 @@ func (s *fileScan) nodes(list jsondoc.Value) {
 
 func (s *fileScan) node(v jsondoc.Value) {
 	t, written := typeOf(v), v.Get("type")
-	if !t.Known() {
+	if !t.known() {
 		hint := cmp.Or(jsonbind.DidYouMean(string(t), typeNames()), jsonbind.DidYouMean(string(t)+"Node", typeNames()))
 		s.warn(written, "unknown node type %q, which loads as a plain Node%s", t, hint)
 	}
@@ -145,13 +145,30 @@ func (s *fileScan) node(v jsondoc.Value) {
 		s.warn(script, "the script has no path, so none runs")
 	}
 	s.changes(v, t)
-	for path, changes := range v.Get("overrides").Members() {
-		switch name := path.Text(); {
-		case name == "$added":
-			for _, added := range changes.Members() {
-				s.nodes(added)
-			}
-		case !strings.HasPrefix(name, "$") && changes.Kind() != jsondoc.Null:
+	if overrides := v.Get("overrides"); isObject(overrides) {
+		s.overrides(overrides)
+	}
+}
+
+// overrideKeys are the keys of an instance's overrides.
+type overrideKeys struct {
+	Added   map[string]any `key:"$added"`
+	Removed []string       `key:"$removed"`
+	Changes map[string]any `key:"*" open:""`
+}
+
+var overrideLayout = jsonbind.Of[overrideKeys]("")
+
+func (s *fileScan) overrides(v jsondoc.Value) {
+	overrideLayout.Check(v, s.problem)
+	for _, added := range v.Get("$added").Members() {
+		if added.Kind() != jsondoc.Array {
+			s.fail(added, "expected an array of nodes")
+		}
+		s.nodes(added)
+	}
+	for path, changes := range v.Members() {
+		if !strings.HasPrefix(path.Text(), "$") && changes.Kind() != jsondoc.Null {
 			s.changes(changes, anyType)
 		}
 	}
@@ -200,7 +217,8 @@ func (s *fileScan) fileKeys(v jsondoc.Value, keys []fileKey, t Type) {
 		each(v, key.pattern, func(text jsondoc.Value) {
 			if key.guess || key.types != nil && !slices.Contains(key.types, t) {
 				s.mention(text, refs.Guess)
-			} else if !s.seen[text] {
+			} else if !s.seen[text] && text.Text() != key.unless {
+				s.learnKind(cleanPath(text.Text()), key.kind)
 				s.refer(text, text.Text(), key.what, refs.Required)
 			}
 		})

@@ -9,8 +9,8 @@ import (
 	"github.com/gamepak/gamepak/internal/jsondoc"
 )
 
-// CurrentFormat is the latest version of the engine's files. A file of a later one loads, but is never overwritten.
-const CurrentFormat = 1
+// currentFormat is the latest version of the engine's files. A file of a later one loads, but is never overwritten.
+const currentFormat = 1
 
 // A Scene is the content of a *.scene.json file. Make one with [NewScene].
 type Scene struct {
@@ -50,7 +50,7 @@ var sceneLayout = jsonbind.Of[sceneKeys]("")
 // NewScene returns an empty scene, to be saved as scenes/NAME.scene.json.
 func NewScene(name string) *Scene {
 	s := loadScene(jsondoc.Value{})
-	s.Path, s.Format, s.Name = "scenes/"+name+sceneSuffix, CurrentFormat, name
+	s.Path, s.Format, s.Name = "scenes/"+name+sceneSuffix, currentFormat, name
 	return s
 }
 

@@ -18,6 +18,8 @@ import (
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
+//go:generate go test -run TestSchemasAreCurrent -update
+
 var update = flag.Bool("update", false, "rewrite the schemas")
 
 // fieldComments lets the schemas say what the Go documentation says.
@@ -71,18 +73,14 @@ func TestSchemasAreCurrent(t *testing.T) {
 	}
 }
 
-func compileSchema(t *testing.T, text string) *jsonschema.Schema {
-	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	testkit.Must(t, err)
-	compiler := jsonschema.NewCompiler()
-	testkit.Must(t, compiler.AddResource("schema.json", doc))
-	schema, err := compiler.Compile("schema.json")
+func compileSchema(t *testing.T, file string) *jsonschema.Schema {
+	schema, err := jsonschema.NewCompiler().Compile(file)
 	testkit.Must(t, err)
 	return schema
 }
 
 func TestSchemasJudgeAsCheckDoes(t *testing.T) {
-	config, scene := compileSchema(t, ConfigSchema), compileSchema(t, SceneSchema)
+	config, scene := compileSchema(t, "schema/project.schema.json"), compileSchema(t, "schema/scene.schema.json")
 	for name, schema := range map[string]*jsonschema.Schema{ConfigFile: config, harbour: scene, cove: scene} {
 		v, err := openSample(t).readObject(name)
 		testkit.Must(t, err)

@@ -86,8 +86,8 @@ func (t Type) canonical() Type {
 	return t
 }
 
-// Known reports whether the engine has such a type. A node of any other acts as a plain Node.
-func (t Type) Known() bool {
+// known reports whether the engine has such a type. A node of any other acts as a plain Node.
+func (t Type) known() bool {
 	_, ok := typeByName[string(t.canonical())]
 	return ok
 }

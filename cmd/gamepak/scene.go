@@ -31,12 +31,15 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 		Args: needs("PROJECT", "[SCENE]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source, name := projectOf(args[0])
+			if len(args) > 1 {
+				name = args[1]
+			}
 			project, closeProject, err := c.openRayzr(cmd.Context(), source)
 			if err != nil {
 				return err
 			}
 			defer closeProject()
-			written, err := project.Scene(append(args, name)[1])
+			written, err := project.Scene(name)
 			if err != nil {
 				return err
 			}
@@ -44,11 +47,7 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 			if err != nil {
 				return err
 			}
-			for n := range scene.All() {
-				if link := cmp.Or(n.Component, n.NodeType); link != "" {
-					c.warn(fmt.Sprintf("%s: %q is missing or contains itself; gamepak check says more", n.Path(), link))
-				}
-			}
+			c.warnOfGaps(written.Path, scene)
 			if svg != "" {
 				if err := c.writeSVG(project, written, svg); err != nil || svg == "-" {
 					return err
@@ -59,6 +58,18 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 	}
 	cmd.Flags().StringVar(&svg, "svg", "", "draw the scene in `FILE`, or with - on standard output")
 	return cmd
+}
+
+// warnOfGaps explains what a resolved scene may seem to lack.
+func (c *console) warnOfGaps(file string, scene *rayzr.Scene) {
+	if len(scene.Root.Children()) == 0 {
+		c.warn(file + " has no nodes in root.children, which is where a scene keeps them")
+	}
+	for n := range scene.All() {
+		if link := cmp.Or(n.Component, n.NodeType); link != "" {
+			c.warn(fmt.Sprintf("%s: %q is missing or contains itself; gamepak check says more", n.Path(), link))
+		}
+	}
 }
 
 // projectOf returns the project that a JSON file lies in, and the file's path there

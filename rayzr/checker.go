@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/names"
 )
 
@@ -28,6 +30,10 @@ type checker struct {
 	unwanted  map[string]bool // by the preset
 	scenes    map[string]bool // those that project.json names, whatever their suffix
 	linkers   sync.Map        // the files with a link to a component or node type
+	linkedAs  sync.Map        // from a file to the kind that a link gives it
+	learned   atomic.Bool     // linkedAs has grown
+	included  []string        // the files that Include matches
+	idle      []check.Finding // of the patterns that match none
 	mentioned map[string]bool // the packages that some file names
 }
 
@@ -82,12 +88,12 @@ func newChecker(fsys fs.FS, files []check.File, o Options) (*checker, error) {
 	if err != nil {
 		c.ReferencedOnly = true // with project.json unreadable, that is the one finding
 	} else if o.Preset != "" {
-		if preset, err = c.project.Config.Preset(o.Preset); err != nil {
+		if preset, err = c.project.Config.preset(o.Preset); err != nil {
 			return nil, err
 		}
 	}
 	for _, f := range files {
-		if preset.Packs(f.Path) {
+		if preset.packs(f.Path) {
 			c.listed, c.files[f.Path] = append(c.listed, f), true
 		} else {
 			c.unwanted[f.Path] = true
@@ -96,7 +102,25 @@ func newChecker(fsys fs.FS, files []check.File, o Options) (*checker, error) {
 	for _, scene := range append([]string{c.project.Config.InitialScene}, c.project.Config.Scenes...) {
 		c.scenes[cleanPath(scene)] = true
 	}
-	return c, nil
+	return c, c.findIncluded()
+}
+
+func (c *checker) findIncluded() error {
+	patterns, err := glob.New(c.Include)
+	if err != nil {
+		return err
+	}
+	for _, f := range c.listed {
+		if patterns.Covers(f.Path) {
+			c.included = append(c.included, f.Path)
+		}
+	}
+	for i, pattern := range c.Include {
+		if patterns[i:i+1].Idle(slices.Values(c.included)) == 0 {
+			c.idle = append(c.idle, check.Place{}.Warnf("--include %q matches no file", pattern))
+		}
+	}
+	return nil
 }
 
 // leftOut ends the sentence "It is left out" for a file that the build lacks on purpose.
