@@ -77,6 +77,16 @@ func CheckFS(ctx context.Context, fsys fs.FS, o Options) (*check.Report, error) 
 	return c.run(ctx)
 }
 
+// Findings returns the faults of the text that s was loaded from, such as values
+// of the wrong type, which load as defaults. Unlike [Check], it looks at no other file.
+func (s *Scene) Findings() []check.Finding {
+	scan := &fileScan{checker: &checker{}, name: s.Path, seen: map[jsondoc.Value]bool{}}
+	if s.source.Exists() {
+		scan.scene(s.source)
+	}
+	return scan.findings
+}
+
 func (c *checker) run(ctx context.Context) (*check.Report, error) {
 	report, err := c.scanAll(ctx)
 	for err == nil && c.learned.Swap(false) { // a file may have been read before the link that says what it is

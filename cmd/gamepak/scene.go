@@ -9,11 +9,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/rayzr"
 )
@@ -47,7 +49,7 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 			if err != nil {
 				return err
 			}
-			c.warnOfGaps(written.Path, scene)
+			c.warnOfGaps(written, scene)
 			if svg != "" {
 				if err := c.writeSVG(project, written, svg); err != nil || svg == "-" {
 					return err
@@ -61,9 +63,13 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 }
 
 // warnOfGaps explains what a resolved scene may seem to lack.
-func (c *console) warnOfGaps(file string, scene *rayzr.Scene) {
+func (c *console) warnOfGaps(written, scene *rayzr.Scene) {
+	faults := slices.DeleteFunc(written.Findings(), func(f check.Finding) bool { return f.Severity != check.Error })
+	if len(faults) > 0 {
+		c.warn(fmt.Sprintf("%s: %s, so the default is shown; gamepak check lists every such value", faults[0].Place, faults[0].Message))
+	}
 	if len(scene.Root.Children()) == 0 {
-		c.warn(file + " has no nodes in root.children, which is where a scene keeps them")
+		c.warn(written.Path + " has no nodes in root.children, which is where a scene keeps them")
 	}
 	for n := range scene.All() {
 		if link := cmp.Or(n.Component, n.NodeType); link != "" {
