@@ -37,6 +37,9 @@ func (s *Store) newDraft(ctx context.Context, o Options) (_ *draft, err error) {
 	if d.channel, err = s.readChannel(ctx, o.Channel, max(1, o.History), d.keys()); err != nil {
 		return nil, err
 	}
+	if d.channel.beingPruned() && !o.DryRun {
+		return nil, fmt.Errorf("%s is being pruned (if that was interrupted, prune it again): %w", s.name, ErrConflict)
+	}
 	if o.History > 0 {
 		d.bases = d.channel.history
 	}
@@ -109,6 +112,9 @@ func (d *draft) release(ctx context.Context, versions []*version) (Result, error
 		needed = append(append(needed, v.record.Objects()...), v.Record)
 	}
 	m.Dropped = d.dropped(m)
+	if slices.Equal(m.Packs, d.latest().Packs) && len(d.Trust) == 0 {
+		d.warnings = append(d.warnings, fmt.Sprintf("the packs are the same as in release %d", d.latest().Sequence))
+	}
 	if len(d.channel.history) > 0 {
 		// Only now is the last manifest archived, so that one which lost a race never is.
 		previous, err := d.addBytes(d.channel.body())

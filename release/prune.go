@@ -1,10 +1,13 @@
 package release
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gamepak/gamepak/internal/manifest"
@@ -32,6 +35,8 @@ const strayAge = 24 * time.Hour
 
 // Prune deletes the objects that only the older releases of each channel need.
 // Players on those still update, by the deltas that remain or by ranges.
+//
+// A release that is being made at the same time fails with [ErrConflict], or else Prune does.
 func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
 	keep := cmp.Or(o.Keep, 5)
 	if keep < 1 {
@@ -59,10 +64,40 @@ func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
 	for _, item := range doomed {
 		pruned.Bytes += item.Size
 	}
-	if o.DryRun {
+	if o.DryRun || len(doomed) == 0 && !slices.ContainsFunc(channels, (*channel).beingPruned) {
 		return pruned, nil
 	}
-	return pruned, s.delete(ctx, doomed, channels)
+	claimed, err := s.annotate(ctx, channels, pruningNote)
+	if err == nil {
+		err = s.delete(ctx, doomed, channels)
+	}
+	_, releaseErr := s.annotate(context.WithoutCancel(ctx), claimed, "gamepak release, pruned")
+	return pruned, cmp.Or(err, releaseErr)
+}
+
+// pruningNote is the unsigned comment of a channel while objects are being deleted.
+const pruningNote = "gamepak release, being pruned"
+
+func (c *channel) beingPruned() bool {
+	return strings.HasPrefix(manifest.Comment(c.signed), pruningNote)
+}
+
+// annotate rewrites the comments of channels, which takes no key, and returns
+// those that it reached. A publisher who read one before may count on a doomed
+// object, and will now find that the channel has changed.
+func (s *Store) annotate(ctx context.Context, channels []*channel, note string) ([]*channel, error) {
+	for i, c := range channels {
+		path, signed := manifest.ChannelPath(c.name), manifest.WithComment(c.signed, note+" "+rand.Text()[:8])
+		if err := s.files.Swap(ctx, path, c.version, signed); err != nil {
+			return channels[:i], err
+		}
+		stored, version, err := s.files.Read(context.WithoutCancel(ctx), path, manifest.MaxSize)
+		if err != nil || !bytes.Equal(stored, signed) {
+			return channels[:i], cmp.Or(err, ErrConflict)
+		}
+		c.signed, c.version = signed, version
+	}
+	return channels, nil
 }
 
 // A census holds every object that a release names, and whether a kept one does.
@@ -110,7 +145,7 @@ func (c *census) spares(item store.Item) bool {
 	return !isObject || time.Since(item.ModTime) < strayAge
 }
 
-// delete stops as soon as it sees a new release, which may need an old object again.
+// delete stops as soon as it sees a new channel, which may need an old object again, or another prune.
 func (s *Store) delete(ctx context.Context, doomed []store.Item, channels []*channel) error {
 	for batch := range slices.Chunk(doomed, 4*transfers) {
 		if err := s.checkUnchanged(ctx, channels); err != nil {

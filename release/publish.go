@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -109,6 +110,9 @@ func (d *draft) check(change Change) error {
 		}
 	}
 	for _, path := range change.Packs {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder; pack it first, and publish the pack", path)
+		}
 		name := filepath.Base(path)
 		if slices.Contains(named, name) {
 			return fmt.Errorf("%s is named twice; a release knows a pack by its file name", name)
@@ -140,7 +144,9 @@ func (s *Store) Rollback(ctx context.Context, sequence int64, o Options) (Result
 		latest, oldest := history[0], history[len(history)-1]
 		want := cmp.Or(sequence, latest.Sequence-1)
 		i := slices.IndexFunc(history, func(m *manifest.Manifest) bool { return m.Sequence == want })
-		if i < 1 {
+		if i == 0 || len(history) == 1 {
+			return nil, fmt.Errorf("channel %s is at release %d; a rollback takes an earlier one that has not been pruned", latest.Channel, latest.Sequence)
+		} else if i < 0 {
 			return nil, fmt.Errorf("cannot go back to release %d: channel %s is at %d, and the oldest that it has is %d",
 				want, latest.Channel, latest.Sequence, oldest.Sequence)
 		}

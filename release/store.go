@@ -114,7 +114,10 @@ func (s *Store) List(ctx context.Context, channel string) ([]Release, error) {
 }
 
 func (s *Store) noRelease(channel string) error {
-	return &fs.PathError{Op: "find releases in", Path: s.name + "/" + manifest.ChannelPath(channel), Err: fs.ErrNotExist}
+	if channel == "" {
+		return fmt.Errorf("%s holds no releases: %w", s.name, fs.ErrNotExist)
+	}
+	return fmt.Errorf("%s has no channel %s: %w", s.name, channel, fs.ErrNotExist)
 }
 
 // A channel is a channel's file as it was read, and the manifests behind it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/pairfile"
 	"github.com/gamepak/gamepak/patch"
 )
 
@@ -16,6 +17,9 @@ import (
 // appears and until it is gone, so a crash anywhere leaves nothing orphaned.
 func (w *work) commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := w.keepStrangers(); err != nil {
 		return err
 	}
 	// Stopping now would leave a mixed release, and little is left to do.
@@ -42,7 +46,7 @@ func (w *work) commit(ctx context.Context) error {
 	}
 	for _, path := range stale {
 		// It has no effect, so it may stay while a reader has it open.
-		if err := disk.Discard(w.Disk, path); err != nil && !errors.Is(err, disk.ErrInUse) {
+		if err := pairfile.DropIgnored(w.Disk, path); err != nil && !errors.Is(err, disk.ErrInUse) {
 			return err
 		}
 	}
@@ -105,7 +109,7 @@ func (j *job) install(ctx context.Context) (err error) {
 		return err
 	}
 	defer l.close()
-	l.listing, l.id, l.sound = j.target, j.pack.ID, l.archive != nil
+	l.listing, l.id, l.sound = j.target, j.pack.ID, l.archive != nil && !l.damaged
 	return j.remember(l)
 }
 

@@ -41,6 +41,8 @@ type part struct {
 	content manifest.Ref // what it decodes to
 	codec   codec.Codec  // nil if it is not encoded
 	isGap   bool         // it is fetched only to save a request, and never used
+	// localFile, if set, has the part at the same offset.
+	localFile string
 }
 
 func (p *piece) size() (n int64) {
@@ -48,6 +50,28 @@ func (p *piece) size() (n int64) {
 		n += part.size
 	}
 	return n
+}
+
+// owed is how many of the bytes from an offset on have to be downloaded.
+func (p *piece) owed(from int64) (n int64) {
+	var end int64
+	for _, part := range p.parts {
+		if end += part.size; part.localFile == "" {
+			n += max(0, min(part.size, end-from))
+		}
+	}
+	return n
+}
+
+// runEnd is where a request that starts at an offset stops: at the next local part.
+func (p *piece) runEnd(from int64) (at int64) {
+	for _, part := range p.parts {
+		if at > from && part.localFile != "" {
+			break
+		}
+		at += part.size
+	}
+	return at
 }
 
 // copy decodes the part at an offset of f to w, and checks it.
@@ -124,9 +148,7 @@ func (u *updater) downloadPiece(ctx context.Context, p *piece, done func(int64))
 		return err
 	}
 	defer f.Close()
-	t := transfer{client: u.Client, file: f, have: max(0, u.size(p.file)), done: done, source: remote.Range{
-		URL: u.address(p.object.Path()), Offset: p.offset, Length: p.size(), FileSize: p.object.Size, MaySkip: !p.needsRanges,
-	}}
+	t := transfer{updater: u, piece: p, file: f, have: max(0, u.size(p.file)), done: done}
 	defer t.hangUp()
 	var at int64
 	for _, part := range p.parts {
@@ -143,17 +165,22 @@ func (u *updater) downloadPiece(ctx context.Context, p *piece, done func(int64))
 
 // A transfer fills a piece's file.
 type transfer struct {
-	client *remote.Client
-	source remote.Range
-	file   disk.File
-	have   int64
-	body   io.ReadCloser // positioned at have
-	done   func(int64)
+	*updater
+	piece *piece
+	file  disk.File
+	have  int64
+	body  io.ReadCloser // positioned at have
+	done  func(int64)
 }
 
 // secure makes the file hold a sound part at an offset. What an earlier run
 // left counts for nothing until it has been checked.
 func (t *transfer) secure(ctx context.Context, p part, at int64) error {
+	if p.localFile != "" && t.have < at+p.size {
+		if err := t.borrow(p.localFile, at+p.size); err != nil {
+			return err
+		}
+	}
 	for range tries {
 		if err := t.fill(ctx, at+p.size); err != nil {
 			return err
@@ -167,7 +194,20 @@ func (t *transfer) secure(ctx context.Context, p part, at int64) error {
 			return err
 		}
 	}
-	return fmt.Errorf("%s: %w", remote.Redact(t.source.URL), ErrCorrupt)
+	return fmt.Errorf("%s: %w", remote.Redact(t.address(t.piece.object.Path())), ErrCorrupt)
+}
+
+// borrow fills the file up to end from another.
+func (t *transfer) borrow(path string, end int64) error {
+	t.hangUp()
+	f, err := t.Disk.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	n, err := io.Copy(io.NewOffsetWriter(t.file, t.have), io.NewSectionReader(f, t.have, end-t.have))
+	t.have += n
+	return err
 }
 
 func (t *transfer) fill(ctx context.Context, end int64) error {
@@ -175,9 +215,11 @@ func (t *transfer) fill(ctx context.Context, end int64) error {
 		return nil
 	}
 	if t.body == nil {
-		rest := t.source
-		rest.Offset, rest.Length = rest.Offset+t.have, rest.Length-t.have
-		t.body = t.client.Stream(ctx, rest)
+		p := t.piece
+		t.body = t.Client.Stream(ctx, remote.Range{
+			URL: t.address(p.object.Path()), FileSize: p.object.Size, MaySkip: !p.needsRanges,
+			Offset: p.offset + t.have, Length: p.runEnd(t.have) - t.have,
+		})
 	}
 	_, err := io.CopyN(t, t.body, end-t.have)
 	return err

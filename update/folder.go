@@ -60,12 +60,23 @@ type local struct {
 	id      manifest.Sum
 	// sound means that nothing in it is damaged, used by an entry or not.
 	sound bool
+	// damaged means that there is a file, and it is not sound.
+	damaged bool
 	// remembered means that its listing file is up to date.
 	remembered bool
 	stamp      manifest.Sum
 }
 
 func (l *local) is(id manifest.Sum) bool { return l.sound && l.id == id }
+
+// keys maps each content to a key that has it.
+func (l *local) keys() map[manifest.Ref]string {
+	keys := make(map[manifest.Ref]string, len(l.listing))
+	for _, e := range l.listing {
+		keys[e.Content] = e.Key
+	}
+	return keys
+}
 
 func (l *local) close() {
 	if l.archive != nil {
@@ -108,12 +119,16 @@ func (f *folder) open(name string) (l *local, err error) {
 		l.archive, err = f.opener().Open(l.pair.Base)
 	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, gamepak.ErrDamaged), errors.Is(err, gamepak.ErrNotPack), errors.Is(err, gamepak.ErrLimit):
-		return l, nil
-	case err != nil:
+	case err == nil:
+		l.stamp = f.stampOf(l)
+	case errors.Is(err, gamepak.ErrDamaged), errors.Is(err, gamepak.ErrNotPack), errors.Is(err, gamepak.ErrLimit):
+		if l.damaged = true; isFores {
+			// If the patch is at fault, the base is still good to build on.
+			l.archive, _ = f.opener().OpenPair(gamepak.Pair{Base: l.pair.Base})
+		}
+	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	}
-	l.stamp = f.stampOf(l)
 	return l, nil
 }
 
@@ -140,20 +155,27 @@ func (f *folder) stampOf(l *local) manifest.Sum {
 // has the same stamp, and otherwise by reading all of it.
 func (f *folder) inspect(ctx context.Context, name string) (*local, error) {
 	l, err := f.open(name)
-	if err != nil || l.archive == nil || !f.Repair && f.recall(l) {
+	if err != nil || l.archive == nil || !f.Repair && !l.damaged && f.recall(l) {
 		return l, err
 	}
-	listing, damage := content.Scan(ctx, l.archive, f.Progress)
-	if damage == nil && l.archive.Format() == gamepak.Fores {
-		// The engine also checks bytes that no entry uses.
-		damage = l.archive.Verify(ctx, gamepak.VerifyOptions{Progress: checking(f.Progress)})
-	}
+	listing, damage := examine(ctx, l.archive, f.Progress)
 	if err := ctx.Err(); err != nil {
 		l.close()
 		return nil, err
 	}
-	l.listing, l.id, l.sound = listing, listing.ID(), damage == nil && l.archive.Format() == formatOf(name)
+	l.damaged = l.damaged || damage != nil || l.archive.Format() != formatOf(name)
+	l.listing, l.id, l.sound = listing, listing.ID(), !l.damaged
 	return l, nil
+}
+
+// examine is [content.Scan] for a pack of unknown origin: the fores engine also
+// checks bytes that no entry uses.
+func examine(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress)) (manifest.Listing, error) {
+	listing, err := content.Scan(ctx, a, report)
+	if err == nil && a.Format() == gamepak.Fores {
+		err = a.Verify(ctx, gamepak.VerifyOptions{Progress: checking(report)})
+	}
+	return listing, err
 }
 
 func checking(report func(gamepak.Progress)) func(gamepak.Progress) {

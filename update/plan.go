@@ -30,6 +30,8 @@ type Change struct {
 	Pack     string `json:"pack"`
 	Method   Method `json:"method"`
 	Download int64  `json:"download"`
+	// Damaged means that the pack on the disk failed its checks.
+	Damaged bool `json:"damaged,omitempty"`
 }
 
 // A Method is how a pack gets to its new state.
@@ -41,6 +43,7 @@ const (
 	Local  Method = "local"  // all that it needs is on the disk
 	Delta  Method = "delta"  // the publisher prepared the difference
 	Ranges Method = "ranges" // the files that it lacks are cut out of the published pack
+	Blocks Method = "blocks" // the parts of the published pack that a damaged copy lacks
 	Whole  Method = "whole"  // the published pack is downloaded
 )
 
@@ -50,8 +53,9 @@ type work struct {
 	locals  []*local
 	jobs    []*job
 	dropped []*local
-	// pool says where each content of any local pack is. It is made on demand.
-	pool map[manifest.Ref]place
+	// These are made on demand, by contents and changingSizes.
+	pool  map[manifest.Ref]place
+	sizes map[int64][]*local
 }
 
 type place struct {
@@ -131,7 +135,7 @@ func (f *folder) isOnePack(a, b string) bool {
 	return false
 }
 
-// contents returns the pool.
+// contents says where each content of any local pack is.
 func (w *work) contents() map[manifest.Ref]place {
 	if w.pool == nil {
 		w.pool = map[manifest.Ref]place{}
@@ -144,6 +148,24 @@ func (w *work) contents() map[manifest.Ref]place {
 	return w.pool
 }
 
+// changingSizes says which of the packs that change or go have a file of each size.
+func (w *work) changingSizes() map[int64][]*local {
+	if w.sizes == nil {
+		w.sizes = map[int64][]*local{}
+		for _, l := range w.locals {
+			if p, _ := w.release.Pack(l.name); l.is(p.ID) {
+				continue
+			}
+			for _, e := range l.listing {
+				if packs := w.sizes[e.Content.Size]; len(packs) == 0 || packs[len(packs)-1] != l {
+					w.sizes[e.Content.Size] = append(packs, l)
+				}
+			}
+		}
+	}
+	return w.sizes
+}
+
 func (w *work) plan(ctx context.Context) (Plan, error) {
 	plan := Plan{Release: describe(w.release), Changes: []Change{}}
 	var appended, passing int64
@@ -151,14 +173,16 @@ func (w *work) plan(ctx context.Context) (Plan, error) {
 		if err := j.choose(ctx); err != nil {
 			return Plan{}, fmt.Errorf("%s: %w", j.pack.Name, err)
 		}
-		change := Change{Pack: j.pack.Name, Method: j.method}
+		change := Change{Pack: j.pack.Name, Method: j.method, Damaged: j.old.damaged}
 		for _, p := range j.pieces {
-			change.Download += max(0, p.size()-max(0, w.size(p.file)))
+			have := max(0, w.size(p.file))
+			change.Download += p.owed(have)
+			plan.DiskNeeded += max(0, p.size()-have)
 		}
 		need := j.diskNeed()
 		plan.Changes = append(plan.Changes, change)
 		plan.Download += change.Download
-		plan.DiskNeeded += change.Download + need.staged
+		plan.DiskNeeded += need.staged
 		appended, passing = appended+need.appended, max(passing, need.passing)
 	}
 	plan.DiskNeeded += max(appended, passing)
@@ -176,7 +200,7 @@ type diskNeed struct {
 }
 
 func (j *job) diskNeed() diskNeed {
-	if j.method == Whole || j.ready {
+	if j.yieldsPack() || j.ready {
 		return diskNeed{}
 	}
 	// Each figure for encoded bytes allows for a weaker level than the publisher's.

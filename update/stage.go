@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/content"
 	"github.com/gamepak/gamepak/internal/osfile"
 	"github.com/gamepak/gamepak/patch"
 )
@@ -66,11 +67,11 @@ func (j *job) build(ctx context.Context) error {
 	if j.ready {
 		return nil
 	}
-	if j.method == Whole {
+	if j.yieldsPack() {
 		if err := j.Disk.Rename(j.pieces[0].file, j.packPath()); err != nil {
 			return err
 		}
-		return j.adopt(ctx)
+		return j.adopt(ctx, content.Scan)
 	}
 	fresh, err := j.newSpool(".fresh")
 	if err != nil {
@@ -90,7 +91,7 @@ func (j *job) build(ctx context.Context) error {
 	if err := j.rebuild(ctx, fresh); err != nil {
 		return err
 	}
-	return j.adopt(ctx)
+	return j.adopt(ctx, content.Scan)
 }
 
 func (j *job) level() int {

@@ -110,7 +110,7 @@ func describe(m *manifest.Manifest) Release {
 type Result struct {
 	Plan
 	Traffic remote.Traffic `json:"traffic"`
-	// Notes say why an update cost more than it should have.
+	// Notes say why an update cost more than it should have, and which files were set aside.
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -140,6 +140,10 @@ func Run(ctx context.Context, baseURL, dir string, o Options) (Result, error) {
 func (u *updater) run(ctx context.Context, baseURL string) (Plan, error) {
 	if err := u.fetchManifest(ctx, baseURL); err != nil {
 		return Plan{}, err
+	}
+	if u.size(u.dir) < 0 {
+		// A run that was declined leaves no folder. One with files in it stays.
+		defer u.Disk.Remove(u.dir) //nolint:errcheck
 	}
 	held, err := u.lock(ctx)
 	if err != nil {

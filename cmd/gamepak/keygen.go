@@ -41,7 +41,11 @@ one, NAME.key is not encrypted.`,
 					return err
 				}
 				result := map[string]string{"secret_file": name + ".key", "public_file": name + ".pub", "public_key": key.String()}
-				return c.finish(result, "wrote %[1]s.key, to keep secret and backed up, and %[1]s.pub, to ship", name)
+				protection := "with a password"
+				if password == "" {
+					protection = "with no password"
+				}
+				return c.finish(result, "wrote %[1]s.key, to keep secret and backed up (%[2]s), and %[1]s.pub, to ship", name, protection)
 			})
 		},
 	}

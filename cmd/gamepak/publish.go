@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 
 	"aead.dev/minisign"
 	"github.com/dustin/go-humanize"
@@ -61,6 +62,12 @@ func addEndpointFlag(cmd *cobra.Command, o *release.StoreOptions) {
 	cmd.Flags().StringVar(&o.Endpoint, "endpoint", "", "the S3 server's `URL` (default: $AWS_ENDPOINT_URL, or Amazon's)")
 }
 
+// addWriterFlags are for the commands that change a store.
+func addWriterFlags(cmd *cobra.Command, o *release.StoreOptions) {
+	cmd.Flags().BoolVar(&o.SolePublisher, "sole-publisher", false, "accept an S3 server without conditional writes")
+	addEndpointFlag(cmd, o)
+}
+
 func (p *publisher) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&p.key, "key", "", "sign with the secret key in `FILE`")
@@ -70,8 +77,7 @@ func (p *publisher) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&p.options.History, "history", 5, "build deltas from the last `N` releases")
 	flags.BoolVar(&p.options.DryRun, "dry-run", false, "work out the downloads, but store nothing")
 	flags.StringVar(&p.budget, "max-download", "", "fail if a player on the latest release would download more than `SIZE`")
-	flags.BoolVar(&p.store.SolePublisher, "sole-publisher", false, "accept an S3 server without conditional writes")
-	addEndpointFlag(cmd, &p.store)
+	addWriterFlags(cmd, &p.store)
 	cobra.CheckErr(cmd.MarkFlagRequired("key"))
 }
 
@@ -120,6 +126,9 @@ func readPublicKeys(paths []string) ([]minisign.PublicKey, error) {
 }
 
 func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*release.Store) (release.Result, error)) error {
+	if isWithin(p.key, dest) {
+		return fmt.Errorf("%s lies in %s, where a web server would hand it out; move the key, or publish to another folder", p.key, dest)
+	}
 	if err := p.settle(cmd, c); err != nil {
 		return err
 	}
@@ -142,12 +151,25 @@ func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*re
 	if err != nil {
 		return err
 	}
-	verb := "released"
+	verb, stored := "released", "stored"
 	if p.options.DryRun {
-		verb = "would release"
+		verb, stored = "would release", "to store"
 	}
-	return c.finish(result, "%s: %s %s, %s, %s new", dest, verb,
-		releaseName(result.Channel, result.Sequence, result.Label), count(len(result.Packs), "pack"), size(result.Uploaded))
+	return c.finish(result, "%s: %s %s, %s, %s %s", dest, verb,
+		releaseName(result.Channel, result.Sequence, result.Label), count(len(result.Packs), "pack"), size(result.Uploaded), stored)
+}
+
+// isWithin reports whether file lies in dir, or below it.
+func isWithin(file, dir string) bool {
+	folder, errDir := os.Stat(dir)
+	path, errFile := filepath.Abs(file)
+	for errDir == nil && errFile == nil && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		if parent, err := os.Stat(path); err == nil && os.SameFile(parent, folder) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *console) printDownloads(downloads []release.Download) {

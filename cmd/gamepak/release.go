@@ -108,7 +108,7 @@ func newPruneCommand(c *console) *cobra.Command {
 		Use:   "prune DEST",
 		Short: "Delete what only old releases need",
 		Long: `Keep each channel's latest releases, and delete the objects that none of them needs. Players
-on older releases still update. Do not run it at the same time as a publish.`,
+on older releases still update. A publish that overlaps with it is told to run again.`,
 		Example: "  gamepak release prune site --keep 3",
 		Args:    needs("DEST"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -133,6 +133,6 @@ on older releases still update. Do not run it at the same time as a publish.`,
 	}
 	cmd.Flags().IntVar(&o.Keep, "keep", 5, "keep the last `N` releases of each channel")
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "count, but delete nothing")
-	addEndpointFlag(cmd, &storeOptions)
+	addWriterFlags(cmd, &storeOptions)
 	return cmd
 }

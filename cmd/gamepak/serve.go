@@ -41,6 +41,9 @@ func newServeCommand(c *console) *cobra.Command {
 			if err := c.flush(); err != nil {
 				return err
 			}
+			if !c.quiet {
+				c.say("serving %s until Ctrl-C", args[0])
+			}
 			server := &http.Server{Handler: release.Handler(args[0]), ReadHeaderTimeout: 30 * time.Second}
 			context.AfterFunc(cmd.Context(), func() { _ = server.Close() })
 			if err := server.Serve(listener); cmd.Context().Err() == nil {

@@ -3,6 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +23,7 @@ func newUpdateCommand(c *console) *cobra.Command {
 		Short: "Bring a folder of packs up to the latest signed release",
 		Long: `Download as little as it takes to give DIR the packs of the channel's latest release. Nothing
 changes until all of it is verified, and a run that is cut short is resumed by the next.
-Files that no release put there are left alone.`,
+Files that no release put there are left alone; one whose name a pack needs is kept as NAME.kept.`,
 		Example: `  gamepak update https://cdn.example.com/demo Resources --pubkey release.pub
   gamepak update https://cdn.example.com/demo Resources --pubkey release.pub --repair`,
 		Args: needs("URL", "DIR"),
@@ -30,6 +33,9 @@ Files that no release put there are left alone.`,
 			}
 			if o.Level < 0 || o.Client.Timeout <= 0 {
 				return usagef("--level and --timeout take positive values")
+			}
+			if _, err := os.Stat(o.BaseDir); err != nil && o.BaseDir != "" && !strings.Contains(o.BaseDir, "!") {
+				return fmt.Errorf("--base-dir: %w", err) // or else all would be downloaded, for a typing mistake
 			}
 			if o.Keys, err = readPublicKeys(keys); err != nil {
 				return err
@@ -63,7 +69,11 @@ var errDryRun = errors.New("dry run")
 func (c *console) announce(plan update.Plan, dryRun bool) error {
 	if len(plan.Changes) > 0 && !c.json {
 		for _, change := range plan.Changes {
-			c.printf("%-6s %10s  %s\n", change.Method, size(change.Download), printable(change.Pack))
+			remark := ""
+			if change.Damaged {
+				remark = " (damaged)"
+			}
+			c.printf("%-6s %10s  %s%s\n", change.Method, size(change.Download), printable(change.Pack), remark)
 		}
 		if !c.quiet {
 			c.say("%s to download; needs about %s of free disk space", size(plan.Download), size(plan.DiskNeeded))
@@ -82,6 +92,8 @@ func describeUpdate(r update.Result, dryRun bool) string {
 		verb = "up to date with"
 	case dryRun:
 		verb = "would be updated to"
+	case !slices.ContainsFunc(r.Changes, func(c update.Change) bool { return !c.Damaged }):
+		verb = "repaired, and now holds"
 	}
 	return fmt.Sprintf("%s %s, %s in %s", verb, releaseName(r.Release.Channel, r.Release.Sequence, r.Release.Label),
 		size(r.Traffic.Bytes), count(int(r.Traffic.Requests), "request"))

@@ -53,6 +53,20 @@ func Split(signed []byte) (signature, body []byte) {
 	return signed[:len(signed)-len(body)], body
 }
 
+const commentPrefix = "untrusted comment: "
+
+// Comment returns the first line of a channel's file, which the signature does not cover.
+func Comment(signed []byte) string {
+	line, _, _ := bytes.Cut(signed, []byte("\n"))
+	return strings.TrimPrefix(string(line), commentPrefix)
+}
+
+// WithComment returns a channel's file with another [Comment].
+func WithComment(signed []byte, comment string) []byte {
+	_, rest, _ := bytes.Cut(signed, []byte("\n"))
+	return append([]byte(commentPrefix+comment+"\n"), rest...)
+}
+
 // Verify reads the file of a channel. It must have been signed by one of the
 // keys, and for that channel.
 func Verify(signed []byte, channel string, keys []minisign.PublicKey) (*Manifest, error) {

@@ -16,7 +16,7 @@ const (
 )
 
 // ErrConflict means that a channel changed after it was read.
-var ErrConflict = errors.New("another publisher changed the channel meanwhile; run the command again")
+var ErrConflict = errors.New("another publish or a prune changed the channel meanwhile; run the command again")
 
 // A Store holds files under slash-separated names. An absent file gives
 // [io/fs.ErrNotExist]. No reader ever sees part of a file.
