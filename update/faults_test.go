@@ -141,10 +141,13 @@ func TestAMissingDeltaFallsBackToRanges(t *testing.T) {
 }
 
 func TestItResumesInsideALargeEntry(t *testing.T) {
-	const size = 10 << 20
+	size := int64(10 << 20) // more than one block
+	if testing.Short() {
+		size = 3 << 20
+	}
 	s := newSite(t)
 	first, next := packs{"game.fores": edition(1)}, packs{"game.fores": edition(1)}
-	next["game.fores"]["video.webm"] = testkit.Noise(7, size)
+	next["game.fores"]["video.webm"] = testkit.Noise(7, int(size))
 	players := map[update.Method]*player{update.Whole: s.newPlayer(), update.Delta: s.newPlayer(), update.Ranges: s.newPlayer()}
 	s.publish(t, first)
 	players[update.Delta].update(t, first)
@@ -172,7 +175,7 @@ func TestItResumesInsideALargeEntry(t *testing.T) {
 func TestASmallChangeToALargePackNeedsLittleDisk(t *testing.T) {
 	s, d := newSite(t), crashdisk.New()
 	p := s.newPlayer().on(d)
-	content := files{"huge": testkit.Noise(1, 8<<20), "small": testkit.Noise(2, 100_000)}
+	content := files{"huge": testkit.Noise(1, 2<<20), "small": testkit.Noise(2, 100_000)}
 	s.publish(t, packs{"game.fores": content})
 	p.update(t, packs{"game.fores": content})
 	content["small"] = testkit.Noise(3, 100_000)

@@ -143,7 +143,7 @@ func (u *updater) run(ctx context.Context, baseURL string) (Plan, error) {
 	}
 	if u.size(u.dir) < 0 {
 		// A run that was declined leaves no folder. One with files in it stays.
-		defer u.Disk.Remove(u.dir) //nolint:errcheck
+		defer u.Disk.Remove(u.dir) //nolint:errcheck // that is how it stays
 	}
 	held, err := u.lock(ctx)
 	if err != nil {
