@@ -79,7 +79,8 @@ var jobs = []job{{
 }, {
 	name: "read", about: "Open a pack and read every file whole, on one goroutine. The baseline reads the same packs.",
 	inputs: games, large: []string{"tiny", "100k"}, anyInput: true, sameBytes: true,
-	contenders: slices.Concat(readers("read", ""), perFormat("baseline {f}", "baseline read game.{f}", "")),
+	contenders: slices.Concat(readers("read", ""), perFormat("ReadInto {f}", "bench task readinto game.{f}", ""),
+		perFormat("baseline {f}", "baseline read game.{f}", "")),
 }, {
 	name: "stream", about: "Read every file 4 KiB at a time.",
 	inputs: sample, large: everything, anyInput: true, sameBytes: true,

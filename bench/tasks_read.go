@@ -50,6 +50,19 @@ func readTask(_ context.Context, m *meter, args []string) error {
 	return withFiles(args[0], func(fsys fs.FS, names func() []string) error { return m.readFiles(fsys, names()) })
 }
 
+func readIntoTask(_ context.Context, m *meter, args []string) error {
+	return withPack(args[0], func(a *gamepak.Archive) (err error) {
+		var content []byte
+		for name := range a.Paths() {
+			if content, err = a.ReadInto(content, name); err != nil {
+				return err
+			}
+			m.figures[read] += float64(len(content))
+		}
+		return nil
+	})
+}
+
 func openTask(_ context.Context, m *meter, args []string) error {
 	return withFiles(args[0], func(fsys fs.FS, _ func() []string) error { return m.readFiles(fsys, args[1:]) })
 }

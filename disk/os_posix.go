@@ -8,10 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/gamepak/gamepak/internal/osfile"
 )
 
 func (osFS) Open(name string) (File, error) {
-	f, err := os.Open(name)
+	// Opening a pipe would otherwise wait for its writer.
+	f, err := os.OpenFile(name, os.O_RDONLY|osfile.NoPoll, 0)
 	if err != nil {
 		return nil, err
 	}

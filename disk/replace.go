@@ -44,13 +44,27 @@ func Replace(fsys FS, target string, perm fs.FileMode) (*Replacement, error) {
 			return &Replacement{File: f, fsys: fsys, temp: temp, target: target}, nil
 		}
 		if !errors.Is(err, fs.ErrExist) && !errors.Is(err, ErrLocked) {
-			if onTemp, ok := errors.AsType[*fs.PathError](err); ok {
-				err = onTemp.Err
-			}
-			return nil, &fs.PathError{Op: "create", Path: target, Err: err}
+			return nil, onTarget("create", target, err)
 		}
 	}
 	return nil, &fs.PathError{Op: "replace", Path: target, Err: ErrLocked}
+}
+
+// onTarget words an error about the temporary file as one about the file that the user named.
+func onTarget(op, target string, err error) error {
+	if onTemp, ok := errors.AsType[*fs.PathError](err); ok {
+		err = onTemp.Err
+	}
+	return &fs.PathError{Op: op, Path: target, Err: err}
+}
+
+// WriteAt implements [io.WriterAt].
+func (r *Replacement) WriteAt(p []byte, off int64) (int, error) {
+	n, err := r.File.WriteAt(p, off)
+	if err != nil {
+		return n, onTarget("write", r.target, err)
+	}
+	return n, nil
 }
 
 // tempName is predictable so that litter is found without listing the directory.

@@ -106,21 +106,16 @@ func newChecker(fsys fs.FS, files []check.File, o Options) (*checker, error) {
 }
 
 func (c *checker) findIncluded() error {
-	patterns, err := glob.New(c.Include)
-	if err != nil {
-		return err
-	}
+	var files []string
 	for _, f := range c.listed {
-		if patterns.Covers(f.Path) {
-			c.included = append(c.included, f.Path)
-		}
+		files = append(files, f.Path)
 	}
-	for i, pattern := range c.Include {
-		if patterns[i:i+1].Idle(slices.Values(c.included)) == 0 {
-			c.idle = append(c.idle, check.Place{}.Warnf("--include %q matches no file", pattern))
-		}
+	included, warnings, err := glob.Included(c.Include, files)
+	c.included = included
+	for _, warning := range warnings {
+		c.idle = append(c.idle, check.Place{}.Warnf("%s", warning))
 	}
-	return nil
+	return err
 }
 
 // leftOut ends the sentence "It is left out" for a file that the build lacks on purpose.

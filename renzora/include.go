@@ -21,22 +21,18 @@ type inclusions struct {
 
 // findIncluded matches the patterns against every file but outputs.
 func (p *project) findIncluded(outputs []string) error {
-	patterns, err := glob.New(p.Include)
-	if err != nil {
-		return err
-	}
+	var files []string
 	for _, f := range p.files {
-		if patterns.Covers(f.Path) && !slices.Contains(outputs, f.Path) {
-			p.included = append(p.included, f.Path)
+		if !slices.Contains(outputs, f.Path) {
+			files = append(files, f.Path)
 		}
 	}
-	for i, pattern := range p.Include {
-		if patterns[i:i+1].Idle(slices.Values(p.included)) == 0 {
-			p.idlePatterns = append(p.idlePatterns, check.Place{}.Warnf("--include %q matches no file", pattern))
-		}
+	included, warnings, err := glob.Included(p.Include, files)
+	p.included, p.untouched = included, sync.OnceValue(p.findUntouched)
+	for _, warning := range warnings {
+		p.idlePatterns = append(p.idlePatterns, check.Place{}.Warnf("%s", warning))
 	}
-	p.untouched = sync.OnceValue(p.findUntouched)
-	return nil
+	return err
 }
 
 func (p *project) isIncluded(name string) bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/glob"
 )
 
 func newPackCommand(c *console) *cobra.Command {
@@ -57,6 +58,7 @@ has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 			if err != nil {
 				return err
 			}
+			summary.Warnings = append(summary.Warnings, idleIncludes(folder, scan.Include)...)
 			if summary.Files == 0 {
 				summary.Warnings = append(summary.Warnings, "the pack is empty")
 			}
@@ -69,4 +71,14 @@ has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 	cmd.Flags().StringVar(&reuse, "reuse", "", "take the payloads of unchanged files from the pack `OLD`")
 	cmd.Flags().BoolVar(&out.options.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
 	return cmd
+}
+
+// idleIncludes warns of each pattern that brought in no file, which is usually a typing mistake.
+func idleIncludes(folder *gamepak.Folder, patterns []string) []string {
+	var files []string
+	for name := range folder.Files() {
+		files = append(files, name)
+	}
+	_, warnings, _ := glob.Included(patterns, files) // the scan has accepted the patterns
+	return warnings
 }

@@ -157,3 +157,23 @@ func (l List) Idle(files iter.Seq[string]) int {
 		return true
 	})
 }
+
+// Included returns the files that --include patterns cover, and a warning for
+// each pattern that covers none.
+func Included(patterns, files []string) (included, warnings []string, err error) {
+	list, err := New(patterns)
+	if len(list) == 0 {
+		return nil, nil, err
+	}
+	for _, file := range files {
+		if list.Covers(file) {
+			included = append(included, file)
+		}
+	}
+	for i, pattern := range patterns {
+		if list[i:i+1].Idle(slices.Values(included)) == 0 {
+			warnings = append(warnings, fmt.Sprintf("--include %q matches no file", pattern))
+		}
+	}
+	return included, warnings, nil
+}
