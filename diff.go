@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/internal/compare"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/parallel"
 	"github.com/gamepak/gamepak/internal/progress"
@@ -141,7 +142,7 @@ func (d *differ) equal(ctx context.Context, c *Change) (bool, error) {
 }
 
 func (a *Archive) payloadOpener(ctx context.Context, e *format.Entry) func() (io.ReadCloser, error) {
-	return compare.Until(ctx, func() (io.ReadCloser, error) { return io.NopCloser(a.payload(e)), nil })
+	return ctxio.Opener(ctx, func() (io.ReadCloser, error) { return io.NopCloser(a.payload(e)), nil })
 }
 
 // findRenames turns an added file into a renamed one where a removed file had

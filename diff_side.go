@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/gamepak/gamepak/internal/buffer"
-	"github.com/gamepak/gamepak/internal/compare"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
 )
 
@@ -57,7 +57,7 @@ func (s side) sharedBy(e *format.Entry) *sharedPayload { return s.shared[nameles
 
 // opener gives the content of a file, until ctx ends.
 func (s side) opener(ctx context.Context, name string) func() (io.ReadCloser, error) {
-	return compare.Until(ctx, func() (io.ReadCloser, error) { return s.Open(name) })
+	return ctxio.Opener(ctx, func() (io.ReadCloser, error) { return s.Open(name) })
 }
 
 func (s side) digest(ctx context.Context, e *format.Entry) (digest, error) {

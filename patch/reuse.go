@@ -8,6 +8,7 @@ import (
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/compare"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/fnv"
 	"github.com/gamepak/gamepak/internal/format"
@@ -102,7 +103,7 @@ func (s *stock) add(a *gamepak.Archive) {
 // It needs no errors. A payload that cannot be read is as good as absent, and
 // a source that cannot be read fails again when it is to be appended.
 func (s *stock) find(ctx context.Context, source *encode.Source) *format.Entry {
-	open := compare.Until(ctx, source.Open)
+	open := ctxio.Opener(ctx, source.Open)
 	var tried format.Entry
 	// Most files are unchanged, and are then read only once.
 	if e, ok := s.current.Entry(source.Path); ok && e.Size == source.Size {

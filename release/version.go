@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/content"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/manifest"
 )
 
@@ -85,7 +86,7 @@ func readFile(ctx context.Context, path string, use func(io.Reader) error) error
 		return err
 	}
 	defer f.Close()
-	return use(content.Cancellable(ctx, f))
+	return use(ctxio.Reader(ctx, f))
 }
 
 func (d *draft) inspect(ctx context.Context, path string) (*manifest.Index, error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/codec"
-	"github.com/gamepak/gamepak/internal/content"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/manifest"
 	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/remote"
@@ -85,7 +85,7 @@ func (p part) copy(ctx context.Context, w io.Writer, f io.ReaderAt, at int64) er
 		defer stream.Close()
 		r = io.NewSectionReader(stream, 0, p.content.Size)
 	}
-	err := p.content.Check(io.TeeReader(content.Cancellable(ctx, r), w))
+	err := p.content.Check(io.TeeReader(ctxio.Reader(ctx, r), w))
 	if errors.Is(err, gamepak.ErrDamaged) {
 		return ErrCorrupt
 	}

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/gamepak/gamepak/internal/content"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/delta"
 	"github.com/gamepak/gamepak/internal/manifest"
 )
@@ -160,7 +160,7 @@ func (j *job) salvage(ctx context.Context, p *piece) bool {
 	}
 	defer f.Close()
 	for i, part := range p.parts {
-		if part.content.Check(content.Cancellable(ctx, io.NewSectionReader(f, int64(i)*manifest.BlockSize, part.size))) == nil {
+		if part.content.Check(ctxio.Reader(ctx, io.NewSectionReader(f, int64(i)*manifest.BlockSize, part.size))) == nil {
 			p.parts[i].localFile, p.needsRanges = path, true
 		}
 	}

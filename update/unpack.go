@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/content"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/manifest"
 	"github.com/gamepak/gamepak/internal/progress"
 )
@@ -88,7 +89,7 @@ func (j *job) unpack(ctx context.Context, fresh *spool) error {
 	}
 	contents := make([]manifest.Ref, len(j.delta.Fresh))
 	for i, size := range j.delta.Fresh {
-		if contents[i], err = manifest.Measure(content.Cancellable(ctx, io.NewSectionReader(fresh.file, fresh.end, size))); err != nil {
+		if contents[i], err = manifest.Measure(ctxio.Reader(ctx, io.NewSectionReader(fresh.file, fresh.end, size))); err != nil {
 			return err
 		}
 		fresh.note(contents[i])

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/manifest"
 	"github.com/gamepak/gamepak/internal/parallel"
 	"github.com/gamepak/gamepak/internal/progress"
@@ -100,20 +101,5 @@ func measure(ctx context.Context, w io.Writer, a *gamepak.Archive, key string) (
 		return manifest.Ref{}, err
 	}
 	defer f.Close()
-	return manifest.Measure(io.TeeReader(Cancellable(ctx, f), w))
-}
-
-// Cancellable returns a reader that fails once ctx has ended.
-func Cancellable(ctx context.Context, r io.Reader) io.Reader { return cancellable{ctx, r} }
-
-type cancellable struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.r.Read(p)
+	return manifest.Measure(io.TeeReader(ctxio.Reader(ctx, f), w))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
 )
 
@@ -53,7 +54,7 @@ func (r *run) writeLarge(ctx context.Context, i int, p plan) error {
 	if p.encoded != nil {
 		e.Stored, e.Compressed = p.encoded.Size(), true
 		r.Copied++
-		return pour(r.out, observed{io.NewSectionReader(p.encoded, 0, e.Stored), func([]byte) error { return ctx.Err() }})
+		return pour(r.out, ctxio.Reader(ctx, io.NewSectionReader(p.encoded, 0, e.Stored)))
 	}
 	if p.compress && start.at < r.ResumeEnd {
 		if err := r.compressLarge(ctx, i, reach, newOutput(nowhere{}, 0, false)); err != nil {
