@@ -41,7 +41,7 @@ func Contents(size int64, openA, openB func() (io.ReadCloser, error)) (bool, err
 // next fills p, unless r ends first.
 func next(r io.Reader, p []byte) ([]byte, error) {
 	n, err := io.ReadFull(r, p)
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped one is the reader's own failure
+	if err == io.EOF || err == io.ErrUnexpectedEOF { // a wrapped one is the reader's own failure
 		err = nil
 	}
 	return p[:n], err
