@@ -36,6 +36,9 @@ func Pack(ctx context.Context, out io.WriterAt, sources []Source, o Options) (Re
 func Index(index []byte, o Options) (format.Entry, []byte) {
 	e := format.Entry{Size: int64(len(index)), Stored: int64(len(index))}
 	if o.Format.CompressedIndex && e.Size >= o.Format.MinCompressed {
+		// An index is compressed on one core, and its long runs make the slow levels crawl for little gain.
+		standard, _ := o.Format.Codec.Levels()
+		o.Level = min(o.Level, standard)
 		e.Stored, e.Compressed = o.shrink(index)
 	}
 	return e, index[:e.Stored]
