@@ -186,7 +186,7 @@ var jobs = []job{{
 		one("export", "gamepak export $IN -o out/game.rpak --strict", "", "mkdir out"),
 		one("pack", "gamepak pack $IN --format rpak -o out", "")),
 }, {
-	name: "scene", about: "Load a Rayzr scene of 100,000 nodes. encoding/json only decodes it into an any.",
+	name: "scene", about: "Load a Rayzr scene of 100,000 nodes. gamepak uses all cores; encoding/json only decodes it into an any.",
 	inputs: none, shows: []string{heap},
 	contenders: slices.Concat(one("gamepak", "bench task scene rayzr", ""), one("encoding/json", "bench task scene json", "")),
 }, {

@@ -2,6 +2,7 @@ package rayzr
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -294,4 +295,20 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	testkit.Must(t, err)
 	expect(t, "nodes", flat(got), flat(want))
 	expect(t, "saved", marshal(t, got), untidy)
+}
+
+func TestManySiblingsKeepTheirOrder(t *testing.T) {
+	nodes := make([]string, 2*siblingsPerJob+1)
+	for i := range nodes {
+		nodes[i] = fmt.Sprintf(`{type: "sprite", name: "n%d", children: [{type: "timer", name: "t"}]}`, i)
+	}
+	_, s := loadNodes(t, strings.Join(nodes, ","))
+	var paths, want []string
+	for n := range s.All() {
+		paths = append(paths, n.Path())
+	}
+	for i := range nodes {
+		want = append(want, fmt.Sprintf("n%d", i), fmt.Sprintf("n%d/t", i))
+	}
+	expect(t, "paths", paths, want)
 }

@@ -2,11 +2,13 @@ package rayzr
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // nodeKeys is all that a file may say of a node.
@@ -85,12 +87,35 @@ func loadNode(v jsondoc.Value) *Node {
 	k := loadKeys(v, typeOf(v))
 	n := &k.Node
 	n.children = make([]*Node, len(k.Below))
-	for i, child := range k.Below {
-		n.children[i] = loadNode(child)
-		n.children[i].parent = n
+	if len(k.Below) <= siblingsPerJob {
+		n.loadChildren(k.Below, 0)
+	} else {
+		n.loadManyChildren(k.Below)
 	}
 	k.Below = nil
 	return n
+}
+
+// loadChildren fills n.children from index first on.
+func (n *Node) loadChildren(values []jsondoc.Value, first int) {
+	for i, v := range values {
+		child := loadNode(v)
+		child.parent, n.children[first+i] = n, child
+	}
+}
+
+const siblingsPerJob = 512
+
+// loadManyChildren uses all cores: a large scene is mostly long rows of siblings.
+func (n *Node) loadManyChildren(values []jsondoc.Value) {
+	var starts []int
+	for start := 0; start < len(values); start += siblingsPerJob {
+		starts = append(starts, start)
+	}
+	_ = parallel.Each(context.Background(), starts, func(_ context.Context, start int) error { // nothing fails
+		n.loadChildren(values[start:min(start+siblingsPerJob, len(values))], start)
+		return nil
+	})
 }
 
 // A spelling says how nodes are written.
