@@ -23,7 +23,6 @@ const (
 	maxReadWindow = 128 << 20
 	// maxPortableWindow is what Renzora's web build accepts.
 	maxPortableWindow = 64 << 20
-	wholeWindow       = 4 << 20
 )
 
 func (zstdCodec) Name() string                    { return "zstd" }
@@ -43,9 +42,15 @@ var (
 
 // encoderFor takes an encoder from pool, or makes one. Frames carry no checksum,
 // because the entry has one.
-func encoderFor(pool *sync.Pool, speed zstd.EncoderLevel, window, cores int) *zstd.Encoder {
+func encoderFor(pool *sync.Pool, speed zstd.EncoderLevel, cores int) *zstd.Encoder {
 	e, ok := pool.Get().(*zstd.Encoder)
 	if !ok {
+		// A narrow window stays in the cache, and on game data costs a thousandth in
+		// size. A stream's encoder also holds some fifty windows, and gives a core four.
+		window := 512 << 10
+		if speed > zstd.SpeedDefault {
+			window = 8 << 20
+		}
 		e, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true),
 			zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true), zstd.WithAllLitEntropyCompression(true),
 			zstd.WithEncoderConcurrency(cores), zstd.WithConcurrentBlocks(cores > 1))
@@ -55,19 +60,15 @@ func encoderFor(pool *sync.Pool, speed zstd.EncoderLevel, window, cores int) *zs
 
 func (zstdCodec) Encode(dst, src []byte, level int) []byte {
 	speed := zstd.EncoderLevelFromZstd(level)
-	e := encoderFor(&zstdEncoders[speed], speed, wholeWindow, 1)
+	e := encoderFor(&zstdEncoders[speed], speed, 1)
 	defer zstdEncoders[speed].Put(e)
 	return e.EncodeAll(src, dst)
 }
 
 func (zstdCodec) EncodeStream(_ context.Context, w io.Writer, r io.Reader, size int64, level int) error {
-	// The encoder holds some fifty windows, so only the slow levels get a wide one.
-	speed, window := zstd.EncoderLevelFromZstd(level), 1<<20
-	if speed > zstd.SpeedDefault {
-		window = 8 << 20
-	}
+	speed := zstd.EncoderLevelFromZstd(level)
 	// With a concurrency of one the encoder would cut blocks elsewhere.
-	e := encoderFor(&zstdStreamEncoders[speed], speed, window, max(2, runtime.GOMAXPROCS(0)))
+	e := encoderFor(&zstdStreamEncoders[speed], speed, max(2, runtime.GOMAXPROCS(0)))
 	e.ResetContentSize(w, size)
 	_, err := e.ReadFrom(io.LimitReader(r, size))
 	if closeErr := e.Close(); err == nil {
