@@ -75,6 +75,9 @@ has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 
 // idleIncludes warns of each pattern that brought in no file, which is usually a typing mistake.
 func idleIncludes(folder *gamepak.Folder, patterns []string) []string {
+	if len(patterns) == 0 {
+		return nil
+	}
 	var files []string
 	for name := range folder.Files() {
 		files = append(files, name)
