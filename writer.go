@@ -21,7 +21,7 @@ import (
 
 // WriteOptions are the settings of a [Writer]. The zero value follows the format's engine.
 type WriteOptions struct {
-	// Level is the compression level: 1 to 22 for rpak (default 3), and 1 to 9
+	// Level is the compression level: 1 to 22 for rpak (default 3), and 1 to 10
 	// for rayzr and fores (default 6).
 	Level int
 	// MinGain is, for fores, the percentage that compression must save

@@ -31,9 +31,7 @@ func (w *Writer) AddFunc(name string, size int64, open func() (io.ReadCloser, er
 // AddBytes adds a file. It does not copy content, which must not change until
 // the pack is written.
 func (w *Writer) AddBytes(name string, content []byte) error {
-	return w.AddFunc(name, int64(len(content)), func() (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(content)), nil
-	})
+	return w.addSection(name, bytes.NewReader(content), int64(len(content)))
 }
 
 // AddReader adds what r holds, reading it at once. Past 16 MiB in all, such
@@ -43,10 +41,17 @@ func (w *Writer) AddReader(name string, r io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	return w.AddFunc(name, content.Size(), func() (io.ReadCloser, error) {
-		return io.NopCloser(io.NewSectionReader(content, 0, content.Size())), nil
-	})
+	return w.addSection(name, content, content.Size())
 }
+
+// addSection keeps content an io.ReaderAt, so that it is sampled as a file on disk is.
+func (w *Writer) addSection(name string, content io.ReaderAt, size int64) error {
+	return w.AddFunc(name, size, func() (io.ReadCloser, error) { return section{io.NewSectionReader(content, 0, size)}, nil })
+}
+
+type section struct{ *io.SectionReader }
+
+func (section) Close() error { return nil }
 
 // Close drops what [Writer.AddReader] has kept. Other Writers need no closing.
 func (w *Writer) Close() error { return w.spool.close() }

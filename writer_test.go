@@ -3,10 +3,12 @@ package gamepak_test
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -64,6 +66,40 @@ func TestEachFormatsCompressionRule(t *testing.T) {
 	}
 }
 
+func TestTheHighestLevelIsSmallerAndReadsBack(t *testing.T) {
+	files := testkit.Files{"scene": testkit.Text(1, 100_000), "tiny": testkit.Text(2, 100)}
+	for format, level := range map[gamepak.Format]int{gamepak.RPAK: 22, gamepak.Rayzr: 10, gamepak.Fores: 10} {
+		pack := packFS(t, format, files.FS(), gamepak.WriteOptions{Level: level})
+		if standard := packOf(t, format, files); len(pack) >= len(standard) {
+			t.Errorf("%s takes %d bytes at level %d, and %d by default", format, len(pack), level, len(standard))
+		}
+		wantFiles(t, mustOpenBytes(t, pack), files)
+		if diff := cmp.Diff(testkit.Hashes(t, files.FS()), testkit.Strict(t, savePack(t, pack))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestRPAKSpendsTimeOnlyWhereASampleShowsAGain(t *testing.T) {
+	// The quick encoder misses repeats as short as these.
+	var mesh []byte
+	for vertices, random := testkit.Noise(1, 5*200), rand.New(rand.NewPCG(1, 1)); len(mesh) < 5<<20; {
+		mesh = append(mesh, vertices[5*random.IntN(200):][:5]...)
+	}
+	files := testkit.Files{"mesh": mesh[:300_000], "large mesh": mesh, "small mesh": mesh[:60_000], "hex": hex.AppendEncode(nil, testkit.Noise(2, 100_000))}
+	sizeAt := map[int]map[string]int64{1: {}, 3: {}, 4: {}}
+	for level, sizes := range sizeAt {
+		for e := range mustOpenBytes(t, packFS(t, gamepak.RPAK, files.FS(), gamepak.WriteOptions{Level: level})).Entries() {
+			sizes[e.Path] = e.StoredSize
+		}
+	}
+	for name, level := range map[string]int{"mesh": 4, "large mesh": 4, "small mesh": 1, "hex": 1} {
+		if sizeAt[3][name] != sizeAt[level][name] || sizeAt[1][name] == sizeAt[4][name] {
+			t.Errorf("%s should be as at level %d: %v", name, level, sizeAt)
+		}
+	}
+}
+
 func TestAStoredFileSharesNoCompressedPayload(t *testing.T) {
 	files := testkit.Files{"a.bak": make([]byte, 1000), "b.wav": make([]byte, 1000)}
 	a := mustOpenBytes(t, packFS(t, gamepak.RPAK, files.FS(), gamepak.WriteOptions{Store: []string{"*.wav"}}))
@@ -73,7 +109,8 @@ func TestAStoredFileSharesNoCompressedPayload(t *testing.T) {
 }
 
 func TestTheSameFilesGiveTheSameBytes(t *testing.T) {
-	files := testkit.Files{"large": streamed(), "large twin": streamed()}
+	// One core streams the large files, and five compress them ahead.
+	files := testkit.Files{"large": streamed(), "large twin": streamed(), "large noise": testkit.Noise(1, 4<<20+1)}
 	for i := range 600 {
 		files[fmt.Sprintf("%d/%d", i%7, i)] = testkit.Text(byte(i%50), 4000)
 	}

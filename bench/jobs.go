@@ -44,7 +44,7 @@ func perFormat(name, command, output string) (all []contender) {
 
 var (
 	packFormats  = []string{"rpak", "rayzr", "fores"}
-	highestLevel = map[string]string{"rpak": "22", "rayzr": "9", "fores": "9"}
+	highestLevel = map[string]string{"rpak": "22", "rayzr": "10", "fores": "10"}
 
 	// These contenders leave the packs that later jobs read.
 	packers = slices.Concat(

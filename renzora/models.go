@@ -43,7 +43,7 @@ func (e *exporter) addModels(ctx context.Context, report *check.Report) error {
 		}
 	}
 	advance := progress.Counter(e.Progress, "models", int64(len(models)))
-	return parallel.Ordered(ctx, slices.Values(models), e.build, func(m *model) error {
+	return parallel.Line[*model]{}.Run(ctx, slices.Values(models), e.build, func(m *model) error {
 		advance(1)
 		return e.addModel(m)
 	})

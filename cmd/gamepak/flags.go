@@ -44,7 +44,7 @@ func addFolderFlags(cmd *cobra.Command, o *gamepak.FolderOptions) {
 // addWriteFlags adds the flags that say how to encode a pack of any format.
 func addWriteFlags(cmd *cobra.Command, o *gamepak.WriteOptions) {
 	flags := cmd.Flags()
-	flags.IntVar(&o.Level, "level", 0, "compression level `N`: 1-22 for rpak (default 3), 1-9 for rayzr and fores (default 6)")
+	flags.IntVar(&o.Level, "level", 0, "compression level `N`: 1-22 for rpak (default 3), 1-10 for rayzr and fores (default 6)")
 	flags.StringArrayVar(&o.Store, "store", nil, "keep files that match `GLOB` uncompressed, so that seeking is free; may be repeated")
 }
 

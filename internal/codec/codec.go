@@ -20,8 +20,11 @@ type Codec interface {
 
 	// Encode appends the encoding of src to dst.
 	Encode(dst, src []byte, level int) []byte
-	// EncodeStream encodes the size bytes of r as one stream, on all cores.
-	EncodeStream(ctx context.Context, w io.Writer, r io.Reader, size int64, level int) error
+	// EncodeStream encodes the size bytes of r as one stream, on so many cores.
+	// It returns soon after ctx ends, and does not touch w or r afterwards.
+	EncodeStream(ctx context.Context, w io.Writer, r io.Reader, size int64, level, cores int) error
+	// PieceSize is how much of a stream one core takes at a time.
+	PieceSize(level int) int64
 	// Portable reports whether every engine can decode a payload that Decode accepts.
 	Portable(payload *io.SectionReader) bool
 

@@ -2,9 +2,12 @@ package codec
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/internal/testkit"
@@ -29,7 +32,7 @@ func TestStreamsRoundTripAtChunkEdges(t *testing.T) {
 		for _, size := range []int{1, deflateChunk - 1, deflateChunk, 2*deflateChunk + 1} {
 			content := testkit.Text(1, size)
 			var payload bytes.Buffer
-			testkit.Must(t, c.EncodeStream(t.Context(), &payload, bytes.NewReader(content), int64(size), 3))
+			testkit.Must(t, c.EncodeStream(t.Context(), &payload, bytes.NewReader(content), int64(size), 3, 2))
 			whole, streamed, wholeErr, streamErr := decodeBothWays(c, payload.Bytes(), size)
 			if !bytes.Equal(whole, content) || !bytes.Equal(streamed, content) || wholeErr != nil || streamErr != nil || !c.Portable(section(payload.Bytes())) {
 				t.Errorf("%s, %d bytes: %v, %v", c.Name(), size, wholeErr, streamErr)
@@ -56,6 +59,33 @@ func TestAPayloadMustBeExact(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestACancelledStreamLeavesItsEndsAlone(t *testing.T) {
+	for _, c := range []Codec{Zlib, Zstd} {
+		ctx, cancel := context.WithCancel(t.Context())
+		content := &cancelling{cancel: cancel}
+		if err := c.EncodeStream(ctx, io.Discard, content, 1<<50, 3, 2); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: %v", c.Name(), err)
+		}
+		reads := content.reads.Load()
+		time.Sleep(20 * time.Millisecond)
+		if more := content.reads.Load() - reads; more > 0 {
+			t.Errorf("%s read %d more times", c.Name(), more)
+		}
+	}
+}
+
+// cancelling is endless content that cancels whoever reads it.
+type cancelling struct {
+	cancel func()
+	reads  atomic.Int64
+}
+
+func (c *cancelling) Read(p []byte) (int, error) {
+	c.cancel()
+	c.reads.Add(1)
+	return len(p), nil
 }
 
 func FuzzStreamAgreesWithDecode(f *testing.F) {

@@ -33,7 +33,8 @@ const (
 )
 
 func (zlibCodec) Name() string                    { return "zlib" }
-func (zlibCodec) Levels() (standard, highest int) { return 6, 9 }
+func (zlibCodec) Levels() (standard, highest int) { return 6, flate.UltraCompression }
+func (zlibCodec) PieceSize(int) int64             { return deflateChunk }
 func (zlibCodec) MaxRatio() int64                 { return 1032 }
 func (zlibCodec) Portable(*io.SectionReader) bool { return true }
 
@@ -49,7 +50,7 @@ func (zlibCodec) Encode(dst, src []byte, level int) []byte {
 	return binary.BigEndian.AppendUint32(dst, adler.Update(adlerSeed, src))
 }
 
-var deflaters [flate.BestCompression + 1]sync.Pool
+var deflaters [flate.UltraCompression + 1]sync.Pool
 
 // deflate appends the blocks for src, which follows history in its stream.
 // Unless src is the last, they end on a byte boundary, so that more can follow.
@@ -83,7 +84,7 @@ type deflateJob struct {
 	err           error
 }
 
-func (zlibCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, size int64, level int) error {
+func (zlibCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, size int64, level, cores int) error {
 	sum := uint32(adlerSeed)
 	chunks := func(yield func(*deflateJob) bool) {
 		var history []byte
@@ -115,7 +116,7 @@ func (zlibCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, siz
 	if _, err := io.WriteString(w, zlibHeader); err != nil {
 		return err
 	}
-	if err := parallel.Ordered(ctx, chunks, compress, write); err != nil {
+	if err := (parallel.Line[*deflateJob]{Workers: cores}).Run(ctx, chunks, compress, write); err != nil {
 		return err
 	}
 	return binary.Write(w, binary.BigEndian, sum)

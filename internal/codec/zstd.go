@@ -1,10 +1,8 @@
 package codec
 
 import (
-	"context"
 	"errors"
 	"io"
-	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -29,56 +27,12 @@ func (zstdCodec) Name() string                    { return "zstd" }
 func (zstdCodec) Levels() (standard, highest int) { return 3, 22 }
 func (zstdCodec) MaxRatio() int64                 { return (128 << 10) / 4 } // a run-length block
 
-// Setting up an encoder or decoder fails only on bad options, and ours are fixed.
-var (
-	zstdEncoders       [zstd.SpeedBestCompression + 1]sync.Pool
-	zstdStreamEncoders [zstd.SpeedBestCompression + 1]sync.Pool
-	zstdDecoders       = sync.Pool{New: func() any {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxReadWindow),
-			zstd.WithDecodeAllCapLimit(true))
-		return d
-	}}
-)
-
-// encoderFor takes an encoder from pool, or makes one. Frames carry no checksum,
-// because the entry has one.
-func encoderFor(pool *sync.Pool, speed zstd.EncoderLevel, cores int) *zstd.Encoder {
-	e, ok := pool.Get().(*zstd.Encoder)
-	if !ok {
-		// A narrow window stays in the cache, and on game data costs a thousandth in
-		// size. A stream's encoder also holds some fifty windows, and gives a core four.
-		window := 512 << 10
-		if speed > zstd.SpeedDefault {
-			window = 8 << 20
-		}
-		e, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true),
-			zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true), zstd.WithAllLitEntropyCompression(true),
-			zstd.WithEncoderConcurrency(cores), zstd.WithConcurrentBlocks(cores > 1))
-	}
-	return e
-}
-
-func (zstdCodec) Encode(dst, src []byte, level int) []byte {
-	speed := zstd.EncoderLevelFromZstd(level)
-	e := encoderFor(&zstdEncoders[speed], speed, 1)
-	defer zstdEncoders[speed].Put(e)
-	return e.EncodeAll(src, dst)
-}
-
-func (zstdCodec) EncodeStream(_ context.Context, w io.Writer, r io.Reader, size int64, level int) error {
-	speed := zstd.EncoderLevelFromZstd(level)
-	// With a concurrency of one the encoder would cut blocks elsewhere.
-	e := encoderFor(&zstdStreamEncoders[speed], speed, max(2, runtime.GOMAXPROCS(0)))
-	e.ResetContentSize(w, size)
-	_, err := e.ReadFrom(io.LimitReader(r, size))
-	if closeErr := e.Close(); err == nil {
-		err = closeErr
-	}
-	if err == nil {
-		zstdStreamEncoders[speed].Put(e)
-	}
-	return err
-}
+// Setting up a decoder fails only on bad options, and ours are fixed.
+var zstdDecoders = sync.Pool{New: func() any {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxReadWindow),
+		zstd.WithDecodeAllCapLimit(true))
+	return d
+}}
 
 func (zstdCodec) Decode(dst, src []byte) error {
 	// Not deferred: a decoder that a memory fault interrupted must not be reused.

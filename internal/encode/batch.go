@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // A batch is consecutive small sources, or one large one.
@@ -26,9 +27,6 @@ func (r *run) prepare(ctx context.Context, b *batch) error {
 	if b.isLarge() {
 		return r.planLarge(ctx, b.first, &b.plans[0])
 	}
-	for i := range b.sources {
-		b.size += b.sources[i].Size
-	}
 	b.payloads = buffer.Get(int(b.size))
 	contents, free := make([][]byte, len(b.sources)), b.payloads.Bytes
 	for i := range b.sources {
@@ -40,7 +38,7 @@ func (r *run) prepare(ctx context.Context, b *batch) error {
 	}
 	free = b.payloads.Bytes
 	for i, sum := range r.Format.Checksum.OfEach(contents) {
-		if err := r.encodeSmall(b.first+i, &b.plans[i], contents[i], sum); err != nil {
+		if err := r.encodeSmall(ctx, b.first+i, &b.plans[i], contents[i], sum); err != nil {
 			return err
 		}
 		free = free[copy(free, contents[i][:r.Entries[b.first+i].Stored]):]
@@ -50,7 +48,7 @@ func (r *run) prepare(ctx context.Context, b *batch) error {
 
 // encodeSmall leaves the payload of source i at the start of its content. No
 // payload is longer than its content.
-func (r *run) encodeSmall(i int, p *plan, content []byte, sum uint64) error {
+func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, sum uint64) error {
 	s, e := &r.sources[i], &r.Entries[i]
 	if err := r.inspect(s, content); err != nil {
 		return err
@@ -62,23 +60,33 @@ func (r *run) encodeSmall(i int, p *plan, content []byte, sum uint64) error {
 		}
 	}
 	*e = format.Entry{Path: s.Path, Size: s.Size, Stored: s.Size, Sum: sum}
-	r.decide(p, s, e.Sum, content)
+	r.decide(p, s, e.Sum, func(offered *Payload) bool { return offered.holds(content) })
+	if p.compress {
+		r.sample(p, bytes.NewReader(content), s.Size)
+	}
 	switch {
 	case p.encoded != nil:
 		e.Stored, e.Compressed = p.encoded.Size(), true
 		_, err := p.encoded.ReadAt(content[:e.Stored], 0)
 		return err
-	case p.compress && !r.hopeless(bytes.NewReader(content), s.Size):
-		e.Stored, e.Compressed = r.shrink(content)
+	case p.compress:
+		shrink := func() error {
+			e.Stored, e.Compressed = r.shrink(content, p.level)
+			return nil
+		}
+		if r.isSlow() { // one file can take seconds
+			return parallel.Abandon(ctx, shrink)
+		}
+		return shrink()
 	}
 	return nil
 }
 
 // shrink replaces the start of content with its compressed form, if that pays.
-func (o *Options) shrink(content []byte) (stored int64, compressed bool) {
+func (o *Options) shrink(content []byte, level int) (stored int64, compressed bool) {
 	scratch := buffer.Get(len(content))
 	defer scratch.Release()
-	encoded := o.Format.Codec.Encode(scratch.Bytes[:0], content, o.Level)
+	encoded := o.Format.Codec.Encode(scratch.Bytes[:0], content, level)
 	if !format.Pays(int64(len(content)), int64(len(encoded)), o.Gain) {
 		return int64(len(content)), false
 	}

@@ -2,14 +2,16 @@
 // bounded memory. Begin with [Payloads]; [Pack] adds the index and the header.
 //
 // Small files are read and compressed in batches, several batches at once, and
-// written in order. A large file is streamed when its turn comes, and then the
-// codec spreads it over the cores. Nothing that reaches the output depends on
-// how the work was scheduled.
+// written in order. The codec cuts a large file into pieces. One with pieces
+// enough for all cores is streamed when its turn comes; any other is compressed
+// ahead, beside its neighbours. Nothing that reaches the output depends on how
+// the work was scheduled.
 package encode
 
 import (
 	"context"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/format"
@@ -65,6 +67,12 @@ type Options struct {
 	Progress func(n int64)
 }
 
+// isSlow reports whether the level is one of those that spend time to save every byte.
+func (o *Options) isSlow() bool {
+	standard, _ := o.Format.Codec.Levels()
+	return o.Level > standard
+}
+
 // A Result says what was written.
 type Result struct {
 	Entries []format.Entry // one for each source, in their order
@@ -89,6 +97,7 @@ type run struct {
 	out     *output
 	twins   *twins
 	repeats repeats
+	cores   int
 }
 
 func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
@@ -104,6 +113,7 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 	sources, repeats := setAside(sources, o.Store)
 	return &run{
 		repeats: repeats,
+		cores:   runtime.GOMAXPROCS(0),
 		Options: o,
 		Result:  Result{Entries: make([]format.Entry, len(sources))},
 		sources: sources,
@@ -121,12 +131,16 @@ func (r *run) writePayloads(ctx context.Context) error {
 	var batches []*batch
 	first := 0
 	for _, sources := range parallel.Batches(r.sources, func(s Source) int64 { return s.Size }) {
-		batches = append(batches, &batch{first: first, sources: sources})
-		first += len(sources)
+		b := &batch{first: first, sources: sources}
+		for i := range sources {
+			b.size += sources[i].Size
+		}
+		batches, first = append(batches, b), first+len(sources)
 	}
-	err := parallel.Ordered(ctx, slices.Values(batches), r.prepare, func(b *batch) error {
+	line := parallel.Line[*batch]{Room: r.room(), Weight: r.weight}
+	err := line.Run(ctx, slices.Values(batches), r.prepare, func(b *batch) error {
 		if b.isLarge() {
-			return r.writeLarge(ctx, b.first, b.plans[0])
+			return r.writeLarge(ctx, b.first, &b.plans[0])
 		}
 		return r.writeBatch(b)
 	})

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/compare"
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
 )
@@ -14,7 +15,7 @@ import (
 func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 	s, e := &r.sources[i], &r.Entries[i]
 	*e = format.Entry{Path: s.Path, Size: s.Size}
-	if mayBeTwin := r.twins.possible(s.Size); mayBeTwin || s.Encoded != nil || r.Earlier != nil {
+	if mayBeTwin := r.twins.possible(s.Size); mayBeTwin || s.Encoded != nil && s.Encoded.Compressed || r.Earlier != nil {
 		digest := sha256.New()
 		err := r.stream(ctx, i, nil, func(content io.Reader) error {
 			if mayBeTwin {
@@ -29,14 +30,31 @@ func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 			p.twin = r.claim([sha256.Size]byte(digest.Sum(nil)), i)
 		}
 	}
-	r.decide(p, s, e.Sum, nil)
-	if p.compress && p.encoded == nil {
-		p.compress = !r.hopelessLarge(s)
+	if _, found := r.twins.earlier(p.twin, i); found {
+		return nil
+	}
+	r.decide(p, s, e.Sum, func(offered *Payload) bool { return r.equals(ctx, i, offered) })
+	if p.compress {
+		r.sampleLarge(p, s)
+	}
+	if p.compress && s.Size <= r.aheadLimit() {
+		return r.compressAhead(ctx, i, p)
 	}
 	return nil
 }
 
-func (r *run) writeLarge(ctx context.Context, i int, p plan) error {
+// equals is [Payload.holds] for source i, which is not in memory.
+func (r *run) equals(ctx context.Context, i int, offered *Payload) (equal bool) {
+	err := r.stream(ctx, i, nil, func(content io.Reader) (err error) {
+		open := func() (io.ReadCloser, error) { return io.NopCloser(content), nil }
+		equal, err = compare.Contents(r.sources[i].Size, open, offered.Open)
+		return err
+	})
+	return equal && err == nil
+}
+
+func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
+	defer p.ahead.release()
 	e, reported := &r.Entries[i], int64(0)
 	// A second pass over the content reports nothing twice.
 	reach := func(done int64) {
@@ -46,7 +64,7 @@ func (r *run) writeLarge(ctx context.Context, i int, p plan) error {
 		}
 	}
 	defer reach(e.Size)
-	if r.share(i, p) {
+	if r.share(i, *p) {
 		return nil
 	}
 	start := *r.out
@@ -56,14 +74,17 @@ func (r *run) writeLarge(ctx context.Context, i int, p plan) error {
 		r.Copied++
 		return pour(r.out, ctxio.Reader(ctx, io.NewSectionReader(p.encoded, 0, e.Stored)))
 	}
+	if p.ahead != nil {
+		return p.ahead.writeTo(r.out)
+	}
 	if p.compress && start.at < r.ResumeEnd {
-		if err := r.compressLarge(ctx, i, reach, newOutput(nowhere{}, 0, false)); err != nil {
+		if err := r.compressLarge(ctx, i, p.level, r.cores, reach, newOutput(nowhere{}, 0, false)); err != nil {
 			return err
 		}
 		p.compress = e.Compressed
 	}
 	if p.compress {
-		if err := r.compressLarge(ctx, i, reach, r.out); e.Compressed || err != nil {
+		if err := r.compressLarge(ctx, i, p.level, r.cores, reach, r.out); e.Compressed || err != nil {
 			return err
 		}
 		*r.out = start
@@ -73,10 +94,10 @@ func (r *run) writeLarge(ctx context.Context, i int, p plan) error {
 }
 
 // compressLarge writes source i to out compressed, and notes in its entry whether that pays.
-func (r *run) compressLarge(ctx context.Context, i int, reach func(int64), out *output) error {
+func (r *run) compressLarge(ctx context.Context, i, level, cores int, reach func(int64), out *output) error {
 	e, start := &r.Entries[i], out.at
 	err := r.stream(ctx, i, reach, func(content io.Reader) error {
-		return r.Format.Codec.EncodeStream(ctx, out, content, e.Size, r.Level)
+		return r.Format.Codec.EncodeStream(ctx, out, content, e.Size, level, cores)
 	})
 	e.Stored = out.at - start
 	e.Compressed = format.Pays(e.Size, e.Stored, r.Gain)

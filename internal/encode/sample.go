@@ -18,7 +18,7 @@ const (
 // hopeless reports whether compressing the content cannot pay, going by a
 // sample. Levels above the default ask for every byte, and take no such shortcut.
 func (r *run) hopeless(content io.ReaderAt, size int64) bool {
-	if standard, _ := r.Format.Codec.Levels(); !r.Format.Sampled || size < pieceSpacing || r.Level > standard {
+	if !r.Format.Sampled || size < pieceSpacing || r.isSlow() {
 		return false
 	}
 	piece, scratch := buffer.Get(pieceSize), buffer.Get(pieceSize)
@@ -37,14 +37,54 @@ func (r *run) hopeless(content io.ReaderAt, size int64) bool {
 	return true
 }
 
-// hopelessLarge is hopeless for a source that is not in memory.
-func (r *run) hopelessLarge(s *Source) bool {
+// levelFor returns the level for content. For zstd the default one takes twice
+// the time of the quick one, and saves about 4% on text and sound but 17% on meshes.
+func (r *run) levelFor(content io.ReaderAt, size int64) int {
+	const (
+		minPiece, maxPiece = 4 << 10, 16 << 10
+		sampleShare        = 16
+		spacing, maxCount  = 1 << 20, 256
+		tolerance          = 6 // percent
+	)
+	quick := r.Format.QuickLevel
+	if standard, _ := r.Format.Codec.Levels(); quick == 0 || r.Level != standard {
+		return r.Level
+	}
+	length := int(min(size/sampleShare, maxPiece))
+	if length < minPiece {
+		return quick
+	}
+	piece, scratch := buffer.Get(length), buffer.Get(length)
+	defer piece.Release()
+	defer scratch.Release()
+	count, quickly, carefully := min(size/spacing+1, maxCount), 0, 0
+	for i := range count {
+		if n, _ := content.ReadAt(piece.Bytes, size/count*i+(size/count-int64(length))/2); n < length {
+			return r.Level // reading it all will tell why
+		}
+		quickly += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece.Bytes, quick))
+		carefully += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece.Bytes, r.Level))
+	}
+	if 100*quickly > (100+tolerance)*carefully {
+		return r.Level
+	}
+	return quick
+}
+
+// sample settles whether and how hard to compress content.
+func (r *run) sample(p *plan, content io.ReaderAt, size int64) {
+	p.compress, p.level = !r.hopeless(content, size), r.levelFor(content, size)
+}
+
+// sampleLarge is sample for a source that is not in memory.
+func (r *run) sampleLarge(p *plan, s *Source) {
 	content, err := s.Open()
 	if err != nil {
-		return false // reading it all will tell why
+		return // reading it all will tell why
 	}
 	defer content.Close()
 	// To sample another pack's compressed file would be to decode it.
-	at, ok := content.(io.ReaderAt)
-	return ok && (!s.Packed || s.Encoded != nil && !s.Encoded.Compressed) && r.hopeless(at, s.Size)
+	if at, ok := content.(io.ReaderAt); ok && (!s.Packed || s.Encoded != nil && !s.Encoded.Compressed) {
+		r.sample(p, at, s.Size)
+	}
 }

@@ -70,6 +70,7 @@ type Format struct {
 	StoredExtensions []string // content with these is stored
 	DefaultGain      int      // percent that compression must save; zero where any saving counts
 	Sampled          bool     // a sample may rule compression out
+	QuickLevel       int      // if set, it stands in for the default level where a sample shows little loss
 	CompressedIndex  bool     // the index is compressed by the same rule
 }
 

@@ -3,9 +3,7 @@ package parallel
 
 import (
 	"context"
-	"iter"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -31,60 +29,17 @@ func Each[T any](ctx context.Context, jobs []T, work func(context.Context, T) er
 	return group.Wait()
 }
 
-// Ordered calls work for every job, and then emit, on the calling goroutine and
-// in the order of jobs. At most four jobs a core are held at once. The error is
-// that of the earliest job that failed.
-func Ordered[T any](ctx context.Context, jobs iter.Seq[T], work func(context.Context, T) error, emit func(T) error) error {
-	type task struct {
-		job  T
-		done chan error
+// Abandon calls compute, and returns when that does or ctx ends. In the second
+// case compute finishes on its own, so all that it touches must be left to it.
+func Abandon(ctx context.Context, compute func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- compute() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	cores := runtime.GOMAXPROCS(0)
-	todo := make(chan task, 4*cores)
-	ctx, cancel := context.WithCancel(ctx)
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	defer close(todo)
-	defer cancel()
-
-	started := 0
-	var pending []task
-	emitOldest := func() error {
-		oldest := pending[0]
-		pending[0], pending = task{}, pending[1:]
-		if err := <-oldest.done; err != nil {
-			return err
-		}
-		return emit(oldest.job)
-	}
-	for job := range jobs {
-		next := task{job, make(chan error, 1)}
-		pending = append(pending, next)
-		todo <- next
-		if started < cores {
-			started++
-			workers.Go(func() {
-				for t := range todo {
-					err := ctx.Err()
-					if err == nil {
-						err = work(ctx, t.job)
-					}
-					t.done <- err
-				}
-			})
-		}
-		if len(pending) == cap(todo) {
-			if err := emitOldest(); err != nil {
-				return err
-			}
-		}
-	}
-	for len(pending) > 0 {
-		if err := emitOldest(); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Batches cuts items into runs of about a mebibyte, so that scheduling costs

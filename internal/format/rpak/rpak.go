@@ -44,6 +44,7 @@ var Format = &format.Format{
 	StoredExtensions: []string{
 		".basis", ".dds", ".flac", ".gif", ".jpeg", ".jpg", ".ktx2", ".mp3", ".ogg", ".png", ".rmip", ".webp", ".zip", ".zst",
 	},
+	QuickLevel:      1,
 	CompressedIndex: true,
 }
 

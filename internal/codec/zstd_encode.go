@@ -1,0 +1,112 @@
+package codec
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/gamepak/gamepak/internal/parallel"
+)
+
+// A zstdSetup is what cannot be changed in an encoder once it is made.
+type zstdSetup struct {
+	speed zstd.EncoderLevel
+	cores int // one for content in memory, more for a stream
+}
+
+var zstdEncoders sync.Map // a *sync.Pool for each zstdSetup
+
+// window is narrow at the fast levels, where it stays in the cache and costs
+// game data a thousandth in size.
+func (s zstdSetup) window() int {
+	switch {
+	case s.speed > zstd.SpeedDefault:
+		return 8 << 20
+	case s.cores > 1:
+		return 1 << 20
+	}
+	return 512 << 10
+}
+
+// encoders returns the pool of encoders with this setup. Their frames carry no
+// checksum, because the entry has one.
+func (s zstdSetup) encoders() *sync.Pool {
+	pool, found := zstdEncoders.Load(s)
+	if !found {
+		pool, _ = zstdEncoders.LoadOrStore(s, &sync.Pool{New: func() any {
+			// This fails only on bad options.
+			e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(s.speed), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true),
+				zstd.WithWindowSize(s.window()), zstd.WithLowerEncoderMem(s.speed > zstd.SpeedDefault), zstd.WithAllLitEntropyCompression(true),
+				zstd.WithEncoderConcurrency(s.cores), zstd.WithConcurrentBlocks(s.cores > 1))
+			return e
+		}})
+	}
+	return pool.(*sync.Pool)
+}
+
+func (zstdCodec) Encode(dst, src []byte, level int) []byte {
+	pool := zstdSetup{zstd.EncoderLevelFromZstd(level), 1}.encoders()
+	e := pool.Get().(*zstd.Encoder)
+	defer pool.Put(e)
+	return e.EncodeAll(src, dst)
+}
+
+func (zstdCodec) PieceSize(level int) int64 {
+	s := zstdSetup{zstd.EncoderLevelFromZstd(level), 2}
+	windows := map[zstd.EncoderLevel]int{zstd.SpeedBetterCompression: 2, zstd.SpeedBestCompression: 4, zstd.SpeedUltraCompression: 4}
+	return int64(s.window() * max(1, windows[s.speed]))
+}
+
+func (zstdCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, size int64, level, cores int) error {
+	// With a concurrency of one the encoder would cut blocks elsewhere.
+	pool := zstdSetup{zstd.EncoderLevelFromZstd(level), max(2, cores)}.encoders()
+	// At the highest levels a piece takes half a minute, and cannot be interrupted.
+	ends := &loan{r: io.LimitReader(r, size), w: w}
+	defer ends.recall()
+	return parallel.Abandon(ctx, func() error {
+		e := pool.Get().(*zstd.Encoder)
+		e.ResetContentSize(ends, size)
+		_, err := e.ReadFrom(ends)
+		if closeErr := e.Close(); err == nil {
+			err = closeErr
+		}
+		if err == nil {
+			pool.Put(e)
+		}
+		return err
+	})
+}
+
+// A loan is a reader and a writer that their owner can take back from a goroutine.
+type loan struct {
+	mu sync.RWMutex
+	r  io.Reader
+	w  io.Writer
+}
+
+func (l *loan) Read(p []byte) (int, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if l.r == nil {
+		return 0, io.ErrClosedPipe
+	}
+	return l.r.Read(p)
+}
+
+func (l *loan) Write(p []byte) (int, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if l.w == nil {
+		return 0, io.ErrClosedPipe
+	}
+	return l.w.Write(p)
+}
+
+// recall waits for calls in progress, and makes later ones fail.
+func (l *loan) recall() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.r, l.w = nil, nil
+}

@@ -1,0 +1,82 @@
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"runtime"
+	"sync"
+)
+
+// A Line works on jobs side by side, and hands them on in order. The zero Line
+// uses all cores, and holds at most four jobs for each.
+type Line[T any] struct {
+	Workers int
+	// Room, if set with Weight, is the most that the jobs held at once may
+	// weigh, unless there is only one. At most maxHeld a worker are held then.
+	Room   int64
+	Weight func(T) int64
+}
+
+const maxHeld = 32
+
+type task[T any] struct {
+	job    T
+	weight int64
+	done   chan error
+}
+
+// Run calls work for every job, and then emit, on the calling goroutine and in
+// the order of jobs. The error is that of the earliest job that failed.
+func (l Line[T]) Run(ctx context.Context, jobs iter.Seq[T], work func(context.Context, T) error, emit func(T) error) error {
+	if l.Workers = cmp.Or(l.Workers, runtime.GOMAXPROCS(0)); l.Weight == nil {
+		l.Room, l.Weight = 4*int64(l.Workers), func(T) int64 { return 1 }
+	}
+	todo := make(chan task[T], maxHeld*l.Workers)
+	ctx, cancel := context.WithCancel(ctx)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer close(todo)
+	defer cancel()
+
+	var held []task[T]
+	emitUntil := func(enough func() bool) error {
+		for len(held) > 0 && !enough() {
+			oldest := held[0]
+			held[0], held = task[T]{}, held[1:]
+			if err := <-oldest.done; err != nil {
+				return err
+			}
+			if err := emit(oldest.job); err != nil {
+				return err
+			}
+			l.Room += oldest.weight
+		}
+		return nil
+	}
+	started := 0
+	for job := range jobs {
+		next := task[T]{job, l.Weight(job), make(chan error, 1)}
+		if err := emitUntil(func() bool { return next.weight <= l.Room && len(held) < cap(todo) }); err != nil {
+			return err
+		}
+		held, l.Room = append(held, next), l.Room-next.weight
+		if todo <- next; started < l.Workers {
+			started++
+			workers.Go(func() { serve(ctx, todo, work) })
+		}
+	}
+	return emitUntil(func() bool { return false })
+}
+
+func serve[T any](ctx context.Context, todo <-chan task[T], work func(context.Context, T) error) {
+	for t := range todo {
+		err := ctx.Err()
+		if err == nil {
+			err = work(ctx, t.job)
+		}
+		t.done <- err
+		// With every core busy, the result would otherwise wait until it has left the cache.
+		runtime.Gosched()
+	}
+}
