@@ -39,7 +39,7 @@ func (a *Archive) ReadInto(buf []byte, name string) ([]byte, error) {
 
 // readNew reads e into new memory.
 func (a *Archive) readNew(e *format.Entry) (content []byte, err error) {
-	if p := a.parts[e.Source]; !e.Compressed && p.InMemory() {
+	if p := a.parts[e.Source]; !e.Compressed && p.CopiesFromMemory(e.Size) {
 		// Appending spares the new memory from being cleared first.
 		err = a.view(e, func(b []byte) error {
 			content = append([]byte{}, b...)

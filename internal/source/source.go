@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 
@@ -22,7 +23,7 @@ type Source struct {
 
 type backing struct {
 	memory []byte      // all the bytes, or nil
-	reader io.ReaderAt // used if memory is nil
+	reader io.ReaderAt // the same bytes, or nil
 	free   func() error
 	// users counts the reads in progress. Once closed is added, no read
 	// starts, and the last to end frees the backing.
@@ -81,7 +82,7 @@ func (s *Source) ReadAt(p []byte, off int64) (int, error) {
 	}
 	n := int(min(int64(len(p)), s.size-off))
 	err := s.guard(func() error {
-		if s.memory != nil {
+		if s.CopiesFromMemory(int64(n)) {
 			copy(p[:n], s.memory[s.start+off:])
 			return nil
 		}
@@ -162,5 +163,9 @@ func (b *backing) Close() error {
 	return nil
 }
 
-// InMemory reports whether View lends bytes without copying them.
-func (b *backing) InMemory() bool { return b.memory != nil }
+// CopiesFromMemory reports whether ReadAt takes n bytes from what View lends.
+// Linux copies a page or more out of a file sooner than it maps and unmaps it.
+func (b *backing) CopiesFromMemory(n int64) bool {
+	const page = 4 << 10
+	return b.memory != nil && (b.reader == nil || n < page || runtime.GOOS != "linux")
+}
