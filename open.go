@@ -176,7 +176,7 @@ func (a *Archive) readIndex(p part, extent *format.Entry, begin int64) ([]byte, 
 	if size := max(extent.Size, extent.Stored); size > a.limits.IndexSize {
 		return nil, packerr.Limit("its index takes %d bytes, and the limit is %d", size, a.limits.IndexSize)
 	}
-	index := make([]byte, extent.Size, extent.Size+buffer.Slack)
+	index := buffer.Make[byte](int(extent.Size), int(extent.Size)+buffer.Slack)
 	if err := a.decode(p, extent, index); err != nil {
 		return nil, fmt.Errorf("index: %w", err)
 	}

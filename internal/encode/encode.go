@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
@@ -115,7 +116,7 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 		repeats: repeats,
 		cores:   runtime.GOMAXPROCS(0),
 		Options: o,
-		Result:  Result{Entries: make([]format.Entry, len(sources))},
+		Result:  Result{Entries: buffer.Make[format.Entry](len(sources), len(sources))},
 		sources: sources,
 		out:     newOutput(out, start, o.Format.HasPackHash),
 		twins:   newTwins(sources),

@@ -3,6 +3,7 @@ package format
 import (
 	"encoding/binary"
 
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 
@@ -28,7 +29,7 @@ func (t Table) Parse(b []byte, count uint32, limits Limits) ([]Entry, error) {
 		return nil, err
 	}
 	lengthMask := uint64(1)<<(8*t.LengthSize) - 1
-	entries := make([]Entry, count)
+	entries := buffer.Make[Entry](int(count), int(count))
 	for i := range entries {
 		room := len(b) - t.LengthSize - fieldsSize
 		if room < 0 || le.Uint64(b)&lengthMask > uint64(room) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/names"
@@ -30,7 +31,7 @@ func (layout) ParseIndex(index []byte, h format.Header, limits format.Limits) ([
 	if err := limits.CheckCount(index, h.Count, recordSize); err != nil {
 		return nil, err
 	}
-	entries := make([]format.Entry, h.Count)
+	entries := buffer.Make[format.Entry](int(h.Count), int(h.Count))
 	paths := pool{index: index, start: uint64(h.Count) * recordSize, limits: limits}
 	for i := range entries {
 		e, record := &entries[i], index[i*recordSize:][:recordSize]
