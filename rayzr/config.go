@@ -3,6 +3,7 @@ package rayzr
 import (
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
+	"sync"
 )
 
 // ConfigFile is the name of the file that makes a folder a Rayzr project.
@@ -130,7 +131,7 @@ type Preset struct {
 	Extra map[string]any `key:"*"`
 }
 
-var configLayout = jsonbind.Of[Config]("")
+var configLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[Config]("") })
 
 // NewPreset returns a preset with the engine's defaults.
 func NewPreset(name string) Preset {
@@ -158,12 +159,12 @@ func ParseConfig(data []byte) (*Config, error) {
 
 func loadConfig(v jsondoc.Value) *Config {
 	c := &Config{source: v}
-	configLayout.Load(v, c)
+	configLayout().Load(v, c)
 	return c
 }
 
 // Marshal returns the text of project.json. For a configuration that was
 // loaded, that is the loaded text with only the edited values changed.
 func (c *Config) Marshal() ([]byte, error) {
-	return configLayout.Store(c.source, loadConfig(c.source), c).Bytes()
+	return configLayout().Store(c.source, loadConfig(c.source), c).Bytes()
 }

@@ -23,7 +23,7 @@ func (p *Project) Resolve(s *Scene) (*Scene, error) {
 		return nil, err
 	}
 	var k sceneKeys
-	sceneLayout.Load(v, &k)
+	sceneLayout().Load(v, &k)
 	resolved := &k.Scene
 	resolved.source, resolved.Root = v, newRoot()
 	resolved.Root.Name = s.Root.Name

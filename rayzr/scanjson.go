@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/gamepak/gamepak/check"
@@ -87,7 +88,7 @@ func (s *fileScan) problem(p jsonbind.Problem) {
 }
 
 func (s *fileScan) config(v jsondoc.Value) {
-	configLayout.Check(v, s.problem)
+	configLayout().Check(v, s.problem)
 	s.initialScene(v.Get("initial_scene"))
 	// The engine goes on without a listed scene, which is how a preset makes a demo.
 	each(v, "scenes/*", func(scene jsondoc.Value) { s.refer(scene, scene.Text(), "scene", refs.Expected) })
@@ -113,7 +114,7 @@ func (s *fileScan) initialScene(at jsondoc.Value) {
 }
 
 func (s *fileScan) scene(v jsondoc.Value) {
-	sceneLayout.Check(v, s.problem)
+	sceneLayout().Check(v, s.problem)
 	root := v.Get("root")
 	if !isObject(root) {
 		return
@@ -157,10 +158,10 @@ type overrideKeys struct {
 	Changes map[string]any `key:"*" open:""`
 }
 
-var overrideLayout = jsonbind.Of[overrideKeys]("")
+var overrideLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[overrideKeys]("") })
 
 func (s *fileScan) overrides(v jsondoc.Value) {
-	overrideLayout.Check(v, s.problem)
+	overrideLayout().Check(v, s.problem)
 	for _, added := range v.Get("$added").Members() {
 		if added.Kind() != jsondoc.Array {
 			s.fail(added, "expected an array of nodes")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
 
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
@@ -45,7 +46,7 @@ type sceneKeys struct {
 	Top jsondoc.Value `key:"root" ref:"node"`
 }
 
-var sceneLayout = jsonbind.Of[sceneKeys]("")
+var sceneLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[sceneKeys]("") })
 
 // NewScene returns an empty scene, to be saved as scenes/NAME.scene.json.
 func NewScene(name string) *Scene {
@@ -78,7 +79,7 @@ func parseObject(data []byte) (jsondoc.Value, error) {
 
 func loadScene(v jsondoc.Value) *Scene {
 	k := new(sceneKeys)
-	sceneLayout.Load(v, k)
+	sceneLayout().Load(v, k)
 	k.source, k.Root = v, newRoot()
 	if k.Top.Exists() {
 		k.Root = loadNode(k.Top)
@@ -117,8 +118,8 @@ func (s *Scene) draft(how spelling) (*jsondoc.Draft, error) {
 		return nil, errors.New("the scene has no root; make it with NewScene")
 	}
 	var base sceneKeys
-	sceneLayout.Load(s.source, &base)
-	d := sceneLayout.Store(s.source, &base, &sceneKeys{*s, base.Top})
+	sceneLayout().Load(s.source, &base)
+	d := sceneLayout().Store(s.source, &base, &sceneKeys{*s, base.Top})
 	if base.Top.Exists() || len(s.Root.children) > 0 || !s.source.Exists() {
 		d.Set(s.Root.draft(how), "root")
 	}

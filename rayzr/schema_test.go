@@ -57,7 +57,7 @@ func sentence(field, comment string) string {
 
 func TestSchemasAreCurrent(t *testing.T) {
 	describe := fieldComments(t)
-	config, scene, node := configLayout.Schema(describe), sceneLayout.Schema(describe), anyLayout().Schema(describe)
+	config, scene, node := configLayout().Schema(describe), sceneLayout().Schema(describe), anyLayout().Schema(describe)
 	node["properties"].(jsonbind.Schema)["type"].(jsonbind.Schema)["examples"] = typeNames()
 	config["title"], scene["title"], scene["$defs"] = "Rayzr project", "Rayzr scene", jsonbind.Schema{"node": node}
 	for name, schema := range map[string]jsonbind.Schema{"schema/project.schema.json": config, "schema/scene.schema.json": scene} {
@@ -113,7 +113,7 @@ func TestSchemasJudgeAsCheckDoes(t *testing.T) {
 			}
 		}
 	}
-	agree(config, configLayout, func(v any) any { return v })
-	agree(scene, sceneLayout, func(v any) any { return v })
+	agree(config, configLayout(), func(v any) any { return v })
+	agree(scene, sceneLayout(), func(v any) any { return v })
 	agree(scene, anyLayout(), func(v any) any { return map[string]any{"root": v} })
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
@@ -58,17 +59,17 @@ type Shape struct {
 	Extra map[string]any `key:"*"`
 }
 
-var shapeLayout = jsonbind.Of[Shape]("")
+var shapeLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[Shape]("") })
 
 // defaultShape is shared, and must be cloned before it is handed out.
-var defaultShape = func() (s Shape) {
-	shapeLayout.Load(jsondoc.Value{}, &s)
+var defaultShape = sync.OnceValue(func() (s Shape) {
+	shapeLayout().Load(jsondoc.Value{}, &s)
 	return s
-}()
+})
 
 // NewShape returns a shape with the engine's defaults.
 func NewShape(t ShapeType) Shape {
-	s := defaultShape
+	s := defaultShape()
 	s.Type, s.Vertices = t, slices.Clone(s.Vertices)
 	s.CategoryLayers, s.MaskLayers = slices.Clone(s.CategoryLayers), slices.Clone(s.MaskLayers)
 	return s
@@ -95,7 +96,7 @@ func (o oldShape) upgraded(owner Type) Shape {
 	s.Density, s.Friction, s.Restitution = o.Density, o.Friction, o.Restitution
 	s.IsSensor, s.Extra = owner == AreaNode, maps.Clone(o.Extra)
 	// A key such as "offset" does nothing here, and must not come alive in the present spelling.
-	maps.DeleteFunc(s.Extra, func(key string, _ any) bool { return shapeLayout.Claims(key) })
+	maps.DeleteFunc(s.Extra, func(key string, _ any) bool { return shapeLayout().Claims(key) })
 	return s
 }
 
@@ -117,7 +118,7 @@ func (o oldShape) edited(shapes []Shape, owner Type) *oldShape {
 	}
 	extra := map[string]any{}
 	for key, value := range o.Extra {
-		if shapeLayout.Claims(key) {
+		if shapeLayout().Claims(key) {
 			extra[key] = value
 		}
 	}
@@ -134,7 +135,7 @@ func countVertices(shapes, base []Shape) []Shape {
 	shapes = slices.Clone(shapes)
 	for i, s := range shapes {
 		same := func(other Shape) bool { return slices.Equal(other.Vertices, s.Vertices) }
-		if !same(defaultShape) && !slices.ContainsFunc(base, same) {
+		if !same(defaultShape()) && !slices.ContainsFunc(base, same) {
 			shapes[i].VertexCount = len(s.Vertices)
 		}
 	}
