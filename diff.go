@@ -108,7 +108,7 @@ func (d *differ) align() (both, removed, added []Change) {
 func (c Change) size() int64 { return max(c.OldSize, c.NewSize) }
 
 func eachChange[C interface{ size() int64 }](ctx context.Context, changes []C, work func(context.Context, *C) error) error {
-	return parallel.Each(ctx, parallel.Batches(changes, C.size), func(ctx context.Context, batch []C) error {
+	return parallel.Each(ctx, parallel.LargestFirst(changes, C.size), func(ctx context.Context, batch []C) error {
 		for i := range batch {
 			if err := work(ctx, &batch[i]); err != nil {
 				return err

@@ -64,7 +64,7 @@ func (a *Archive) firstEqualPayloads(ctx context.Context, o DuplicatesOptions) (
 		return nil, err
 	}
 	done := progress.Counter(o.Progress, "find duplicates", total)
-	batches := parallel.Batches(suspects, func(s suspect) int64 { return s.Size })
+	batches := parallel.LargestFirst(suspects, func(s suspect) int64 { return s.Size })
 	err := parallel.Each(ctx, batches, func(ctx context.Context, batch []suspect) error {
 		for i, s := range batch {
 			h := sha256.New()

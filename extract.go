@@ -46,7 +46,7 @@ func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Ex
 		return Extracted{}, err
 	}
 	done := progress.Counter(o.Progress, "extract", total)
-	batches := parallel.Batches(files, func(e format.Entry) int64 { return e.Size })
+	batches := parallel.LargestFirst(files, func(e format.Entry) int64 { return e.Size })
 	err = parallel.Each(ctx, batches, func(ctx context.Context, batch []format.Entry) error {
 		cursor := tree.Cursor()
 		defer cursor.Close()

@@ -42,7 +42,7 @@ func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 	// A hash is one long step, so it starts first. Its verdict comes after that
 	// on a damaged entry of a base, which has a name and says more, and before
 	// that on a patch, which is worth nothing without its base.
-	batches := parallel.Batches(extents, entrySize)
+	batches := parallel.LargestFirst(extents, entrySize)
 	verdicts := make([]error, len(a.pairs)+len(batches))
 	var steps []func(context.Context) error
 	for i := range a.pairs {

@@ -78,7 +78,7 @@ func (p *Plan) findHeld(ctx context.Context, sources []encode.Source, kept map[s
 		}
 	}
 	done := progress.Counter(p.options.Progress, "compare", total)
-	batches := parallel.Batches(sought, func(i int) int64 { return sources[i].Size })
+	batches := parallel.LargestFirst(sought, func(i int) int64 { return sources[i].Size })
 	return held, parallel.Each(ctx, batches, func(ctx context.Context, batch []int) error {
 		for _, i := range batch {
 			held[i] = s.find(ctx, &sources[i])

@@ -41,26 +41,3 @@ func Abandon(ctx context.Context, compute func() error) error {
 		return ctx.Err()
 	}
 }
-
-// Batches cuts items into runs of about a mebibyte, so that scheduling costs
-// little however small the items are. A larger item is a run of its own.
-func Batches[T any](items []T, size func(T) int64) [][]T {
-	const (
-		batchBytes = 1 << 20
-		itemCost   = 2 << 10 // what opening a file costs, in bytes read
-	)
-	var batches [][]T
-	start, total := 0, int64(0)
-	for i, item := range items {
-		cost := min(size(item), batchBytes) + itemCost
-		if i > start && total+cost > batchBytes {
-			batches = append(batches, items[start:i])
-			start, total = i, 0
-		}
-		total += cost
-	}
-	if start < len(items) {
-		batches = append(batches, items[start:])
-	}
-	return batches
-}
