@@ -8,9 +8,9 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 type digest [sha256.Size]byte
@@ -75,9 +75,8 @@ func (s side) hash(ctx context.Context, name string) (digest, error) {
 		return digest{}, err
 	}
 	defer r.Close()
-	h, piece := sha256.New(), buffer.Get(256<<10)
-	defer piece.Release()
-	_, err = io.CopyBuffer(h, r, piece.Bytes)
+	h := sha256.New()
+	_, err = parallel.Copy(h, r)
 	return digest(h.Sum(nil)), err
 }
 

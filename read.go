@@ -2,13 +2,15 @@ package gamepak
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // maxInMemory is the largest entry that is decoded in one piece on the library's
@@ -112,22 +114,8 @@ func (a *Archive) copyTo(ctx context.Context, w io.Writer, e *format.Entry, done
 	}
 	f := a.newFile(e)
 	defer f.Close()
-	piece := buffer.Get(256 << 10)
-	defer piece.Release()
-	for ctx.Err() == nil {
-		n, err := f.Read(piece.Bytes)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			_, err = w.Write(piece.Bytes[:n])
-		}
-		if err != nil {
-			return err
-		}
-		done(int64(n))
-	}
-	return ctx.Err()
+	_, err := parallel.Copy(w, progress.Reader(ctxio.Reader(ctx, f), done))
+	return err
 }
 
 func (a *Archive) checkContent(e *format.Entry, content []byte) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/gamepak/gamepak/internal/content"
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // A version is one pack on its way into a release.
@@ -64,7 +65,7 @@ func (d *draft) snapshot(ctx context.Context, path string, v *version) error {
 	if info, err := os.Stat(path); err == nil && info.Size() == a.Info().PackSize {
 		v.path, err = d.writeTemp(func(w io.Writer) error {
 			return readFile(ctx, path, func(r io.Reader) (err error) {
-				_, err = io.Copy(w, r)
+				_, err = parallel.Copy(w, r)
 				return err
 			})
 		})

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 func newCatCommand(c *console) *cobra.Command {
@@ -44,14 +45,7 @@ func (c *console) cat(ctx context.Context, pack *gamepak.Archive, name string) e
 		return err
 	}
 	defer f.Close()
-	for err == nil {
-		if err = ctx.Err(); err == nil {
-			_, err = io.CopyN(c.out, f, 1<<20)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
+	_, err = parallel.Copy(c.out, ctxio.Reader(ctx, f))
 	return err
 }
 

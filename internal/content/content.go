@@ -31,10 +31,10 @@ type payload struct {
 func Scan(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress)) (manifest.Listing, error) {
 	payloads, total := distinctPayloads(a)
 	done := progress.Counter(report, "check", total)
-	batches := parallel.Batches(payloads, func(p *payload) int64 { return p.entry.Size })
+	batches := parallel.LargestFirst(payloads, func(p *payload) int64 { return p.entry.Size })
 	err := parallel.Each(ctx, batches, func(ctx context.Context, batch []*payload) error {
 		for _, p := range batch {
-			p.content, p.err = measure(ctx, counter(done), a, p.keys[0])
+			p.content, p.err = measure(ctx, io.Discard, a, p.keys[0], done)
 		}
 		return ctx.Err()
 	})
@@ -68,17 +68,10 @@ func distinctPayloads(a *gamepak.Archive) (payloads []*payload, total int64) {
 	return payloads, total
 }
 
-type counter func(int64)
-
-func (c counter) Write(p []byte) (int, error) {
-	c(int64(len(p)))
-	return len(p), nil
-}
-
 // Copy writes an entry's content to w. It fails with [gamepak.ErrDamaged] if
 // that is not what the listing said.
 func Copy(ctx context.Context, w io.Writer, a *gamepak.Archive, e manifest.Entry) error {
-	got, err := measure(ctx, w, a, e.Key)
+	got, err := measure(ctx, w, a, e.Key, func(int64) {})
 	if err == nil && got != e.Content {
 		return fmt.Errorf("%s: %w: %w", e.Key, gamepak.ErrDamaged, manifest.ErrMismatch)
 	}
@@ -95,11 +88,11 @@ func Concat(ctx context.Context, w io.Writer, a *gamepak.Archive, listing manife
 	return nil
 }
 
-func measure(ctx context.Context, w io.Writer, a *gamepak.Archive, key string) (manifest.Ref, error) {
+func measure(ctx context.Context, w io.Writer, a *gamepak.Archive, key string, done func(int64)) (manifest.Ref, error) {
 	f, err := a.OpenFile(key)
 	if err != nil {
 		return manifest.Ref{}, err
 	}
 	defer f.Close()
-	return manifest.Measure(io.TeeReader(ctxio.Reader(ctx, f), w))
+	return manifest.MeasureTo(w, progress.Reader(ctxio.Reader(ctx, f), done))
 }

@@ -58,7 +58,17 @@ func newMatcher(ctx context.Context, sources *io.SectionReader) (*matcher, error
 	return m, nil
 }
 
+// hashBlock takes four steps at once, so that one multiplication in four waits for another.
 func hashBlock(b []byte) (h uint64) {
+	const (
+		m1 = multiplier
+		m2 = m1 * m1 % (1 << 64)
+		m3 = m2 * m1 % (1 << 64)
+		m4 = m3 * m1 % (1 << 64)
+	)
+	for ; len(b) >= 4; b = b[4:] {
+		h = h*m4 + (uint64(b[0])*m4 + uint64(b[1])*m3 + uint64(b[2])*m2 + uint64(b[3])*m1)
+	}
 	for _, c := range b {
 		h = (h + uint64(c)) * multiplier
 	}

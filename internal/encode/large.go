@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"io"
 
-	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/compare"
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // planLarge plans source i, reading it through only if the plan depends on its content.
@@ -143,10 +143,7 @@ func (o observed) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// pour copies in pieces that stay in the cache while they are hashed and written.
 func pour(w io.Writer, r io.Reader) error {
-	b := buffer.Get(256 << 10)
-	defer b.Release()
-	_, err := io.CopyBuffer(struct{ io.Writer }{w}, r, b.Bytes)
+	_, err := parallel.Copy(w, r)
 	return err
 }

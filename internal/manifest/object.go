@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // The two folders of a release store.
@@ -50,10 +50,12 @@ type Ref struct {
 func RefOf(b []byte) Ref { return Ref{sha256.Sum256(b), int64(len(b))} }
 
 // Measure identifies all that r holds.
-func Measure(r io.Reader) (Ref, error) {
-	h, buf := sha256.New(), buffer.Get(256<<10)
-	defer buf.Release()
-	n, err := io.CopyBuffer(h, r, buf.Bytes)
+func Measure(r io.Reader) (Ref, error) { return MeasureTo(io.Discard, r) }
+
+// MeasureTo is [Measure], and also copies r to w.
+func MeasureTo(w io.Writer, r io.Reader) (Ref, error) {
+	h := sha256.New()
+	n, err := parallel.Copy(io.MultiWriter(h, w), r)
 	return Ref{Sum(h.Sum(nil)), n}, err
 }
 

@@ -1,7 +1,10 @@
 // Package progress adds up work done on many goroutines for one callback.
 package progress
 
-import "sync"
+import (
+	"io"
+	"sync"
+)
 
 // fields are those of gamepak.Progress, which this package lies below.
 type fields = struct {
@@ -23,4 +26,20 @@ func Counter[P ~fields](report func(P), stage string, total int64) (add func(int
 		done += n
 		report(P(fields{stage, done, total}))
 	}
+}
+
+// Reader returns a reader of r that tells add how much it has read.
+func Reader(r io.Reader, add func(int64)) io.Reader { return reader{r, add} }
+
+type reader struct {
+	r   io.Reader
+	add func(int64)
+}
+
+func (r reader) Read(p []byte) (int, error) {
+	n, err := r.r.Read(p)
+	if n > 0 {
+		r.add(int64(n))
+	}
+	return n, err
 }

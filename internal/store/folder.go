@@ -11,6 +11,7 @@ import (
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // A Folder is a store in a directory, for any web server to serve as it is.
@@ -96,7 +97,7 @@ func (f Folder) Put(_ context.Context, name, local string) error {
 		return err
 	}
 	defer dst.Close()
-	if _, err := io.Copy(io.NewOffsetWriter(dst, 0), src); err != nil {
+	if _, err := parallel.Copy(io.NewOffsetWriter(dst, 0), src); err != nil {
 		return err
 	}
 	return dst.Commit()
