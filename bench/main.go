@@ -128,14 +128,17 @@ func run(ctx context.Context, o options, stdout io.Writer) (err error) {
 	for _, j := range jobs {
 		inputs = append(inputs, o.inputsOf(j)...)
 	}
+	// What was measured before a failure may have taken long, and is still reported.
 	for _, input := range unique(inputs) {
-		if err := b.measureInput(ctx, input); err != nil {
-			return fmt.Errorf("%s: %w", input, err)
+		if err = b.measureInput(ctx, input); err != nil {
+			err = fmt.Errorf("%s: %w", input, err)
+			break
 		}
 	}
 
 	report := b.report()
-	_, err = stdout.Write(report.text())
+	_, writeErr := stdout.Write(report.text())
+	err = errors.Join(err, writeErr)
 	for path, content := range map[string][]byte{o.markdown: report.markdown(), o.svg: chart(b.results)} {
 		if path != "" {
 			err = errors.Join(err, os.WriteFile(path, content, 0o666))
