@@ -1,9 +1,10 @@
 package rayzr
 
 import (
+	"sync"
+
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
-	"sync"
 )
 
 // ConfigFile is the name of the file that makes a folder a Rayzr project.
