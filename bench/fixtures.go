@@ -19,7 +19,7 @@ var fixtures = func() map[string][]string {
 		"next-site": {"cp -a site next-site", publish("next/game.fores", "next-site")},
 		"player":    {"bench task update site player key.pub"},
 
-		"set":         {"mkdir set", "bench task fill set"},
+		"set":         {"mkdir set", "bench task fill set $SCALE"},
 		"indexed-set": {"cp -a set indexed-set", "bench task index indexed-set"},
 
 		"site0": {"mkdir site0"},

@@ -13,11 +13,12 @@ import (
 
 // generators make the synthetic inputs, the same every time.
 var generators = map[string]func(dir string) error{
-	"tiny":  smallFiles(10),
-	"100k":  smallFiles(100_000),
-	"1m":    smallFiles(1_000_000),
-	"32mib": oneFile(32 << 20),
-	"5gib":  oneFile(5 << 30),
+	"tiny":   smallFiles(10),
+	"100k":   smallFiles(100_000),
+	"1m":     smallFiles(1_000_000),
+	"32mib":  oneFile(32 << 20),
+	"320mib": oneFile(320 << 20),
+	"5gib":   oneFile(5 << 30),
 
 	"project5k":  project(5_000),
 	"project50k": project(50_000),

@@ -24,6 +24,7 @@ const (
 	untuned = "freeciv"
 	history = "history"
 	builtIn = "built-in" // for a job that brings its own data
+	tenfold = "built-in×10"
 )
 
 var debianPackages = map[string]string{
@@ -45,7 +46,7 @@ func (b *bench) locate(ctx context.Context, input string) (dir string, err error
 	case generators[input] != nil:
 		dir = filepath.Join(b.cache, input)
 		err = once(dir, generators[input])
-	case input == builtIn:
+	case input == builtIn || input == tenfold:
 		dir = b.work
 	case input == history && b.history == "":
 		err = fmt.Errorf("a game's release history is %w; see -history", errAbsent)

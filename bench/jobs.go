@@ -18,8 +18,8 @@ type job struct {
 }
 
 // A contender is a command line, run in a scratch folder without a shell. $IN is
-// the input's folder. A word that names a fixture has it made first. The program
-// "bench task" calls the library; see tasks.go.
+// the input's folder, and $SCALE multiplies built-in data. A word that names a fixture
+// has it made first. The program "bench task" calls the library; see tasks.go.
 type contender struct {
 	name, command string
 	output        string   // removed before each run and sized after it
@@ -62,7 +62,7 @@ var (
 
 var jobs = []job{{
 	name: "pack", about: "Pack a folder on all cores, at the default level.",
-	inputs: games, large: []string{"tiny", "100k"}, anyInput: true, shows: []string{size},
+	inputs: games, large: everything, anyInput: true, shows: []string{size},
 	contenders: slices.Concat(packers, perFormat("baseline {f}", "baseline pack $IN base.{f}", "base.{f}")),
 }, {
 	name: "smallest", about: "Pack at the highest level. A ZIP stores each name twice; zstd compresses each file apart and stores none.",
@@ -78,7 +78,7 @@ var jobs = []job{{
 		perFormat("gamepak {f}", "gamepak pack edited --format {f} -o out --level {max} --reuse best.{f}", scratch)),
 }, {
 	name: "read", about: "Open a pack and read every file whole, on one goroutine. The baseline reads the same packs.",
-	inputs: games, large: []string{"tiny", "100k"}, anyInput: true, sameBytes: true,
+	inputs: games, large: []string{"tiny", "100k", "1m"}, anyInput: true, sameBytes: true,
 	contenders: slices.Concat(readers("read", ""), perFormat("ReadInto {f}", "bench task readinto game.{f}", ""),
 		perFormat("baseline {f}", "baseline read game.{f}", "")),
 }, {
@@ -87,11 +87,11 @@ var jobs = []job{{
 	contenders: readers("stream", "4096"),
 }, {
 	name: "bytewise", about: "Read a large compressed file one byte at a time. PhysicsFS is given a buffer.",
-	inputs: []string{"32mib"}, sameBytes: true,
+	inputs: []string{"32mib"}, large: []string{"320mib"}, sameBytes: true,
 	contenders: readers("stream", "1"),
 }, {
 	name: "seek", about: "Read 4 KiB at each of 32 scattered places in a large compressed file.",
-	inputs: []string{"32mib"}, sameBytes: true,
+	inputs: []string{"32mib"}, large: []string{"320mib"}, sameBytes: true,
 	contenders: slices.Concat(
 		perFormat("gamepak {f}", "bench task seek game.{f} "+firstFile, ""),
 		one("PhysicsFS", "physfs seek game.zip "+firstFile, "")),
@@ -111,7 +111,7 @@ var jobs = []job{{
 	contenders: slices.Concat(perFormat("gamepak {f}", "gamepak ls game.{f}", ""), one("unzip", "unzip -Z1 game.zip", "")),
 }, {
 	name: "extract", about: "Extract every file, on all cores. The baseline is timed without its start-up.",
-	inputs: games, large: []string{"tiny", "100k"}, anyInput: true,
+	inputs: games, large: everything, anyInput: true,
 	contenders: slices.Concat(
 		perFormat("gamepak {f}", "gamepak extract game.{f} -o out", ""),
 		perFormat("baseline {f}", "baseline extract game.{f} out", ""),
@@ -126,7 +126,7 @@ var jobs = []job{{
 	contenders: perFormat("gamepak {f}", "gamepak convert game.{f} --format rayzr -o out", scratch),
 }, {
 	name: "diff", about: "Find the one edited file, by content.",
-	inputs: sample, large: games, anyInput: true,
+	inputs: sample, large: everything, anyInput: true,
 	contenders: slices.Concat(
 		one("gamepak, two packs", "gamepak diff game.fores edited.fores", ""),
 		one("gamepak, pack and folder", "gamepak diff game.fores edited", ""),
@@ -144,20 +144,20 @@ var jobs = []job{{
 		one("update fores", "bench task update site out key.pub", "")),
 }, {
 	name: "patch", about: "Bring a pack up to date with one edited file. xdelta3 is given both packs.",
-	inputs: sample, large: games, anyInput: true, shows: []string{size},
+	inputs: sample, large: everything, anyInput: true, shows: []string{size},
 	contenders: slices.Concat(
 		one("gamepak, from a folder", "gamepak patch out/game.fores edited", "out/game.patch.fores", copyBase...),
 		one("gamepak, from a pack", "gamepak patch out/game.fores edited.fores", "out/game.patch.fores", copyBase...),
 		one("xdelta3", "xdelta3 -e -s game.fores edited.fores out", scratch)),
 }, {
 	name: "publish", about: "Publish a pack to a folder, and then again with one edited file.",
-	inputs: sample, large: games, anyInput: true,
+	inputs: sample, large: everything, anyInput: true,
 	contenders: slices.Concat(
 		one("first release", publish("game.fores", scratch), ""),
 		one("second release", publish("next/game.fores", scratch), "", "cp -a site out")),
 }, {
 	name: "update", about: "Fetch those releases over loopback HTTP, with the bytes served. rsync works between folders.",
-	inputs: sample, large: games, anyInput: true, shows: []string{size},
+	inputs: sample, large: everything, anyInput: true, shows: []string{size},
 	contenders: slices.Concat(
 		one("first release", "bench task update site out key.pub", ""),
 		one("nothing new", "bench task update site out key.pub", "", "cp -a player out"),
@@ -169,7 +169,7 @@ var jobs = []job{{
 	contenders: downloaders(),
 }, {
 	name: "index", about: "Index 50 packs of 2,000 files, and mount them as one.",
-	inputs: none, shows: []string{heap},
+	inputs: none, large: []string{tenfold}, shows: []string{heap},
 	contenders: slices.Concat(
 		one("write the index", "bench task index out", "", "cp -a set out"),
 		one("mount by the index", "bench task mount indexed-set", ""),
@@ -187,8 +187,8 @@ var jobs = []job{{
 		one("pack", "gamepak pack $IN --format rpak -o out", "")),
 }, {
 	name: "scene", about: "Load a Rayzr scene of 100,000 nodes. gamepak uses all cores; encoding/json only decodes it into an any.",
-	inputs: none, shows: []string{heap},
-	contenders: slices.Concat(one("gamepak", "bench task scene rayzr", ""), one("encoding/json", "bench task scene json", "")),
+	inputs: none, large: []string{tenfold}, shows: []string{heap},
+	contenders: slices.Concat(one("gamepak", "bench task scene rayzr $SCALE", ""), one("encoding/json", "bench task scene json $SCALE", "")),
 }, {
 	name: "fnv", about: "Hash 256 MiB with FNV-1a, in pieces of 1 MiB.",
 	inputs: none,

@@ -72,7 +72,7 @@ func (b *bench) measureInput(ctx context.Context, input string) error {
 	if err != nil {
 		return err
 	}
-	if input != builtIn {
+	if in != b.work {
 		files, total, err := warmUp(in)
 		if err != nil {
 			return err
@@ -80,7 +80,10 @@ func (b *bench) measureInput(ctx context.Context, input string) error {
 		b.inputs = append(b.inputs, []string{input, strconv.Itoa(files), formatSize(float64(total))})
 	}
 
-	s := site{dir: filepath.Join(b.work, "site"), in: in}
+	s := site{dir: filepath.Join(b.work, "site"), in: in, scale: "1"}
+	if input == tenfold {
+		s.scale = "10"
+	}
 	if err := os.Mkdir(s.dir, 0o777); err != nil {
 		return err
 	}
@@ -129,7 +132,7 @@ func (b *bench) measureJob(ctx context.Context, s site, j job, input string) err
 }
 
 // A site is the folder in which contenders run on one input.
-type site struct{ dir, in string }
+type site struct{ dir, in, scale string }
 
 // measure runs c once.
 func (s site) measure(ctx context.Context, c contender) (figures, error) {
@@ -161,7 +164,7 @@ func (s site) run(ctx context.Context, command, output string) (figures, error) 
 		if err := s.makeFixture(ctx, strings.TrimSuffix(arg, "/"), output); err != nil {
 			return nil, err
 		}
-		argv[i] = strings.NewReplacer("$IN", s.in, "$PWD", s.dir).Replace(arg)
+		argv[i] = strings.NewReplacer("$IN", s.in, "$PWD", s.dir, "$SCALE", s.scale).Replace(arg)
 	}
 	start := time.Now()
 	stdout, err := execute(ctx, s.dir, argv...)

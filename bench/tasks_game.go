@@ -34,8 +34,12 @@ func packSet(dir string) gamepak.PackSet {
 
 // fillTask writes the packs of a set.
 func fillTask(ctx context.Context, _ *meter, args []string) error {
+	scale, err := strconv.Atoi(args[1])
+	if err != nil {
+		return err
+	}
 	for n, name := range packSet(args[0]).Names {
-		w, _, err := numberedPack(n, 2000)
+		w, _, err := numberedPack(n, 2000*scale)
 		if err == nil {
 			_, err = w.WriteFile(ctx, filepath.Join(args[0], name+".fores"))
 		}
@@ -90,7 +94,11 @@ func layersTask(ctx context.Context, m *meter, args []string) error {
 }
 
 func sceneTask(_ context.Context, m *meter, args []string) error {
-	nodes := make([]string, 50_000)
+	scale, err := strconv.Atoi(args[1])
+	if err != nil {
+		return err
+	}
+	nodes := make([]string, 50_000*scale)
 	for i := range nodes {
 		nodes[i] = fmt.Sprintf(`{"type": "StaticBodyNode", "name": "Crate%d", "position": [%d.5, %d], "rotation": 15,
 			"physics": {"shape": {"type": "box", "size": [32, 32]}}, "children": [
@@ -101,6 +109,6 @@ func sceneTask(_ context.Context, m *meter, args []string) error {
 	if args[0] == "json" {
 		return json.Unmarshal(scene, new(any))
 	}
-	_, err := rayzr.ParseScene(scene)
+	_, err = rayzr.ParseScene(scene)
 	return err
 }
