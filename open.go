@@ -176,7 +176,12 @@ func (a *Archive) readIndex(p part, extent *format.Entry, begin int64) ([]byte, 
 	if size := max(extent.Size, extent.Stored); size > a.limits.IndexSize {
 		return nil, packerr.Limit("its index takes %d bytes, and the limit is %d", size, a.limits.IndexSize)
 	}
-	index := buffer.Make[byte](int(extent.Size), int(extent.Size)+buffer.Slack)
+	var index []byte
+	if size := int(extent.Size); extent.Size/16 <= extent.Stored {
+		index = buffer.Make[byte](size, size+buffer.Slack)
+	} else { // a size this surprising gets only the pages that prove true
+		index = make([]byte, size, size+buffer.Slack)
+	}
 	if err := a.decode(p, extent, index); err != nil {
 		return nil, fmt.Errorf("index: %w", err)
 	}
