@@ -55,7 +55,8 @@ type WriteOptions struct {
 // [Writer.Bytes] then reads and compresses on all cores, in bounded memory.
 //
 // Equal content is stored once. The same files and options always give the same
-// bytes. A Writer is for one goroutine at a time.
+// bytes. A Writer is for one goroutine at a time. After a cancelled write at one
+// of the highest levels, the pieces in hand still finish in the background.
 type Writer struct {
 	format  Format
 	options WriteOptions

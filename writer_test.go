@@ -83,21 +83,41 @@ func TestTheHighestLevelIsSmallerAndReadsBack(t *testing.T) {
 func TestRPAKSpendsTimeOnlyWhereASampleShowsAGain(t *testing.T) {
 	// The quick encoder misses repeats as short as these.
 	var mesh []byte
-	for vertices, random := testkit.Noise(1, 5*200), rand.New(rand.NewPCG(1, 1)); len(mesh) < 5<<20; {
+	for vertices, random := testkit.Noise(1, 5*200), rand.New(rand.NewPCG(1, 1)); len(mesh) < 300_000; {
 		mesh = append(mesh, vertices[5*random.IntN(200):][:5]...)
 	}
-	files := testkit.Files{"mesh": mesh[:300_000], "large mesh": mesh, "small mesh": mesh[:60_000], "hex": hex.AppendEncode(nil, testkit.Noise(2, 100_000))}
+	files := testkit.Files{"mesh": mesh, "small mesh": mesh[:60_000], "hex": hex.AppendEncode(nil, testkit.Noise(2, 100_000))}
 	sizeAt := map[int]map[string]int64{1: {}, 3: {}, 4: {}}
 	for level, sizes := range sizeAt {
 		for e := range mustOpenBytes(t, packFS(t, gamepak.RPAK, files.FS(), gamepak.WriteOptions{Level: level})).Entries() {
 			sizes[e.Path] = e.StoredSize
 		}
 	}
-	for name, level := range map[string]int{"mesh": 4, "large mesh": 4, "small mesh": 1, "hex": 1} {
+	for name, level := range map[string]int{"mesh": 4, "small mesh": 1, "hex": 1} {
 		if sizeAt[3][name] != sizeAt[level][name] || sizeAt[1][name] == sizeAt[4][name] {
 			t.Errorf("%s should be as at level %d: %v", name, level, sizeAt)
 		}
 	}
+}
+
+func TestALargeFileGivesTheSameBytesByAnyRoute(t *testing.T) {
+	files := testkit.Files{"large": hex.AppendEncode(nil, testkit.Noise(2, 2<<20+1))}
+	converted := packFS(t, gamepak.RPAK, mustOpenBytes(t, packOf(t, gamepak.Rayzr, files)), gamepak.WriteOptions{})
+	if !bytes.Equal(converted, packOf(t, gamepak.RPAK, files)) {
+		t.Error("converting and packing differ")
+	}
+}
+
+func TestProgressMovesWithinAFileThatIsCompressedAhead(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	eachFormat(t, func(t *testing.T, format gamepak.Format) {
+		var done []int64
+		content := streamed()
+		packFS(t, format, testkit.Files{"large": content}.FS(), gamepak.WriteOptions{Progress: func(p gamepak.Progress) { done = append(done, p.Done) }})
+		if len(done) < 3 || !slices.IsSorted(done) || done[len(done)-1] != int64(len(content)) {
+			t.Errorf("progress went %v", done)
+		}
+	})
 }
 
 func TestAStoredFileSharesNoCompressedPayload(t *testing.T) {

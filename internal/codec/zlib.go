@@ -100,13 +100,16 @@ func (zlibCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, siz
 			more = yield(job) && more
 		}
 	}
-	compress := func(_ context.Context, job *deflateJob) error {
-		defer job.input.Release()
-		if in := job.input.Bytes; job.err == nil {
-			job.output = buffer.Get(len(in))
-			job.encoded = deflate(job.output.Bytes[:0], in[:job.history], in[job.history:], level, job.last)
-		}
-		return job.err
+	compress := func(ctx context.Context, job *deflateJob) error {
+		// At the highest level a chunk can take seconds.
+		return parallel.Abandon(ctx, func() error {
+			defer job.input.Release()
+			if in := job.input.Bytes; job.err == nil {
+				job.output = buffer.Get(len(in))
+				job.encoded = deflate(job.output.Bytes[:0], in[:job.history], in[job.history:], level, job.last)
+			}
+			return job.err
+		})
 	}
 	write := func(job *deflateJob) error {
 		defer job.output.Release()

@@ -53,10 +53,18 @@ func (zstdCodec) Encode(dst, src []byte, level int) []byte {
 	return e.EncodeAll(src, dst)
 }
 
+// PieceSize follows the size of a job under zstd.WithConcurrentBlocks. It only
+// guides scheduling, so the bytes do not depend on its being right.
 func (zstdCodec) PieceSize(level int) int64 {
 	s := zstdSetup{zstd.EncoderLevelFromZstd(level), 2}
-	windows := map[zstd.EncoderLevel]int{zstd.SpeedBetterCompression: 2, zstd.SpeedBestCompression: 4, zstd.SpeedUltraCompression: 4}
-	return int64(s.window() * max(1, windows[s.speed]))
+	switch window := int64(s.window()); {
+	case s.speed >= zstd.SpeedBestCompression:
+		return 4 * window
+	case s.speed == zstd.SpeedBetterCompression:
+		return 2 * window
+	default:
+		return window
+	}
 }
 
 func (zstdCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, size int64, level, cores int) error {

@@ -13,8 +13,6 @@ const (
 	roomPerCore = 8 << 20
 	// A file keeps the cores busy by itself if it has this many pieces for each, or in all.
 	piecesPerCore, piecesInAll = 2, 16
-	// aheadCores is few because many such files are at work at once.
-	aheadCores = 2
 )
 
 // aheadLimit is the size up to which a large file is compressed before its turn.
@@ -28,7 +26,7 @@ func (r *run) room() int64 {
 	return int64(r.cores) * max(roomPerCore, piecesPerCore*r.Format.Codec.PieceSize(r.Level))
 }
 
-// weight is how much memory b may take while it waits.
+// weight is how much memory b may take while it waits. A file that is streamed takes none.
 func (r *run) weight(b *batch) int64 {
 	if b.isLarge() && b.size > r.aheadLimit() {
 		return 0
@@ -36,10 +34,20 @@ func (r *run) weight(b *batch) int64 {
 	return b.size
 }
 
+// coresFor gives a file that is compressed ahead its share of the cores, by its
+// share of all that can be at work at once. Powers of two keep the kinds of encoder few.
+func (r *run) coresFor(size int64) int {
+	cores := 2
+	for cores < r.cores && int64(cores)*min(r.size, r.room()) < int64(r.cores)*size {
+		cores *= 2
+	}
+	return cores
+}
+
 // compressAhead compresses source i into its plan, unless that does not pay.
 func (r *run) compressAhead(ctx context.Context, i int, p *plan) error {
 	p.ahead = &held{}
-	err := r.compressLarge(ctx, i, p.level, aheadCores, nil, newOutput(p.ahead, 0, false))
+	err := r.compressLarge(ctx, i, r.coresFor(r.sources[i].Size), r.reporter(p), newOutput(p.ahead, 0, false))
 	if !r.Entries[i].Compressed {
 		p.ahead.release()
 		p.ahead, p.compress = nil, false
@@ -47,26 +55,26 @@ func (r *run) compressAhead(ctx context.Context, i int, p *plan) error {
 	return err
 }
 
-// held is output in memory, in pieces that small batches can use again.
-type held struct{ pieces []*buffer.Buffer }
+// held is output in memory, in pages that small batches can use again.
+type held struct{ pages []*buffer.Buffer }
 
 // WriteAt appends, which is all that an output asks for.
 func (h *held) WriteAt(p []byte, at int64) (int, error) {
-	const pieceSize = 1 << 20
+	const pageSize = 1 << 20
 	for rest := p; len(rest) > 0; {
-		if at%pieceSize == 0 {
-			h.pieces = append(h.pieces, buffer.Get(pieceSize))
+		if at%pageSize == 0 {
+			h.pages = append(h.pages, buffer.Get(pageSize))
 		}
-		last, filled := h.pieces[len(h.pieces)-1], int(at%pieceSize)
-		n := copy(last.Bytes[filled:pieceSize], rest)
+		last, filled := h.pages[len(h.pages)-1], int(at%pageSize)
+		n := copy(last.Bytes[filled:pageSize], rest)
 		last.Bytes, rest, at = last.Bytes[:filled+n], rest[n:], at+int64(n)
 	}
 	return len(p), nil
 }
 
 func (h *held) writeTo(w io.Writer) error {
-	for _, piece := range h.pieces {
-		if _, err := w.Write(piece.Bytes); err != nil {
+	for _, page := range h.pages {
+		if _, err := w.Write(page.Bytes); err != nil {
 			return err
 		}
 	}
@@ -78,8 +86,8 @@ func (h *held) release() {
 	if h == nil {
 		return
 	}
-	for _, piece := range h.pieces {
-		piece.Release()
+	for _, page := range h.pages {
+		page.Release()
 	}
-	h.pieces = nil
+	h.pages = nil
 }

@@ -61,17 +61,14 @@ func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, s
 	}
 	*e = format.Entry{Path: s.Path, Size: s.Size, Stored: s.Size, Sum: sum}
 	r.decide(p, s, e.Sum, func(offered *Payload) bool { return offered.holds(content) })
-	if p.compress {
-		r.sample(p, bytes.NewReader(content), s.Size)
-	}
 	switch {
 	case p.encoded != nil:
 		e.Stored, e.Compressed = p.encoded.Size(), true
 		_, err := p.encoded.ReadAt(content[:e.Stored], 0)
 		return err
-	case p.compress:
+	case p.compress && !r.hopeless(bytes.NewReader(content), s.Size):
 		shrink := func() error {
-			e.Stored, e.Compressed = r.shrink(content, p.level)
+			e.Stored, e.Compressed = r.shrink(content, r.levelFor(content))
 			return nil
 		}
 		if r.isSlow() { // one file can take seconds

@@ -99,6 +99,7 @@ type run struct {
 	twins   *twins
 	repeats repeats
 	cores   int
+	size    int64 // of all sources
 }
 
 func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
@@ -136,6 +137,7 @@ func (r *run) writePayloads(ctx context.Context) error {
 		for i := range sources {
 			b.size += sources[i].Size
 		}
+		r.size += b.size
 		batches, first = append(batches, b), first+len(sources)
 	}
 	line := parallel.Line[*batch]{Room: r.room(), Weight: r.weight}

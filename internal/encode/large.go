@@ -34,9 +34,7 @@ func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 		return nil
 	}
 	r.decide(p, s, e.Sum, func(offered *Payload) bool { return r.equals(ctx, i, offered) })
-	if p.compress {
-		r.sampleLarge(p, s)
-	}
+	p.compress = p.compress && !r.hopelessLarge(s)
 	if p.compress && s.Size <= r.aheadLimit() {
 		return r.compressAhead(ctx, i, p)
 	}
@@ -53,16 +51,20 @@ func (r *run) equals(ctx context.Context, i int, offered *Payload) (equal bool) 
 	return equal && err == nil
 }
 
-func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
-	defer p.ahead.release()
-	e, reported := &r.Entries[i], int64(0)
-	// A second pass over the content reports nothing twice.
-	reach := func(done int64) {
-		if done > reported {
-			r.Progress(done - reported)
-			reported = done
+// reporter returns a function to tell how far the work on p's source has come.
+// A second pass over the content reports nothing twice.
+func (r *run) reporter(p *plan) func(done int64) {
+	return func(done int64) {
+		if done > p.reported {
+			r.Progress(done - p.reported)
+			p.reported = done
 		}
 	}
+}
+
+func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
+	defer p.ahead.release()
+	e, reach := &r.Entries[i], r.reporter(p)
 	defer reach(e.Size)
 	if r.share(i, *p) {
 		return nil
@@ -78,13 +80,13 @@ func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
 		return p.ahead.writeTo(r.out)
 	}
 	if p.compress && start.at < r.ResumeEnd {
-		if err := r.compressLarge(ctx, i, p.level, r.cores, reach, newOutput(nowhere{}, 0, false)); err != nil {
+		if err := r.compressLarge(ctx, i, r.cores, reach, newOutput(nowhere{}, 0, false)); err != nil {
 			return err
 		}
 		p.compress = e.Compressed
 	}
 	if p.compress {
-		if err := r.compressLarge(ctx, i, p.level, r.cores, reach, r.out); e.Compressed || err != nil {
+		if err := r.compressLarge(ctx, i, r.cores, reach, r.out); e.Compressed || err != nil {
 			return err
 		}
 		*r.out = start
@@ -94,10 +96,10 @@ func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
 }
 
 // compressLarge writes source i to out compressed, and notes in its entry whether that pays.
-func (r *run) compressLarge(ctx context.Context, i, level, cores int, reach func(int64), out *output) error {
+func (r *run) compressLarge(ctx context.Context, i, cores int, reach func(int64), out *output) error {
 	e, start := &r.Entries[i], out.at
 	err := r.stream(ctx, i, reach, func(content io.Reader) error {
-		return r.Format.Codec.EncodeStream(ctx, out, content, e.Size, level, cores)
+		return r.Format.Codec.EncodeStream(ctx, out, content, e.Size, r.Level, cores)
 	})
 	e.Stored = out.at - start
 	e.Compressed = format.Pays(e.Size, e.Stored, r.Gain)
@@ -143,6 +145,7 @@ func (o observed) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// pour is a copy whose length is known already.
 func pour(w io.Writer, r io.Reader) error {
 	_, err := parallel.Copy(w, r)
 	return err

@@ -12,9 +12,9 @@ import (
 type plan struct {
 	twin     *twin             // shared with the sources of equal content, if there can be any
 	encoded  *io.SectionReader // a compressed payload to copy, or nil
-	compress bool              // failing that, compression at level is worth a try
-	level    int
-	ahead    *held // the compressed payload of a large source, if it was made before its turn
+	compress bool              // failing that, compression is worth a try
+	ahead    *held             // the compressed payload of a large source, if it was made before its turn
+	reported int64             // how much of a large source is counted as done
 }
 
 // decide fills in how to write s. proven says whether a payload decodes to its content.
@@ -22,7 +22,7 @@ func (r *run) decide(p *plan, s *Source, sum uint64, proven func(*Payload) bool)
 	if r.Store(s.Path) {
 		return
 	}
-	p.compress, p.level = r.Gain < 100 && r.Format.Compresses(s.Path, s.Size), r.Level
+	p.compress = r.Gain < 100 && r.Format.Compresses(s.Path, s.Size)
 	// A copy within one format keeps its payloads, whatever the settings were.
 	if other := s.Encoded; other != nil && (other.Format == r.Format || r.suits(other, s)) && r.adopt(p, other, s) {
 		return

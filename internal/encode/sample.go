@@ -37,54 +37,48 @@ func (r *run) hopeless(content io.ReaderAt, size int64) bool {
 	return true
 }
 
-// levelFor returns the level for content. For zstd the default one takes twice
-// the time of the quick one, and saves about 4% on text and sound but 17% on meshes.
-func (r *run) levelFor(content io.ReaderAt, size int64) int {
+// hopelessLarge is hopeless for a source that is not in memory.
+func (r *run) hopelessLarge(s *Source) bool {
+	// To sample another pack's compressed file would be to decode it.
+	if !r.Format.Sampled || s.Packed && (s.Encoded == nil || s.Encoded.Compressed) {
+		return false
+	}
+	content, err := s.Open()
+	if err != nil {
+		return false // reading it all will tell why
+	}
+	defer content.Close()
+	at, ok := content.(io.ReaderAt)
+	return ok && r.hopeless(at, s.Size)
+}
+
+// levelFor returns the level for a small file. For zstd the default one takes
+// twice the time of the quick one, and saves little on sound but much on meshes.
+func (r *run) levelFor(content []byte) int {
 	const (
 		minPiece, maxPiece = 4 << 10, 16 << 10
 		sampleShare        = 16
-		spacing, maxCount  = 1 << 20, 256
+		spacing            = 1 << 20
 		tolerance          = 6 // percent
 	)
 	quick := r.Format.QuickLevel
 	if standard, _ := r.Format.Codec.Levels(); quick == 0 || r.Level != standard {
 		return r.Level
 	}
-	length := int(min(size/sampleShare, maxPiece))
+	length := min(len(content)/sampleShare, maxPiece)
 	if length < minPiece {
 		return quick
 	}
-	piece, scratch := buffer.Get(length), buffer.Get(length)
-	defer piece.Release()
+	scratch := buffer.Get(length)
 	defer scratch.Release()
-	count, quickly, carefully := min(size/spacing+1, maxCount), 0, 0
-	for i := range count {
-		if n, _ := content.ReadAt(piece.Bytes, size/count*i+(size/count-int64(length))/2); n < length {
-			return r.Level // reading it all will tell why
-		}
-		quickly += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece.Bytes, quick))
-		carefully += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece.Bytes, r.Level))
+	count, quickly, carefully := len(content)/spacing+1, 0, 0
+	for i, stretch := 0, len(content)/count; i < count; i++ {
+		piece := content[i*stretch+(stretch-length)/2:][:length]
+		quickly += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece, quick))
+		carefully += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece, r.Level))
 	}
 	if 100*quickly > (100+tolerance)*carefully {
 		return r.Level
 	}
 	return quick
-}
-
-// sample settles whether and how hard to compress content.
-func (r *run) sample(p *plan, content io.ReaderAt, size int64) {
-	p.compress, p.level = !r.hopeless(content, size), r.levelFor(content, size)
-}
-
-// sampleLarge is sample for a source that is not in memory.
-func (r *run) sampleLarge(p *plan, s *Source) {
-	content, err := s.Open()
-	if err != nil {
-		return // reading it all will tell why
-	}
-	defer content.Close()
-	// To sample another pack's compressed file would be to decode it.
-	if at, ok := content.(io.ReaderAt); ok && (!s.Packed || s.Encoded != nil && !s.Encoded.Compressed) {
-		r.sample(p, at, s.Size)
-	}
 }

@@ -28,15 +28,20 @@ func Copy(w io.Writer, r io.Reader) (int64, error) {
 	if err != nil || written < alone {
 		return written, err
 	}
+	more, err := copyBeside(w, r)
+	return written + more, err
+}
+
+// copyBeside reads on this goroutine, and writes on another.
+func copyBeside(w io.Writer, r io.Reader) (written int64, err error) {
 	var readErr, writeErr error
 	read := func(yield func(*buffer.Buffer) bool) {
-		for more := true; more && readErr == nil; {
-			piece, filled := buffer.Get(farPiece), 0
-			for n := 0; filled < farPiece && readErr == nil; filled += n {
-				n, readErr = r.Read(piece.Bytes[filled:])
+		for readErr == nil {
+			piece := buffer.Get(farPiece)
+			piece.Bytes, readErr = fill(r, piece.Bytes)
+			if len(piece.Bytes) == 0 || !yield(piece) {
+				return
 			}
-			piece.Bytes = piece.Bytes[:filled]
-			more = filled > 0 && yield(piece)
 		}
 	}
 	write := func(_ context.Context, piece *buffer.Buffer) error {
@@ -56,4 +61,14 @@ func Copy(w io.Writer, r io.Reader) (int64, error) {
 		err = readErr
 	}
 	return written, err
+}
+
+// fill is io.ReadFull, but keeps r's own error apart from its end.
+func fill(r io.Reader, p []byte) (filled []byte, err error) {
+	for filled = p[:0]; len(filled) < len(p) && err == nil; {
+		var n int
+		n, err = r.Read(p[len(filled):])
+		filled = p[:len(filled)+n]
+	}
+	return filled, err
 }

@@ -29,7 +29,8 @@ type task[T any] struct {
 // Run calls work for every job, and then emit, on the calling goroutine and in
 // the order of jobs. The error is that of the earliest job that failed.
 func (l Line[T]) Run(ctx context.Context, jobs iter.Seq[T], work func(context.Context, T) error, emit func(T) error) error {
-	if l.Workers = cmp.Or(l.Workers, runtime.GOMAXPROCS(0)); l.Weight == nil {
+	l.Workers = cmp.Or(l.Workers, runtime.GOMAXPROCS(0))
+	if l.Weight == nil {
 		l.Room, l.Weight = 4*int64(l.Workers), func(T) int64 { return 1 }
 	}
 	todo := make(chan task[T], maxHeld*l.Workers)
@@ -40,6 +41,7 @@ func (l Line[T]) Run(ctx context.Context, jobs iter.Seq[T], work func(context.Co
 	defer cancel()
 
 	var held []task[T]
+	free := l.Room
 	emitUntil := func(enough func() bool) error {
 		for len(held) > 0 && !enough() {
 			oldest := held[0]
@@ -50,18 +52,19 @@ func (l Line[T]) Run(ctx context.Context, jobs iter.Seq[T], work func(context.Co
 			if err := emit(oldest.job); err != nil {
 				return err
 			}
-			l.Room += oldest.weight
+			free += oldest.weight
 		}
 		return nil
 	}
 	started := 0
 	for job := range jobs {
 		next := task[T]{job, l.Weight(job), make(chan error, 1)}
-		if err := emitUntil(func() bool { return next.weight <= l.Room && len(held) < cap(todo) }); err != nil {
+		if err := emitUntil(func() bool { return next.weight <= free && len(held) < cap(todo) }); err != nil {
 			return err
 		}
-		held, l.Room = append(held, next), l.Room-next.weight
-		if todo <- next; started < l.Workers {
+		held, free = append(held, next), free-next.weight
+		todo <- next
+		if started < l.Workers {
 			started++
 			workers.Go(func() { serve(ctx, todo, work) })
 		}
