@@ -57,7 +57,7 @@ func copyBeside(w io.Writer, r io.Reader) (written int64, err error) {
 		return nil
 	}
 	err = Line[*buffer.Buffer]{Workers: 1}.Run(context.Background(), read, write, release)
-	if err == nil && readErr != io.EOF {
+	if err == nil && readErr != io.EOF { //nolint:errorlint // as in io.Copy, a wrapped one is a failure
 		err = readErr
 	}
 	return written, err
