@@ -1,8 +1,6 @@
 package rayzr
 
 import (
-	"sync"
-
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
 )
@@ -132,7 +130,7 @@ type Preset struct {
 	Extra map[string]any `key:"*"`
 }
 
-var configLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[Config]("") })
+var configLayout = jsonbind.Lazy[Config]("")
 
 // NewPreset returns a preset with the engine's defaults.
 func NewPreset(name string) Preset {

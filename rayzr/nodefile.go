@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
@@ -25,12 +24,12 @@ type nodeKeys struct {
 // anyType has the keys of every type, for a node that takes its type from elsewhere.
 const anyType Type = jsonbind.AnyVariant
 
-var anyLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[nodeKeys](jsonbind.AnyVariant) })
+var anyLayout = jsonbind.Lazy[nodeKeys](jsonbind.AnyVariant)
 
 var nodeLayouts = func() map[Type]func() *jsonbind.Layout {
 	layouts := map[Type]func() *jsonbind.Layout{}
 	for _, name := range typeNames() {
-		layouts[Type(name)] = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[nodeKeys](name) })
+		layouts[Type(name)] = jsonbind.Lazy[nodeKeys](name)
 	}
 	return layouts
 }()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/gamepak/gamepak/check"
@@ -158,7 +157,7 @@ type overrideKeys struct {
 	Changes map[string]any `key:"*" open:""`
 }
 
-var overrideLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[overrideKeys]("") })
+var overrideLayout = jsonbind.Lazy[overrideKeys]("")
 
 func (s *fileScan) overrides(v jsondoc.Value) {
 	overrideLayout().Check(v, s.problem)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"sync"
 
 	"github.com/gamepak/gamepak/internal/jsonbind"
 	"github.com/gamepak/gamepak/internal/jsondoc"
@@ -46,7 +45,7 @@ type sceneKeys struct {
 	Top jsondoc.Value `key:"root" ref:"node"`
 }
 
-var sceneLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[sceneKeys]("") })
+var sceneLayout = jsonbind.Lazy[sceneKeys]("")
 
 // NewScene returns an empty scene, to be saved as scenes/NAME.scene.json.
 func NewScene(name string) *Scene {

@@ -59,7 +59,7 @@ type Shape struct {
 	Extra map[string]any `key:"*"`
 }
 
-var shapeLayout = sync.OnceValue(func() *jsonbind.Layout { return jsonbind.Of[Shape]("") })
+var shapeLayout = jsonbind.Lazy[Shape]("")
 
 // defaultShape is shared, and must be cloned before it is handed out.
 var defaultShape = sync.OnceValue(func() (s Shape) {

@@ -29,6 +29,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gamepak/gamepak/internal/jsondoc"
 )
@@ -78,6 +79,12 @@ type group struct {
 
 // Of returns the layout of struct T in one variant. It panics on a wrong tag.
 func Of[T any](variant string) *Layout { return layoutOf(reflect.TypeFor[T](), variant) }
+
+// Lazy returns a function that calls [Of] once, so that a program does not pay
+// at its start for a layout that it may never use.
+func Lazy[T any](variant string) func() *Layout {
+	return sync.OnceValue(func() *Layout { return Of[T](variant) })
+}
 
 func layoutOf(t reflect.Type, variant string) *Layout {
 	l := &Layout{typ: t, variant: variant, top: &group{}}
