@@ -178,7 +178,7 @@ func (a *Archive) readIndex(p part, extent *format.Entry, begin int64) ([]byte, 
 	}
 	var index []byte
 	if size := int(extent.Size); extent.Size/16 <= extent.Stored {
-		index = buffer.Make[byte](size, size+buffer.Slack)
+		index = buffer.Make[byte](size + buffer.Slack)[:size]
 	} else { // a size this surprising gets only the pages that prove true
 		index = make([]byte, size, size+buffer.Slack)
 	}

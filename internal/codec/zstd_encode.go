@@ -89,32 +89,28 @@ func (zstdCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, siz
 
 // A loan is a reader and a writer that their owner can take back from a goroutine.
 type loan struct {
-	mu sync.RWMutex
-	r  io.Reader
-	w  io.Writer
+	r io.Reader
+	w io.Writer
+
+	mu       sync.RWMutex
+	recalled bool
 }
 
-func (l *loan) Read(p []byte) (int, error) {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
-	if l.r == nil {
-		return 0, io.ErrClosedPipe
-	}
-	return l.r.Read(p)
-}
+func (l *loan) Read(p []byte) (int, error)  { return l.use(l.r.Read, p) }
+func (l *loan) Write(p []byte) (int, error) { return l.use(l.w.Write, p) }
 
-func (l *loan) Write(p []byte) (int, error) {
+func (l *loan) use(call func([]byte) (int, error), p []byte) (int, error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	if l.w == nil {
+	if l.recalled {
 		return 0, io.ErrClosedPipe
 	}
-	return l.w.Write(p)
+	return call(p)
 }
 
 // recall waits for calls in progress, and makes later ones fail.
 func (l *loan) recall() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.r, l.w = nil, nil
+	l.recalled = true
 }

@@ -117,7 +117,7 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 		repeats: repeats,
 		cores:   runtime.GOMAXPROCS(0),
 		Options: o,
-		Result:  Result{Entries: buffer.Make[format.Entry](len(sources), len(sources))},
+		Result:  Result{Entries: buffer.Make[format.Entry](len(sources))},
 		sources: sources,
 		out:     newOutput(out, start, o.Format.HasPackHash),
 		twins:   newTwins(sources),

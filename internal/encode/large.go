@@ -41,7 +41,8 @@ func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 	return nil
 }
 
-// equals is [Payload.holds] for source i, which is not in memory.
+// equals is [Payload.holds] for source i, which is not in memory. It sums the
+// content again, so that the sum is that of the very bytes which were compared.
 func (r *run) equals(ctx context.Context, i int, offered *Payload) (equal bool) {
 	err := r.stream(ctx, i, nil, func(content io.Reader) (err error) {
 		open := func() (io.ReadCloser, error) { return io.NopCloser(content), nil }

@@ -29,7 +29,7 @@ func (t Table) Parse(b []byte, count uint32, limits Limits) ([]Entry, error) {
 		return nil, err
 	}
 	lengthMask := uint64(1)<<(8*t.LengthSize) - 1
-	entries := buffer.Make[Entry](int(count), int(count))
+	entries := buffer.Make[Entry](int(count))
 	for i := range entries {
 		room := len(b) - t.LengthSize - fieldsSize
 		if room < 0 || le.Uint64(b)&lengthMask > uint64(room) {

@@ -31,7 +31,7 @@ func (layout) ParseIndex(index []byte, h format.Header, limits format.Limits) ([
 	if err := limits.CheckCount(index, h.Count, recordSize); err != nil {
 		return nil, err
 	}
-	entries := buffer.Make[format.Entry](int(h.Count), int(h.Count))
+	entries := buffer.Make[format.Entry](int(h.Count))
 	paths := pool{index: index, start: uint64(h.Count) * recordSize, limits: limits}
 	for i := range entries {
 		e, record := &entries[i], index[i*recordSize:][:recordSize]
