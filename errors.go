@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/gamepak/gamepak/internal/packerr"
-	"github.com/gamepak/gamepak/internal/scan"
+	"github.com/gamepak/gamepak/internal/tree/scan"
 )
 
 // The failures that errors.Is tells apart. A file that is absent, from a pack

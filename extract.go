@@ -7,10 +7,10 @@ import (
 	"io/fs"
 
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/parallel"
 	"github.com/gamepak/gamepak/internal/progress"
-	"github.com/gamepak/gamepak/internal/unpack"
+	"github.com/gamepak/gamepak/internal/tree/glob"
+	"github.com/gamepak/gamepak/internal/tree/unpack"
 )
 
 // ExtractOptions are the settings of [Archive.Extract].

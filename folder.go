@@ -12,7 +12,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/osfile"
-	"github.com/gamepak/gamepak/internal/scan"
+	"github.com/gamepak/gamepak/internal/tree/scan"
 )
 
 // FolderOptions say which of a folder's files belong in a pack.

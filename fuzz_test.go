@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/format/rpak"

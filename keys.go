@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // CleanPath turns an engine's spelling of a path, with backslashes, "./", "//"

@@ -7,7 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/zipmember"
+	"github.com/gamepak/gamepak/internal/format/zipmember"
 )
 
 // openPart opens a file, or the stored ZIP member that a path such as

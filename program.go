@@ -9,7 +9,7 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/gamepak/gamepak/internal/appended"
+	"github.com/gamepak/gamepak/internal/format/appended"
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/appended"
-	"github.com/gamepak/gamepak/internal/crashdisk"
+	"github.com/gamepak/gamepak/internal/format/appended"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/testkit/crashdisk"
 )
 
 var gameFiles = testkit.Files{"scene.json": testkit.Text(1, 5000), "a/noise.bin": testkit.Noise(1, 300)}

@@ -9,7 +9,7 @@ import (
 	"sort"
 
 	"github.com/gamepak/gamepak/internal/buffer"
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/packerr"

@@ -12,11 +12,11 @@ import (
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/glob"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/pairfile"
 	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/internal/secret"
+	"github.com/gamepak/gamepak/internal/tree/glob"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // WriteOptions are the settings of a [Writer]. The zero value follows the format's engine.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // AddFunc adds a file of size bytes. While the pack is written, open is called

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/gamepak/gamepak/internal/adler"
-	"github.com/gamepak/gamepak/internal/fnv"
-	"github.com/gamepak/gamepak/internal/inflate"
+	"github.com/gamepak/gamepak/internal/codec/adler"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
+	"github.com/gamepak/gamepak/internal/codec/inflate"
 )
 
 type report []section

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 )
 
 // tasks are the contenders that call a library. Each runs in a process of its

@@ -6,8 +6,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/crashdisk"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/testkit/crashdisk"
 	"github.com/gamepak/gamepak/patch"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/compare"
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/encode"
-	"github.com/gamepak/gamepak/internal/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/parallel"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // largeScenes returns scenes of 100,000 nodes: copies of each sample scene, and one whose nodes say next to nothing.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 	"github.com/gamepak/gamepak/rayzr/internal/require"
 )
 

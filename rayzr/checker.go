@@ -15,8 +15,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/glob"
-	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/tree/glob"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // A checker is a project as one build sees it.

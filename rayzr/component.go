@@ -5,8 +5,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // An expander follows the links of nodes.

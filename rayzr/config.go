@@ -1,8 +1,8 @@
 package rayzr
 
 import (
-	"github.com/gamepak/gamepak/internal/jsonbind"
-	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // ConfigFile is the name of the file that makes a folder a Rayzr project.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // A fileKey is a key whose string names a file. In its pattern, * stands for

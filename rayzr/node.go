@@ -1,6 +1,6 @@
 package rayzr
 
-import "github.com/gamepak/gamepak/internal/jsondoc"
+import "github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 
 // A Node is one member of a scene's tree. Make one with [NewNode], which gives it the engine's defaults.
 //

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // override applies an instance's overrides. Their paths name the component's

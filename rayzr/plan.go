@@ -3,8 +3,8 @@ package rayzr
 import (
 	"slices"
 
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // Limits on a scene with its components in place.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/jsonbind"
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
 )
 
 // preset returns the export preset with a name.

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/jsonbind"
-	"github.com/gamepak/gamepak/internal/jsondoc"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/tree/names"
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // A text generates scenes with known and unknown keys, values of right and wrong types, and any layout.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // Resolve returns a copy of a scene as the engine builds it:

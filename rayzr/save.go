@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/jsondoc"
-	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/tree/names"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // Reasons that a file is not saved.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // scan returns the references of any file, and its own faults.

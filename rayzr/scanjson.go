@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/jsonbind"
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // A fileScan gathers the references and faults of one of the engine's JSON files.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/gamepak/gamepak/internal/jsonbind"
-	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // currentFormat is the latest version of the engine's files. A file of a later one loads, but is never overwritten.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/gamepak/gamepak/internal/jsonbind"
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 //go:generate go test -run TestSchemasAreCurrent -update

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gamepak/gamepak/internal/jsonbind"
-	"github.com/gamepak/gamepak/internal/jsondoc"
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // ShapeType is the outline of a shape.

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/content"
-	"github.com/gamepak/gamepak/internal/delta"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/content"
+	"github.com/gamepak/gamepak/internal/dist/delta"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/parallel"
 	"github.com/gamepak/gamepak/internal/progress"
 )

@@ -12,7 +12,7 @@ import (
 	"aead.dev/minisign"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // Options are the settings of any call that makes a release.

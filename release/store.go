@@ -16,8 +16,8 @@ import (
 
 	"aead.dev/minisign"
 
-	"github.com/gamepak/gamepak/internal/manifest"
-	"github.com/gamepak/gamepak/internal/store"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/store"
 )
 
 // DefaultChannel is the channel meant where none is named.

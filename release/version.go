@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/content"
 	"github.com/gamepak/gamepak/internal/ctxio"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/content"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/flakyhttp"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
 	"github.com/gamepak/gamepak/patch"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing/iotest"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/flakyhttp"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
 	"github.com/gamepak/gamepak/remote"
 )
 

@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/lex"
+	"github.com/gamepak/gamepak/internal/refs/lex"
 )
 
 // A BSN scene is a list of these, where each value is RON:

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/glob"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/internal/tree/glob"
 )
 
 // inclusions is what [Options.Include] comes to.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/glb"
-	"github.com/gamepak/gamepak/internal/mesh"
 	"github.com/gamepak/gamepak/internal/parallel"
 	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/renzora/internal/glb"
+	"github.com/gamepak/gamepak/renzora/internal/mesh"
 )
 
 // MaxLODs is the number of levels of detail that the engine looks for beside a model.

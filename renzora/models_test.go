@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/glb"
 	"github.com/gamepak/gamepak/internal/refs"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/renzora/internal/glb"
 )
 
 // followURIs looks up each packed model's URIs as the engine does, cleaning

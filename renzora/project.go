@@ -17,8 +17,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/mesh"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/renzora/internal/mesh"
 )
 
 // Options choose the files of a build. The zero value is the client's build.

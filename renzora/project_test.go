@@ -13,9 +13,9 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/glb"
 	"github.com/gamepak/gamepak/internal/refs"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/renzora/internal/glb"
 )
 
 // tree is a project's files. A manifest and an empty main scene are implied.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/lex"
+	"github.com/gamepak/gamepak/internal/refs/lex"
 )
 
 // maxDepth is how deep the values of a scene may nest.

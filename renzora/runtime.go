@@ -12,7 +12,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/appended"
+	"github.com/gamepak/gamepak/internal/format/appended"
 )
 
 // refuseSingleFile fails for a program with a pack appended, which the engine

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/glb"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/renzora/internal/glb"
 )
 
 // document is a file as it is read for one build.

@@ -13,7 +13,7 @@ import (
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/ctxio"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/remote"
 )

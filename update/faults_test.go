@@ -12,9 +12,9 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/crashdisk"
-	"github.com/gamepak/gamepak/internal/flakyhttp"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/testkit/crashdisk"
+	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
 	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/update"
 )

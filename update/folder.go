@@ -10,10 +10,10 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/content"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/content"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/wire"
 	"github.com/gamepak/gamepak/internal/pairfile"
-	"github.com/gamepak/gamepak/internal/wire"
 )
 
 // A folder is a player's packs, and the updater's records of them:

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/flakyhttp"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
 	"github.com/gamepak/gamepak/update"
 )
 

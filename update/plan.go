@@ -9,9 +9,9 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/manifest"
-	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // A Plan is what an update is about to do.

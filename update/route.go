@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/ctxio"
-	"github.com/gamepak/gamepak/internal/delta"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/delta"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // Ranges are merged across a gap that costs less than a request's round trip,

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/content"
+	"github.com/gamepak/gamepak/internal/dist/content"
 	"github.com/gamepak/gamepak/internal/osfile"
 	"github.com/gamepak/gamepak/patch"
 )

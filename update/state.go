@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // state is what a folder remembers between runs.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // keepStrangers copies aside each file that a pack is about to replace, and

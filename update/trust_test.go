@@ -11,7 +11,7 @@ import (
 	"aead.dev/minisign"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/flakyhttp"
+	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
 	"github.com/gamepak/gamepak/release"
 	"github.com/gamepak/gamepak/update"
 )

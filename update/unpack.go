@@ -8,9 +8,9 @@ import (
 	"io"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/content"
 	"github.com/gamepak/gamepak/internal/ctxio"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/content"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/progress"
 )
 

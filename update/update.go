@@ -23,7 +23,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/remote"
 )
 

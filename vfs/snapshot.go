@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // snapshot is the layers of an FS at one moment. It never changes once published.

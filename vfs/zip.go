@@ -12,8 +12,8 @@ import (
 
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // zipFS makes a ZIP file behave as a pack does: its claims are checked against

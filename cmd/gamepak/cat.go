@@ -10,8 +10,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/ctxio"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 func newCatCommand(c *console) *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/glob"
+	"github.com/gamepak/gamepak/internal/tree/glob"
 )
 
 func newPackCommand(c *console) *cobra.Command {

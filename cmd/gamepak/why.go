@@ -9,7 +9,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 func newWhyCommand(c *console) *cobra.Command {

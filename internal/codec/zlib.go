@@ -9,9 +9,9 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/gamepak/gamepak/internal/adler"
 	"github.com/gamepak/gamepak/internal/buffer"
-	"github.com/gamepak/gamepak/internal/inflate"
+	"github.com/gamepak/gamepak/internal/codec/adler"
+	"github.com/gamepak/gamepak/internal/codec/inflate"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 

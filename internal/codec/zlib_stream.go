@@ -10,7 +10,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/gamepak/gamepak/internal/adler"
+	"github.com/gamepak/gamepak/internal/codec/adler"
 )
 
 // Each checkpoint holds a window, so a stream's checkpoints take at most 8 MiB.

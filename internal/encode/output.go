@@ -3,7 +3,7 @@ package encode
 import (
 	"io"
 
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 )
 
 // An output appends to a file. Assigning it an earlier copy of itself takes

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/internal/codec"
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 )
 
 // An Entry says where one file's payload lies and what it must decode to.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/lex"
+	"github.com/gamepak/gamepak/internal/refs/lex"
 )
 
 // RON returns the strings of a RON or BSN text.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // slot marks a computed part inside a pattern. No file's name holds it.

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/internal/names"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // Candidates returns the paths, from the project's root, that a reference in

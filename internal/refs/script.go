@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/lex"
+	"github.com/gamepak/gamepak/internal/refs/lex"
 )
 
 // Lua returns the strings of a Lua script, in all three forms, and the strings

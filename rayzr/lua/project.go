@@ -11,9 +11,9 @@ import (
 	glua "github.com/yuin/gopher-lua"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/jsondoc"
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/rayzr"
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // maxFile is the size of the largest file that a script can read whole.

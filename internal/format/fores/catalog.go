@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/internal/buffer"
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // A catalog is one record for each entry, sorted by path, and then the paths:

@@ -6,10 +6,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/names"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // A .foindex is a header and a body, which is encoded like a catalog. The body

@@ -21,7 +21,7 @@ import (
 	"fmt"
 
 	"github.com/gamepak/gamepak/internal/codec"
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
 )

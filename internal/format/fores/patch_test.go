@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
 )

@@ -6,7 +6,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/gamepak/gamepak/internal/fnv"
+	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
 )

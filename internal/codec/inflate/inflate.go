@@ -1,0 +1,181 @@
+// Package inflate decodes a whole zlib stream (RFC 1950 and 1951) into a buffer
+// of known size. Begin with [Zlib].
+//
+// Having all of the input and all of the output at hand is what makes it fast:
+// there is no window to maintain and no reader to call. The input is untrusted.
+package inflate
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/gamepak/gamepak/internal/codec/adler"
+)
+
+var (
+	errHeader    = errors.New("zlib: invalid header")
+	errTruncated = errors.New("zlib: stream is cut short")
+	errTrailing  = errors.New("zlib: bytes follow the end of the stream")
+	errChecksum  = errors.New("zlib: checksum mismatch")
+	errTooLong   = errors.New("zlib: stream decodes to more than its declared size")
+	errTooShort  = errors.New("zlib: stream decodes to less than its declared size")
+	errBlock     = errors.New("zlib: invalid block header")
+	errCode      = errors.New("zlib: invalid Huffman code")
+	errDistance  = errors.New("zlib: match reaches before the start of the data")
+)
+
+const (
+	headerSize  = 2
+	trailerSize = 4
+)
+
+// Zlib decodes src into dst. It fails unless src is exactly one stream, without
+// a preset dictionary, that decodes to len(dst) bytes with the right Adler-32.
+// After a failure dst holds garbage. The slices must not overlap.
+//
+// Zlib does not allocate, and touches no memory outside the two slices.
+func Zlib(dst, src []byte) error { return decode(dst, src, false) }
+
+// Kernel names the inner loop that this CPU runs.
+func Kernel() string {
+	if hasAssembly {
+		return "AVX2"
+	}
+	return "portable"
+}
+
+func decode(dst, src []byte, portable bool) error {
+	if len(src) < headerSize+trailerSize {
+		return errTruncated
+	}
+	if !validHeader(binary.BigEndian.Uint16(src)) {
+		return errHeader
+	}
+	var d decoder
+	d.src, d.in, d.dst, d.portable = src, headerSize, dst, portable
+	err := d.blocks()
+	trailer := d.position()
+	switch {
+	case trailer > len(src)-trailerSize:
+		// Any other complaint would be about bytes that were never deflate data.
+		return errTruncated
+	case err != nil:
+		return err
+	case d.out < len(dst):
+		return errTooShort
+	case binary.BigEndian.Uint32(src[trailer:]) != adler.Update(adler.Seed, dst):
+		return errChecksum
+	case trailer < len(src)-trailerSize:
+		return errTrailing
+	}
+	return nil
+}
+
+func validHeader(h uint16) bool {
+	const deflate, maxWindow, presetDictionary = 8, 7, 0x20
+	return h>>8&0xf == deflate && h>>12 <= maxWindow && h&presetDictionary == 0 && h%31 == 0
+}
+
+// A decoder is the state of one call to Zlib. It lives on the stack.
+type decoder struct {
+	bitReader
+	dst      []byte
+	out      int  // how much of dst is decoded
+	portable bool // use no assembly, whatever the CPU
+
+	dynamic tables
+	lengths codeLengths
+}
+
+// blocks decodes deflate blocks up to and including the final one.
+func (d *decoder) blocks() (err error) {
+	const stored, fixed, dynamic = 0, 1, 2
+	for final := false; !final && err == nil; {
+		d.refill()
+		final = d.take(1) == 1
+		switch d.take(2) {
+		case stored:
+			err = d.storedBlock()
+		case fixed:
+			err = d.symbols(fixedTables())
+		case dynamic:
+			if err = d.readTables(); err == nil {
+				err = d.symbols(&d.dynamic)
+			}
+		default:
+			err = errBlock
+		}
+	}
+	return err
+}
+
+func (d *decoder) storedBlock() error {
+	d.take(d.count % 8)
+	size, complement := int(d.take(16)), int(d.take(16))
+	if size != complement^0xffff {
+		return errBlock
+	}
+	start := d.position()
+	if size > len(d.src)-start {
+		return errTruncated
+	}
+	if size > len(d.dst)-d.out {
+		return errTooLong
+	}
+	d.out += copy(d.dst[d.out:], d.src[start:start+size])
+	d.in, d.bits, d.count = start+size, 0, 0
+	return nil
+}
+
+// symbols decodes the body of a compressed block. The fast loop does nearly all
+// of it; this one takes each symbol that the fast loop stops at, checking everything.
+func (d *decoder) symbols(t *tables) error {
+	for {
+		if d.in <= len(d.src)-inputMargin && d.out < len(d.dst)-outputMargin {
+			if length, distance := fastLoop(d, t); length > 0 {
+				if err := d.copyMatch(length, distance); err != nil {
+					return err
+				}
+			}
+		}
+		if d.refill(); d.position() > len(d.src) {
+			return errTruncated
+		}
+		e := lookup(t.litLen[:], litLenBits, d.bits)
+		value := d.takeValue(e)
+		switch {
+		case e&isLiteral != 0:
+			if d.out == len(d.dst) {
+				return errTooLong
+			}
+			d.dst[d.out] = byte(value)
+			d.out++
+		case e&isEnd != 0:
+			return nil
+		case e&isSpecial != 0:
+			return errCode
+		default:
+			distance := d.takeValue(lookup(t.distance[:], distanceBits, d.bits))
+			if err := d.copyMatch(value, distance); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// copyMatch repeats length bytes from distance bytes back.
+func (d *decoder) copyMatch(length, distance int) error {
+	switch {
+	case distance == 0: // the value of an invalid entry
+		return errCode
+	case distance > d.out:
+		return errDistance
+	case length > len(d.dst)-d.out:
+		return errTooLong
+	}
+	// Where the match overlaps itself, each round doubles what can be copied.
+	for from, end := d.out-distance, d.out+length; d.out < end; {
+		d.out += copy(d.dst[d.out:end], d.dst[from:d.out])
+	}
+	return nil
+}

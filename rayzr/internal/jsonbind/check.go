@@ -1,0 +1,126 @@
+package jsonbind
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
+)
+
+// A Problem is something in a file that does not load as it is written.
+type Problem struct {
+	At      jsondoc.Value
+	Kind    ProblemKind
+	Message string
+}
+
+// ProblemKind says what becomes of a value that has a problem.
+type ProblemKind int
+
+// The kinds of problem.
+const (
+	WrongType  ProblemKind = iota // it gives way to the default
+	Adjusted                      // it loads as another value
+	Misspelled                    // its key is all but a known one, and is ignored
+	Unknown                       // its key is ignored
+)
+
+// Check reports the problems of v. A null counts as an absent key.
+func (l *Layout) Check(v jsondoc.Value, report func(Problem)) { l.check(v, report) }
+
+func (l *Layout) check(v jsondoc.Value, report func(Problem)) {
+	if expect(v, jsondoc.Object, report) {
+		l.top.check(v, report)
+	}
+}
+
+func (g *group) check(v jsondoc.Value, report func(Problem)) {
+	var seen [maxKeys]bool
+	for key, member := range v.Members() {
+		switch inner := g.keys[key.Text()]; {
+		case member.Kind() == jsondoc.Null:
+		case inner == nil:
+			g.checkUnknown(key, report)
+		case inner.holdsKeys(member):
+			inner.check(member, report)
+		case inner.field == nil:
+			expect(member, jsondoc.Object, report)
+		case inner.field.spellings[inner.rank].wins && member.Raw() == `""`:
+		case member.Kind().String() != inner.field.Tag.Get("also"):
+			if f := inner.field; seen[f.ordinal] {
+				report(Problem{key, Adjusted, fmt.Sprintf("%q sets what an earlier key has set; only one of them counts", key.Text())})
+			}
+			seen[inner.field.ordinal] = true
+			inner.field.codec.check(member, report)
+		}
+	}
+}
+
+func (g *group) known() []string {
+	if g.rest == nil {
+		return nil
+	}
+	return split(g.rest.Tag.Get("known"))
+}
+
+func (g *group) checkUnknown(key jsondoc.Value, report func(Problem)) {
+	name, known := key.Text(), g.known()
+	if slices.Contains(known, name) || strings.HasPrefix(name, "$") {
+		return
+	}
+	known = append(slices.Sorted(maps.Keys(g.keys)), known...)
+	kind := Unknown
+	if _, distance := closest(name, known); distance == 0 || distance == 1 && len(name) > 6 {
+		kind = Misspelled
+	} else if g.rest != nil && g.rest.has("open") {
+		return
+	}
+	report(Problem{key, kind, fmt.Sprintf("unknown key %q", name) + DidYouMean(name, known)})
+}
+
+// DidYouMean returns the end of a message that suggests the choice closest to word, or "" if none is close.
+func DidYouMean(word string, choices []string) string {
+	if choice, distance := closest(word, choices); distance <= min(3, (len(word)+2)/3) {
+		return fmt.Sprintf("; did you mean %q?", choice)
+	}
+	return ""
+}
+
+// closest ignores case and underscores.
+func closest(word string, choices []string) (best string, distance int) {
+	const far = 4
+	squash := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
+	word, distance = squash(word), far
+	for _, choice := range choices {
+		if other := squash(choice); max(len(word)-len(other), len(other)-len(word)) < distance {
+			if d := levenshtein.ComputeDistance(word, other); d < distance {
+				best, distance = choice, d
+			}
+		}
+	}
+	return best, distance
+}
+
+func expect(v jsondoc.Value, kind jsondoc.Kind, report func(Problem)) bool {
+	if v.Kind() != kind {
+		article := "a "
+		if kind >= jsondoc.Array {
+			article = "an "
+		}
+		report(wrongType(v, article+kind.String()))
+	}
+	return v.Kind() == kind
+}
+
+func wrongType(v jsondoc.Value, want string) Problem {
+	const room = 40
+	found := v.Raw()
+	if len(found) > room || strings.ContainsAny(found, "\r\n") {
+		found = "this " + v.Kind().String()
+	}
+	return Problem{v, WrongType, fmt.Sprintf("expected %s, not %s", want, found)}
+}
