@@ -16,6 +16,7 @@ import (
 
 	"aead.dev/minisign"
 
+	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/store"
 )
@@ -39,9 +40,12 @@ type Store struct {
 	files store.Store
 }
 
-// StoreOptions are the settings of [Open]. They concern S3 only.
+// StoreOptions are the settings of [Open].
 type StoreOptions struct {
-	// Endpoint is the server's URL. The default is AWS_ENDPOINT_URL_S3,
+	// Disk holds a store that is a folder. The default is the operating system's.
+	Disk disk.FS
+
+	// Endpoint is the S3 server's URL. The default is AWS_ENDPOINT_URL_S3,
 	// AWS_ENDPOINT_URL or Amazon's.
 	Endpoint string
 	// SolePublisher accepts a server that ignores conditional writes, on the
@@ -57,7 +61,7 @@ func Open(dest string, o StoreOptions) (*Store, error) {
 		if dest == "" || strings.Contains(dest, "://") {
 			return nil, fmt.Errorf("%q is no place to keep releases; name a folder or s3://BUCKET/PREFIX", dest)
 		}
-		return &Store{dest, store.Folder(dest)}, nil
+		return &Store{dest, store.Folder{Disk: disk.OrOS(o.Disk), Dir: dest}}, nil
 	}
 	bucket, err := store.NewS3(location, o.Endpoint)
 	if err != nil {

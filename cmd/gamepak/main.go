@@ -20,12 +20,21 @@ const (
 	exitUsage   = 2
 )
 
+// hangUp is SIGHUP, which package syscall does not name on every system.
+const hangUp = syscall.Signal(1)
+
 // version is set by release builds.
 var version string
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+	// A closing terminal may hang up twice, so this handler stays. Under nohup there is none.
+	if !signal.Ignored(hangUp) {
+		hungUp := make(chan os.Signal, 1)
+		signal.Notify(hungUp, hangUp)
+		go func() { <-hungUp; stop() }()
+	}
 	os.Exit(run(ctx, newConsole(os.Stdout, os.Stderr), os.Args[1:]))
 }
 

@@ -50,6 +50,11 @@ type Manifest struct {
 	// Dropped lets a player that came from an installer, and so has no record
 	// of its own, tell a pack of an earlier release from a mod.
 	Dropped []Pack `json:"dropped,omitempty"`
+	// Changed is, by pack name, when a publisher last chose that pack's version or
+	// dropped it, in Unix seconds. It orders the changes of different channels.
+	Changed map[string]int64 `json:"changed,omitempty"`
+	// Rollback is the sequence number of the release that this one went back to.
+	Rollback int64 `json:"rollback,omitempty"`
 	// Previous is the channel's last manifest, kept unsigned as an object.
 	Previous Ref `json:"previous,omitzero"`
 }
