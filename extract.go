@@ -30,8 +30,9 @@ type Extracted struct {
 }
 
 // Extract writes the pack's files below dir, on all cores, and nothing outside
-// it. It does not start if the disk has no room for them. If it fails it removes what it wrote, and it replaces no file until every
-// file has been read and checked.
+// it. It does not start if the disk has no room for them. No file appears under
+// its name until every file has been read and checked. A run that fails removes
+// what it wrote, and the next run removes what a killed one left.
 func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Extracted, error) {
 	files, err := a.files.matching(o.Patterns)
 	if err != nil {
@@ -41,7 +42,7 @@ func (a *Archive) Extract(ctx context.Context, dir string, o ExtractOptions) (Ex
 	if err := a.checkWhole(total); err != nil {
 		return Extracted{}, err
 	}
-	tree, err := unpack.Begin(dir, total, o.Force)
+	tree, err := unpack.Begin(ctx, dir, files.paths(), total, o.Force)
 	if err != nil {
 		return Extracted{}, err
 	}
