@@ -8,7 +8,8 @@ mkdir -p "$tools"
 has() { command -v "$1" >/dev/null; }
 
 missing=()
-for need in chromium gcc gltfpack minisign nginx:nginx-light npm osslsigncode python3 strip:binutils zstd; do
+has "${CHROMIUM:-chromium}" || missing+=(chromium)
+for need in gcc gltfpack minisign nginx:nginx-light npm osslsigncode python3 strip:binutils zstd; do
 	has "${need%:*}" || missing+=("${need#*:}")
 done
 if ((${#missing[@]})); then

@@ -19,6 +19,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         shell: bash -el {0}
+        env:
+          # Ubuntu's chromium is a snap whose sandbox AppArmor blocks on a runner. The image's Chrome has a profile.
+          CHROMIUM: /usr/bin/google-chrome
 
   test:
     strategy:
