@@ -43,6 +43,9 @@ func (s *scanner) follow(f *folder, name string) (resolved string, err error) {
 }
 
 func (s *scanner) countRoute(folder string) error {
+	if s.routes == nil {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.routes[folder]++; s.routes[folder] > maxRoutes {

@@ -47,7 +47,7 @@ type scanner struct {
 	group            *errgroup.Group
 
 	mu     sync.Mutex
-	routes map[string]int // by the folder that links lead to
+	routes map[string]int // by the folder that links lead to; nil for no limit
 }
 
 // A folder is filled in by the goroutine that reads it.
@@ -66,26 +66,34 @@ type child struct {
 	folder *folder
 }
 
-// Folder scans dir on all cores.
-func Folder(ctx context.Context, dir string, o Options) (found Found, err error) {
-	s := &scanner{Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), routes: map[string]int{}}
+// newScanner returns the state in which a scan of dir starts. [Folder] and [Live] share it, and visit.
+func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
+	s = &scanner{Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), routes: map[string]int{}}
 	if s.include, err = glob.New(o.Include); err != nil {
-		return found, err
+		return nil, nil, err
 	}
 	if s.exclude, err = glob.New(o.Exclude); err != nil {
-		return found, err
+		return nil, nil, err
 	}
 	if info, err := os.Stat(dir); err != nil {
-		return found, err
+		return nil, nil, err
 	} else if !info.IsDir() {
-		return found, fmt.Errorf("%s is not a folder", dir)
+		return nil, nil, fmt.Errorf("%s is not a folder", dir)
 	}
 	if s.root, err = resolve(dir); err != nil {
+		return nil, nil, err
+	}
+	return s, &folder{resolved: s.root}, nil
+}
+
+// Folder scans dir on all cores.
+func Folder(ctx context.Context, dir string, o Options) (found Found, err error) {
+	s, root, err := newScanner(dir, o)
+	if err != nil {
 		return found, err
 	}
 	s.group, ctx = errgroup.WithContext(ctx)
 	s.group.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	root := &folder{resolved: s.root}
 	s.group.Go(func() error { return s.read(ctx, root) })
 	if err := s.group.Wait(); err != nil {
 		return found, err

@@ -1,0 +1,73 @@
+package scan
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A cache keeps what was read from files or folders, by path, for as long as their size and time stay the same.
+type cache[T any] struct{ entries sync.Map }
+
+type cacheEntry[T any] struct {
+	info  fs.FileInfo
+	value T
+	// recent means that the file was modified so shortly before it was read that a later change could get the same time.
+	recent bool
+}
+
+// timeResolution is the coarsest step of modification times, which is FAT's.
+const timeResolution = 2 * time.Second
+
+// get returns the value for path, which info describes, and calls read if it has none that is up to date.
+func (c *cache[T]) get(path string, info fs.FileInfo, read func() (T, error)) (T, error) {
+	recent := time.Since(info.ModTime()).Abs() < timeResolution
+	if stored, ok := c.entries.Load(path); ok {
+		e := stored.(cacheEntry[T])
+		if !e.recent && e.info.ModTime().Equal(info.ModTime()) && e.info.Size() == info.Size() && os.SameFile(e.info, info) {
+			return e.value, nil
+		}
+	}
+	value, err := read()
+	if err == nil {
+		c.entries.Store(path, cacheEntry[T]{info, value, recent})
+	}
+	return value, err
+}
+
+// listing is the names in a folder on disk, sorted.
+type listing struct{ names, withBackslash []string }
+
+func (l *Live) list(dir node) (listing, error) {
+	return l.listings.get(dir.resolved, dir.info, func() (listed listing, err error) {
+		entries, err := os.ReadDir(dir.resolved)
+		for _, e := range entries {
+			listed.names = append(listed.names, e.Name())
+			if strings.Contains(e.Name(), `\`) {
+				listed.withBackslash = append(listed.withBackslash, e.Name())
+			}
+		}
+		return listed, err
+	})
+}
+
+// listAgain does not rely on the folder's time, which some file systems never update.
+func (l *Live) listAgain(dir node) (listing, error) {
+	l.listings.entries.Delete(dir.resolved)
+	return l.list(dir)
+}
+
+// spelledExactly reports whether a name that the disk has accepted is also what it lists. In a folder that cannot be
+// listed, every name counts as exact.
+func (l *Live) spelledExactly(dir node, base string) bool {
+	if stored, ok := l.listings.entries.Load(dir.resolved); ok {
+		if _, found := slices.BinarySearch(stored.(cacheEntry[listing]).value.names, base); found {
+			return true
+		}
+	}
+	listed, err := l.listAgain(dir)
+	return err != nil || slices.Contains(listed.names, base)
+}
