@@ -73,7 +73,7 @@ func TestEveryKindOfLayerOverlays(t *testing.T) {
 		"base.rpak":  rpakOf(t, saying("rpak", "a/1", "a/2", "a/3", "a/4", "a/5", "a.txt")),
 		"dlc.fores":  packOf(t, gamepak.Fores, gamepak.WriteOptions{}, saying("fores", "a/2", "a/3", "a/4", "a/5")),
 		"game.apk":   zipOf(t, zip.Store, testkit.Files{"m.rayzr": packOf(t, gamepak.Rayzr, gamepak.WriteOptions{}, saying("rayzr", "a/3", "a/4", "a/5"))}),
-		"mod.zip":    zipOf(t, zip.Deflate, saying("zip", `a\4`, "./a/5", "../outside", "/rooted")),
+		"mod.zip":    zipOf(t, zip.Deflate, saying("zip", `a\4`, "./a/5", "../outside")),
 		"folder/a/5": []byte("folder"),
 	}, "base.rpak", "dlc.fores", "game.apk!/m.rayzr", "mod.zip", "folder")
 	again, err := vfs.OpenLayer("dlc.fores", gamepak.Opener{})
@@ -134,11 +134,10 @@ func TestOpenLayerRefusals(t *testing.T) {
 		"cut.zip":   whole[:len(whole)-5],
 		"deep.zip":  zipOf(t, zip.Store, saying("x", strings.Repeat("a/", 300)+"a")),
 		"clash.zip": zipOf(t, zip.Store, saying("x", "a", "a/b")),
-		"cp437.zip": zipOf(t, zip.Store, saying("x", "caf\x82")),
 		"notes.txt": []byte("hello"),
 	}.Folder(t))
 	for path, want := range map[string]string{
-		"cut.zip": "damaged", "deep.zip": "over a limit", "clash.zip": "duplicate", "cp437.zip": "not UTF-8", "notes.txt": "not a pack",
+		"cut.zip": "damaged", "deep.zip": "over a limit", "clash.zip": "both a file and a folder", "notes.txt": "not a pack",
 	} {
 		var f vfs.FS
 		if err := f.MountPath(".", path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || f.Layers() != nil {

@@ -2,7 +2,7 @@
 //
 // Most games call [Discover] once, to find their assets wherever this build keeps
 // them. A game with mods then mounts that layer in an [FS], and the mods above it
-// with [FindMods] and [FS.MountPath].
+// with [FS.MountMods].
 // [AssetReader] searches in the order of the Renzora engine.
 //
 // # Who wins

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/tree/names"
+	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/vfs"
 )
 
@@ -19,49 +20,96 @@ func newLayersCommand(c *console) *cobra.Command {
 		Use:   "layers SOURCE...",
 		Short: "Show who overrides whom among packs and mods",
 		Long: `Stack the sources as a game would, and list every file that a later one hides.
-A SOURCE is a pack, a folder or a ZIP file.`,
+A SOURCE is a pack, a folder or a ZIP file. Whatever a game would skip is named.
+If that is a whole SOURCE, the others are still stacked, and the exit status is 1.`,
 		Example: `  gamepak layers game.rpak mods/hd.zip mods/my-mod
   gamepak layers --ignore-case game.rpak mods/*`,
 		Args: needs("SOURCE..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, sources := cmd.Context(), withoutPatches(args)
-			var layers []vfs.Layer
-			for _, name := range sources {
-				layer, err := c.openLayer(ctx, name)
-				if err != nil {
-					return err
-				}
-				defer layer.Close()
-				layers = append(layers, vfs.Layer{Name: name, FS: layer.FS, Static: true})
-			}
-			overrides, err := overridesOf(ctx, layers, ignoreCase)
-			if err != nil {
-				return err
-			}
-			if !ignoreCase {
-				folded, err := overridesOf(ctx, layers, true)
-				if err != nil {
-					return err
-				}
-				c.warn(nearMisses(overrides, folded)...)
-			}
-			return c.printOverrides(sources, overrides)
+			return c.showLayers(cmd.Context(), withoutPatches(args), ignoreCase)
 		},
 	}
-	cmd.Flags().BoolVarP(&ignoreCase, "ignore-case", "i", false, "match paths whatever their letter case and Unicode form")
+	cmd.Flags().BoolVarP(&ignoreCase, "ignore-case", "i", false,
+		"match paths whatever their letter case and Unicode form")
 	return cmd
 }
 
-func (c *console) openLayer(ctx context.Context, name string) (vfs.Layer, error) {
-	pack, err := c.openPack(ctx, name)
-	if errors.Is(err, gamepak.ErrNotPack) {
-		return vfs.OpenLayer(name, c.opener)
-	}
-	return vfs.Layer{Name: name, FS: pack, Closer: pack}, err
+// layersResult is the JSON form of what layers prints.
+type layersResult struct {
+	Layers    []string       `json:"layers"` // those that were mounted
+	Overrides []vfs.Override `json:"overrides"`
+	Warnings  []string       `json:"warnings,omitempty"`
+	Errors    []string       `json:"errors,omitempty"`
 }
 
-func overridesOf(ctx context.Context, layers []vfs.Layer, foldNames bool) ([]vfs.Override, error) {
-	stack := vfs.New(vfs.Options{FoldNames: foldNames})
+func (c *console) showLayers(ctx context.Context, sources []string, ignoreCase bool) error {
+	stack := vfs.New(vfs.Options{FoldNames: ignoreCase, Opener: c.opener})
+	defer stack.Close()
+	result := layersResult{Layers: []string{}, Overrides: []vfs.Override{}}
+	for _, name := range sources {
+		problems := c.mountSource(ctx, stack, name)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		for _, p := range problems {
+			if p.Mounted {
+				result.Warnings = append(result.Warnings, p.Error())
+			} else {
+				result.Errors = append(result.Errors, p.Error())
+				c.failLayer(p)
+			}
+		}
+	}
+	for _, layer := range stack.Layers() {
+		result.Layers = append(result.Layers, layer.Name)
+	}
+	overrides, err := stack.Overrides(ctx)
+	if err != nil {
+		return err
+	}
+	result.Overrides = append(result.Overrides, overrides...)
+	if !ignoreCase {
+		folded, err := c.foldedOverrides(ctx, stack.Layers())
+		if err != nil {
+			return err
+		}
+		result.Warnings = append(result.Warnings, nearMisses(overrides, folded)...)
+	}
+	c.warn(result.Warnings...)
+	if err := c.printOverrides(result); err != nil || len(result.Errors) == 0 {
+		return err
+	}
+	return errReported
+}
+
+// failLayer reports a source that was not mounted. Of the usual hints, only the one about limits applies to a mod.
+func (c *console) failLayer(p vfs.Problem) {
+	if errors.Is(p, gamepak.ErrLimit) {
+		c.fail(p)
+	} else {
+		c.say("gamepak: %v", p)
+	}
+}
+
+func (c *console) mountSource(ctx context.Context, stack *vfs.FS, name string) []vfs.Problem {
+	pack, err := c.openPack(ctx, name)
+	layer := vfs.Layer{Name: name, FS: pack, Closer: pack}
+	if errors.Is(err, gamepak.ErrNotPack) && !remote.IsURL(name) {
+		layer, err = vfs.OpenLayer(name, c.opener)
+	}
+	if err != nil {
+		return []vfs.Problem{{Mod: name, Err: err}}
+	}
+	layer.Static = true // list a folder once
+	return stack.MountMod(ctx, layer)
+}
+
+// foldedOverrides returns the overrides among layers for a game that ignores case. It leaves the layers open.
+func (c *console) foldedOverrides(ctx context.Context, layers []vfs.Layer) ([]vfs.Override, error) {
+	for i := range layers {
+		layers[i].Closer = nil
+	}
+	stack := vfs.New(vfs.Options{FoldNames: true, Opener: c.opener})
 	if err := stack.Mount(layers...); err != nil {
 		return nil, err
 	}
@@ -77,16 +125,17 @@ func nearMisses(exact, folded []vfs.Override) (warnings []string) {
 	}
 	for _, o := range folded {
 		if !winners[[2]string{names.Fold(o.Path), o.Winner}] {
-			warnings = append(warnings, fmt.Sprintf("%s spells %s of %s in another case or Unicode form, and so does not override it",
+			warnings = append(warnings, fmt.Sprintf(
+				"%s spells %s of %s in another case or Unicode form, and so does not override it",
 				o.Winner, printable(o.Path), o.Hidden[0]))
 		}
 	}
 	return warnings
 }
 
-func (c *console) printOverrides(layers []string, overrides []vfs.Override) error {
+func (c *console) printOverrides(result layersResult) error {
 	if !c.json {
-		for _, o := range overrides {
+		for _, o := range result.Overrides {
 			hidden := make([]string, len(o.Hidden))
 			for i, name := range o.Hidden {
 				hidden[i] = printable(name)
@@ -94,9 +143,6 @@ func (c *console) printOverrides(layers []string, overrides []vfs.Override) erro
 			c.printf("%s: %s overrides %s\n", printable(o.Path), printable(o.Winner), strings.Join(hidden, ", "))
 		}
 	}
-	result := struct {
-		Layers    []string       `json:"layers"`
-		Overrides []vfs.Override `json:"overrides"`
-	}{layers, append([]vfs.Override{}, overrides...)}
-	return c.finish(result, "%s, %s overridden", count(len(layers), "layer"), count(len(overrides), "path"))
+	return c.finish(result, "%s, %s overridden",
+		count(len(result.Layers), "layer"), count(len(result.Overrides), "path"))
 }

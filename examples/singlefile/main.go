@@ -10,6 +10,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"image/png"
 	"io/fs"
@@ -37,12 +38,8 @@ func run() error {
 	if err := assets.Mount(found.Layer); err != nil {
 		return err
 	}
-	mods, err := vfs.FindMods("mods")
-	if err != nil {
-		return err
-	}
-	if err := assets.MountPath(mods...); err != nil {
-		return err
+	for _, problem := range assets.MountMods(context.Background(), "mods") {
+		log.Print(problem)
 	}
 	return play(&assets)
 }

@@ -47,6 +47,9 @@ func NewLive(dir string) (*Live, error) {
 	return l, nil
 }
 
+// Dir returns the absolute path of the folder.
+func (l *Live) Dir() string { return l.dir }
+
 // A node is a file or folder on disk that a scan would take.
 type node struct {
 	scanner  *scanner

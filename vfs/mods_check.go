@@ -1,0 +1,79 @@
+package vfs
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/format/zipfile"
+	"github.com/gamepak/gamepak/internal/tree/names"
+	"github.com/gamepak/gamepak/internal/tree/scan"
+)
+
+// skippedFiles describes what a ZIP file or a folder holds but does not serve. Files that are left out as a matter of
+// course are counted by reason, and the others are named one by one. It fails for a folder that cannot be scanned.
+func skippedFiles(ctx context.Context, fsys fs.FS) (notes []error, err error) {
+	byReason := map[string][]string{}
+	switch fsys := fsys.(type) {
+	case *zipfile.FS:
+		for _, s := range fsys.Skipped {
+			if s.Litter {
+				byReason["litter"] = append(byReason["litter"], s.Path)
+			} else {
+				notes = append(notes, fmt.Errorf("%q is skipped: %s", s.Path, s.Reason))
+			}
+		}
+	case *scan.Live:
+		folder, err := gamepak.ScanFolder(ctx, fsys.Dir(), gamepak.FolderOptions{})
+		if err != nil {
+			return nil, err
+		}
+		for _, left := range folder.LeftOut {
+			byReason[left.Reason] = append(byReason[left.Reason], left.Path)
+		}
+		for name := range folder.Files() {
+			if !names.Valid(name) {
+				notes = append(notes, fmt.Errorf("%q is skipped: a pack cannot hold that name; rename it", name))
+			}
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		paths, more := byReason[reason], ""
+		if len(paths) > 1 {
+			more = fmt.Sprintf(" and %d more", len(paths)-1)
+		}
+		notes = append(notes, fmt.Errorf("left out (%s): %q%s", reason, paths[0], more))
+	}
+	return notes, nil
+}
+
+// wrapperFolder returns the folder of a layer that its author probably meant as its root, or "". That is so if the
+// layer's root shares no name with the root of f, and its only folder, or that one's only folder and so on, does.
+func (f *FS) wrapperFolder(layer Layer) string {
+	if layer.FS == nil || layer.Prefix != "" {
+		return ""
+	}
+	for dir := "."; ; {
+		entries, _ := fs.ReadDir(layer.FS, dir) // a folder that cannot be listed gets no hint
+		var folders []string
+		for _, e := range entries {
+			if info, err := f.Stat(e.Name()); err == nil && info.IsDir() == e.IsDir() {
+				if dir == "." {
+					return ""
+				}
+				return dir
+			}
+			if e.IsDir() {
+				folders = append(folders, e.Name())
+			}
+		}
+		if len(folders) != 1 {
+			return ""
+		}
+		dir = path.Join(dir, folders[0])
+	}
+}
