@@ -25,7 +25,7 @@ type Place struct {
 	JSONPath string `json:"json_path,omitempty"` // in JSON files, such as images[0].uri
 }
 
-// String returns the place as "file:line (path)", less the parts that it lacks.
+// String returns the place as "file:line (path)", without the parts that are empty.
 func (p Place) String() string {
 	s := p.File
 	if p.Line > 0 {
@@ -47,7 +47,7 @@ func (p Place) Warnf(format string, args ...any) Finding {
 	return Finding{p, Warning, fmt.Sprintf(format, args...)}
 }
 
-// Finding is one fault in a project.
+// Finding is one problem in a project.
 type Finding struct {
 	Place
 	Severity Severity `json:"severity"`

@@ -78,7 +78,8 @@ func (r *Report) Count(s Severity) int {
 // Err returns an error that matches [ErrFailed] and quotes the first fault if
 // the report holds an error or, when strict is set, a warning.
 func (r *Report) Err(strict bool) error {
-	faults := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !strict && f.Severity != Error })
+	tolerated := func(f Finding) bool { return !strict && f.Severity != Error }
+	faults := slices.DeleteFunc(slices.Clone(r.Findings), tolerated)
 	switch len(faults) {
 	case 0:
 		return nil
@@ -93,7 +94,9 @@ func (r *Report) Err(strict bool) error {
 func (r *Report) Why(path string) []File {
 	var chain []File
 	for range r.Files { // bounds the chain even if a caller has edited the links into a loop
-		i, ok := slices.BinarySearchFunc(r.Files, path, func(f File, p string) int { return strings.Compare(f.Path, p) })
+		i, ok := slices.BinarySearchFunc(r.Files, path, func(f File, p string) int {
+			return strings.Compare(f.Path, p)
+		})
 		if !ok {
 			break
 		}

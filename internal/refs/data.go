@@ -11,7 +11,7 @@ import (
 
 // RON returns the strings of a RON or BSN text.
 func RON(text string) []Ref {
-	var found list
+	var found List
 	var word, key string
 	l := lex.New(text, lex.RON)
 	for t := l.Next(); t.Kind != lex.EOF; t = l.Next() {
@@ -21,7 +21,7 @@ func RON(text string) []Ref {
 		case t.Kind == lex.String:
 			word = l.Value(t)
 			if !strings.Contains(word, "::") { // a type's name
-				found.add(Ref{Text: word, Key: key, Line: t.Line})
+				found.Add(Ref{Text: word, Key: key, Line: t.Line})
 			}
 		case t.Text == ":":
 			key = word
@@ -33,13 +33,13 @@ func RON(text string) []Ref {
 // Quoted returns the double-quoted strings of a text whose syntax is unknown.
 // Quotes pair up within a line, so a stray one hides nothing after its line.
 func Quoted(text string) []Ref {
-	var found list
+	var found List
 	n := 0
 	for line := range strings.Lines(text) {
 		n++
 		pieces := strings.Split(line, `"`)
 		for i := 1; i < len(pieces)-1; i += 2 {
-			found.add(Ref{Text: pieces[i], Line: n})
+			found.Add(Ref{Text: pieces[i], Line: n})
 		}
 	}
 	return found
@@ -48,15 +48,15 @@ func Quoted(text string) []Ref {
 // JSON returns the strings of a JSON text, and those keys that have a dot or a
 // slash. Comments, single quotes and trailing commas are allowed.
 func JSON(text string) []Ref {
-	var found list
-	jsonStrings(text, func(r Ref, _ lex.Token, _ jsonPath) { found.add(r) })
+	var found List
+	jsonStrings(text, func(r Ref, _ lex.Token, _ jsonPath) { found.Add(r) })
 	return found
 }
 
 // GLTF returns the strings of a glTF document. The URIs of its images and
 // buffers are required; names, which often copy a source file's, are optional.
 func GLTF(text string) []Ref {
-	var found list
+	var found List
 	jsonStrings(text, func(r Ref, _ lex.Token, at jsonPath) {
 		switch {
 		case at.isURI():
@@ -64,7 +64,7 @@ func GLTF(text string) []Ref {
 		case !at.inExtras():
 			r.Need = Optional
 		}
-		found.add(r)
+		found.Add(r)
 	})
 	return found
 }

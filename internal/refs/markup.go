@@ -14,7 +14,8 @@ var binding = regexp.MustCompile(`\{+[^{}]*\}+`)
 // positions for attributes, and reads <title> or <textarea> as raw text.
 func Markup(text string) []Ref {
 	s := markupScanner{rest: text, line: 1, properties: map[string]bool{}}
-	s.found = make(list, 0, min(strings.Count(text, `="`)+strings.Count(text, "</"), 1024)) // growing it would cost more than the scan
+	// Growing the list would cost more than the scan.
+	s.found = make(List, 0, min(strings.Count(text, `="`)+strings.Count(text, "</"), 1024))
 	for s.rest != "" {
 		switch {
 		case s.rest[0] != '<':
@@ -37,7 +38,7 @@ type markupScanner struct {
 	line       int             // of the start of rest
 	properties map[string]bool // the slots that the template's users fill, as "{name}"
 	inProperty bool
-	found      list
+	found      List
 }
 
 func (s *markupScanner) take(n int) (taken string) {
@@ -61,7 +62,8 @@ func (s *markupScanner) skip(prefix string) (found bool) {
 // word takes a name or an unquoted value, and the space after it.
 func (s *markupScanner) word() string {
 	n := 0
-	for n < len(s.rest) && s.rest[n] > ' ' && s.rest[n] != '=' && s.rest[n] != '>' && !strings.HasPrefix(s.rest[n:], "/>") {
+	for n < len(s.rest) && s.rest[n] > ' ' && s.rest[n] != '=' && s.rest[n] != '>' &&
+		!strings.HasPrefix(s.rest[n:], "/>") {
 		n++
 	}
 	word := s.rest[:n]
@@ -115,16 +117,17 @@ func (s *markupScanner) attribute(r Ref) {
 	if r.Parts != nil && (r.Key == "src" || r.Key == "template") {
 		r.Need = Expected
 	}
-	s.found.add(r)
+	s.found.Add(r)
 }
 
 // text records a property's default value, or words on the screen that happen
 // to name a file. The scanner has just taken them.
 func (s *markupScanner) text(taken string) {
 	taken = strings.TrimLeft(taken, " \t\r\n")
-	r := Ref{Text: html.UnescapeString(strings.TrimSpace(taken)), Line: s.line - strings.Count(taken, "\n"), Need: Optional}
+	line := s.line - strings.Count(taken, "\n")
+	r := Ref{Text: html.UnescapeString(strings.TrimSpace(taken)), Line: line, Need: Optional}
 	if s.inProperty {
 		r.Need = Guess
 	}
-	s.found.add(r)
+	s.found.Add(r)
 }

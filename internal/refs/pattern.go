@@ -10,6 +10,9 @@ import (
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
+// IncludeAdvice ends a warning about a path that cannot be followed.
+const IncludeAdvice = "add an include pattern for what it loads"
+
 // slot marks a computed part inside a pattern. No file's name holds it.
 const slot = "\x00"
 
@@ -26,6 +29,7 @@ func (r *resolver) resolveBuilt(v *visit, ref Ref) {
 		r.resolve(v, ref)
 		return
 	}
+	const differs = "differs only in case or Unicode form; spell both alike"
 	var m matches
 	hasFolder := strings.Trim(head[:max(0, strings.LastIndexAny(head, `/\`))], `./\`) != ""
 	if hasFolder {
@@ -35,19 +39,19 @@ func (r *resolver) resolveBuilt(v *visit, ref Ref) {
 		ref.Need == Guess && (m.deeper || r.AssetLike(ref.Text) || innerFolder.MatchString(ref.Text))
 	switch {
 	case m.exact != nil && m.loose != "":
-		v.report(at.Warnf("%q misses %q, which differs only in case or Unicode form; spell both alike", written, m.loose))
+		v.report(at.Warnf("%q misses %q, which "+differs, written, m.loose))
 	case m.exact != nil:
 	case Ext(ref.Text) != "" && !strings.HasSuffix(ref.Text, slot) && !r.Keep(ref.Text):
 		return
 	case m.loose != "":
-		v.report(at.Errorf("%q matches no file, but %q differs only in case or Unicode form; spell both alike", written, m.loose))
+		v.report(at.Errorf("%q matches no file, but %q "+differs, written, m.loose))
 	case !isPath:
 		return
 	case r.isIncluded(ref.Text): // the user has taken the advice below
 	case hasFolder:
-		v.report(at.Warnf("%q, a path built at run time, matches no file; name what it loads with --include", written))
+		v.report(at.Warnf("%q, a path built at run time, matches no file; %s", written, IncludeAdvice))
 	default:
-		v.report(at.Warnf("%q is built at run time and starts with no literal folder; name what it loads with --include", written))
+		v.report(at.Warnf("%q is built at run time and starts with no literal folder; %s", written, IncludeAdvice))
 	}
 	v.link(at, check.Pattern, written, m.exact)
 }
@@ -87,15 +91,16 @@ func (r *resolver) match(patterns []string) matches {
 	return stored.(matches)
 }
 
-// isIncluded reports whether the user has asked for a file that a built path
-// may mean. A path that is all computed may mean any, so none speaks for it.
+// isIncluded reports whether the user has included a file that a built path may mean.
+// A path that is all computed may mean any file, so it is never counted as included.
 func (r *resolver) isIncluded(pattern string) bool {
 	pattern = path.Clean(strings.ReplaceAll(pattern, `\`, "/"))
-	found, ok := r.answered.Load(pattern)
+	found, ok := r.included.Load(pattern)
 	if !ok {
 		parts := strings.Split(pattern, slot)
-		found = strings.Trim(pattern, slot+"/.") != "" && slices.ContainsFunc(r.Included, func(name string) bool { return fits(name, parts) })
-		r.answered.Store(pattern, found)
+		found = strings.Trim(pattern, slot+"/.") != "" &&
+			slices.ContainsFunc(r.Included, func(name string) bool { return fits(name, parts) })
+		r.included.Store(pattern, found)
 	}
 	return found.(bool)
 }

@@ -4,7 +4,7 @@
 // Begin with [Walk]. An engine describes its rules in a [Project], whose Scan
 // function usually picks one of this package's scanners: [RON], [JSON],
 // [TOML], [Lua], [Rhai], [Markup], [GLTF] or [Quoted]. Scanners skip comments,
-// accept any input and never judge it: syntax errors are the engine's to report.
+// accept any input and report no syntax errors: the engine's package does that.
 package refs
 
 import (
@@ -17,10 +17,10 @@ import (
 // maxPath is the length of the longest string that is taken for a path.
 const maxPath = 1024
 
-// Need says what it means when a reference names nothing.
+// Need says what is reported when a reference names no file.
 type Need uint8
 
-// The needs.
+// The values of Need.
 const (
 	Guess    Need = iota // a warning, if the text looks like an asset's name
 	Required             // an error
@@ -31,7 +31,7 @@ const (
 // Base says which folder a reference starts from.
 type Base uint8
 
-// The bases.
+// The values of Base.
 const (
 	Anywhere Base = iota // the root and the referrer's folder; both count
 	FromRoot
@@ -43,13 +43,18 @@ type Ref struct {
 	Text string // decoded; in a built path, * stands for each computed part
 	// Parts is set for a path built at run time. It holds the literal text
 	// before, between and after the computed parts.
-	Parts    []string
-	Key      string // the field, attribute or called function that takes the string
+	Parts []string
+	// Key is the field, attribute or called function that takes the string. In a
+	// call like send("spawn", {model = "a.glb"}), the field's key is "spawn.model".
+	Key      string
 	What     string // what the file is, for messages: "scene", "texture"
 	JSONPath string
 	Line     int
 	Need     Need
 	Base     Base
+	// Arg is the string's position, from 1, if it is a whole argument of a plain
+	// function (not a method), and 1 if it is the whole value of a field. Otherwise it is 0.
+	Arg uint8
 }
 
 // Place returns where the reference stands, given the file that it was found in.
@@ -66,18 +71,18 @@ func (r Ref) builtFrom(parts []string) Ref {
 	return r
 }
 
-// list collects the references of one file.
-type list []Ref
+// List collects the references of one file.
+type List []Ref
 
-// add keeps r unless no file could have its text as a name.
-func (l *list) add(r Ref) {
+// Add keeps r unless no file could have its text as a name.
+func (l *List) Add(r Ref) {
 	if r.Text != "" && (r.Need == Required || len(r.Text) <= maxPath && !strings.Contains(r.Text, "\n")) {
 		*l = append(grown(*l), r)
 	}
 }
 
-// grown returns s with room for one more. A scene can hold a million strings,
-// and append's gentle growth of large slices would copy each five times.
+// grown doubles the capacity of s if it is full. A scene can hold a million strings,
+// and append grows large slices so slowly that it would copy each five times.
 func grown[S ~[]E, E any](s S) S {
 	if len(s) < cap(s) {
 		return s

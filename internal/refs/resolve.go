@@ -44,7 +44,7 @@ type resolver struct {
 	folded   func() []foldedName // sorted, without dot-paths
 	endings  map[string]bool     // of all files; nil if Lookup may add an extension
 	patterns sync.Map            // from a built path's candidates to its matches
-	answered sync.Map            // from a built path to whether Included has a file for it
+	included sync.Map            // from a built path to whether Included has a file for it
 }
 
 // foldedName is a file's name and the key that ignores its case and Unicode form.
@@ -81,12 +81,14 @@ func newResolver(p Project) *resolver {
 
 // foldedFrom returns the files whose keys are key or sort after it.
 func (r *resolver) foldedFrom(key string) []foldedName {
-	i, _ := slices.BinarySearchFunc(r.folded(), key, func(f foldedName, key string) int { return strings.Compare(f.key, key) })
+	i, _ := slices.BinarySearchFunc(r.folded(), key, func(f foldedName, key string) int {
+		return strings.Compare(f.key, key)
+	})
 	return r.folded()[i:]
 }
 
-// lookAlike returns a file that differs from name by case or Unicode form at most.
-func (r *resolver) lookAlike(name string) (actual string, ok bool) {
+// similarName returns a file that differs from name by case or Unicode form at most.
+func (r *resolver) similarName(name string) (actual string, ok bool) {
 	key := names.Fold(name)
 	if rest := r.foldedFrom(key); len(rest) > 0 && rest[0].key == key {
 		return rest[0].name, true
@@ -107,6 +109,9 @@ func (p *Project) fillDefaults() {
 	if p.Keep == nil {
 		p.Keep = func(string) bool { return true }
 	}
+	if p.IsName == nil {
+		p.IsName = func(string) bool { return false }
+	}
 	if p.LeftOut == nil {
 		p.LeftOut = func(string) bool { return false }
 	}
@@ -118,6 +123,13 @@ type visit struct {
 	references []check.Reference
 	sidecars   []string
 	findings   []check.Finding
+	guesses    []missedGuess
+}
+
+// missedGuess is the finding about a [Guess] that names no file.
+type missedGuess struct {
+	text    string
+	finding check.Finding
 }
 
 func (v *visit) link(at check.Place, kind check.LinkKind, text string, targets []string) {
@@ -137,7 +149,7 @@ func (r *resolver) visit(v *visit) {
 	for _, ref := range found {
 		if ref.Parts != nil {
 			r.resolveBuilt(v, ref)
-		} else if !r.isNoPath(ref) {
+		} else if !r.cannotBePath(ref) {
 			r.resolve(v, ref)
 		}
 	}
@@ -146,15 +158,15 @@ func (r *resolver) visit(v *visit) {
 	for _, sidecar := range r.Sidecars(v.name) {
 		if _, ok := r.index[sidecar]; ok {
 			v.sidecars = append(v.sidecars, sidecar)
-		} else if actual, ok := r.lookAlike(sidecar); ok && r.Keep(actual) {
-			v.report(owner.Warnf("the engine looks for %q beside it, %s", sidecar, respell(sidecar, actual)))
+		} else if actual, ok := r.similarName(sidecar); ok && r.Keep(actual) {
+			v.report(owner.Warnf("the engine looks for %q beside it, %s", sidecar, spellingAdvice(sidecar, actual)))
 		}
 	}
 }
 
-// isNoPath sets aside, cheaply, the bulk of a project's strings: those that
-// end as no file's name does, and that nobody would miss.
-func (r *resolver) isNoPath(ref Ref) bool {
+// cannotBePath is a cheap test that rules out most strings: no file has their
+// extension, and they would get no finding for that.
+func (r *resolver) cannotBePath(ref Ref) bool {
 	if r.endings == nil || ref.Need == Required || ref.Need == Expected || strings.LastIndexByte(ref.Text, '#') > 0 {
 		return false
 	}
@@ -182,7 +194,11 @@ func (r *resolver) resolve(v *visit, ref Ref) {
 		v.link(ref.Place(from), check.Named, written, targets)
 	} else if fault, ok := r.explainMiss(from, ref); ok {
 		v.link(ref.Place(from), check.Named, written, nil)
-		v.report(fault)
+		if ref.Need == Guess {
+			v.guesses = append(v.guesses, missedGuess{strings.Clone(written), fault})
+		} else {
+			v.report(fault)
+		}
 	}
 }
 
@@ -195,9 +211,9 @@ func (r *resolver) existing(from string, ref Ref) (targets []string) {
 	return targets
 }
 
-// explainMiss says why a reference names nothing, unless that is no fault.
+// explainMiss returns the finding, if any is due, about a reference that names no file.
 func (r *resolver) explainMiss(from string, ref Ref) (check.Finding, bool) {
-	// A bare word that matches a file by case, as "License" may, is chance.
+	// A plain word such as "License" may match a file but for case without being a path.
 	bareWord := ref.Need == Guess && !strings.ContainsAny(ref.Text, `./\`)
 	if ref.Need == Optional || bareWord || !r.Keep(ref.Text) {
 		return check.Finding{}, false
@@ -205,39 +221,43 @@ func (r *resolver) explainMiss(from string, ref Ref) (check.Finding, bool) {
 	at, what := ref.Place(from), cmp.Or(ref.What, "file")
 	candidates := r.Lookup(from, ref)
 	for _, name := range candidates {
-		if actual, ok := r.lookAlike(name); ok {
-			return at.Errorf("%s %q is not found, %s", what, ref.Text, respell(name, actual)), true
+		if actual, ok := r.similarName(name); ok {
+			return at.Errorf("%s %q is not found, %s", what, ref.Text, spellingAdvice(name, actual)), true
 		}
 	}
 	if ref.Need == Guess && !r.AssetLike(ref.Text) {
 		return check.Finding{}, false
 	}
-	fault := at.Warnf("%s %q %s", what, ref.Text, r.cause(ref.Text, candidates))
+	fault := at.Warnf("%s %q %s", what, ref.Text, r.cause(from, ref.Text, candidates))
 	if ref.Need == Required {
 		fault.Severity = check.Error
 	}
 	return fault, true
 }
 
-func (r *resolver) cause(text string, candidates []string) string {
+func (r *resolver) cause(from, text string, candidates []string) string {
 	inside := slices.DeleteFunc(candidates, leavesRoot)
+	beside := path.Join(path.Dir(from), strings.ReplaceAll(text, `\`, "/"))
+	_, isBeside := r.index[beside]
 	switch {
 	case isAbsolute(text):
 		return "is an absolute path, which players will not have; write it from the project's root"
+	case isBeside && !isDotPath(beside) && !slices.Contains(inside, beside):
+		return fmt.Sprintf("is looked up from the project's root, not from this file's folder; write %q", beside)
 	case len(inside) == 0:
 		return "is outside the project; move it in"
 	case isDotPath(inside[0]):
 		return "has a part that starts with a dot, and no string brings such a file in; rename it"
 	case slices.ContainsFunc(inside, r.LeftOut):
-		return "is left out by .gamepakignore or --exclude"
+		return "is left out by .gamepakignore or an exclude pattern"
 	case strings.ContainsAny(text, "\t\r"):
 		return "does not exist; a single backslash starts an escape, so write the path with /"
 	}
 	return "does not exist"
 }
 
-// respell ends a sentence about a name that matches a file only loosely.
-func respell(name, actual string) string {
+// spellingAdvice ends a sentence about a name that matches a file only loosely.
+func spellingAdvice(name, actual string) string {
 	difference := "Unicode form"
 	if strings.EqualFold(name, actual) {
 		difference = "case"

@@ -48,6 +48,25 @@ func TestScanners(t *testing.T) {
 	}
 }
 
+func TestScriptArguments(t *testing.T) {
+	for text, want := range map[string]string{
+		`f("a", x, "b" .. y) g "c"`:                    "f 1 a, f 3 b*, g 1 c",
+		`f(x == "a" and "b" or "c") m.f("d") m:f("e")`: "f 0 a, f 0 b, f 0 c, f 0 d, f 0 e",
+		`f(e, "go", {n = 1, to = "a", x == "b", "c"})`: "f 2 go, go.to 1 a,  0 b,  0 c",
+		`f("go", {to = a .. b})`:                       "f 1 go, go.to 1 *",
+	} {
+		var got []string
+		for _, r := range Lua(text) {
+			if r.Need != Optional || r.Parts != nil {
+				got = append(got, fmt.Sprint(r.Key, " ", r.Arg, " ", r.Text))
+			}
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s: got %q, want %s", text, got, want)
+		}
+	}
+}
+
 func TestJSONPaths(t *testing.T) {
 	found := JSON(`{"a": [{}, [1], {"b": 1, "c": "x.png"}]}`)
 	if got := found[len(found)-1].JSONPath; got != "a[2].c" {

@@ -1,6 +1,7 @@
 package refs
 
 import (
+	"math"
 	"regexp"
 	"strings"
 
@@ -25,11 +26,21 @@ const maxNesting = 200
 
 // expression is the concatenation being read at one level of brackets.
 type expression struct {
-	callee   string // the function whose arguments this level holds
+	call
 	pieces   []piece
 	complete bool // the last token ended an operand
 	joined   bool // it has more than one operand
-	later    bool // it follows another at this level, as a second argument does
+}
+
+// call is the argument list or table that an expression stands in.
+type call struct {
+	callee  string // the function whose arguments these are
+	method  bool   // the callee follows a dot or a colon
+	commas  uint8  // before the current argument
+	partial bool   // the current argument began before the expression
+	literal string // the latest argument that was one string
+	subject string // in a table that is an argument, the literal before the table
+	field   string // in a table, the name of the current field
 }
 
 // piece is an operand: a literal string, or something computed.
@@ -50,9 +61,11 @@ type scriptScanner struct {
 	lexer   *lex.Lexer
 	dialect lex.Dialect
 	concat  string
+	tok     lex.Token // the token being handled
+	member  bool      // the latest word follows a dot or a colon
 	current expression
 	outer   []expression
-	found   list
+	found   List
 }
 
 func scanScript(text string, d lex.Dialect, concat string) []Ref {
@@ -68,7 +81,7 @@ func scanScript(text string, d lex.Dialect, concat string) []Ref {
 }
 
 func (s *scriptScanner) step(prev, t lex.Token) {
-	if prev.Kind == lex.String && t.Text != s.concat {
+	if s.tok = t; prev.Kind == lex.String && t.Text != s.concat {
 		s.flush()
 	}
 	e := &s.current
@@ -86,14 +99,21 @@ func (s *scriptScanner) step(prev, t lex.Token) {
 			s.flush()
 		}
 		e.compute(t.Line)
-		e.complete = true
+		e.complete, s.member = true, prev.Text == "." || prev.Text == ":"
 	case t.Kind != lex.Punct:
 		s.flush()
+	case t.Text == ",":
+		s.flush()
+		e.commas, e.partial, e.field = min(e.commas+1, math.MaxUint8-1), false, ""
+	case t.Text == "=" && prev.Kind == lex.Word && e.subject != "" && e.field == "":
+		s.flush()
+		e.partial, e.field = false, prev.Text
 	case strings.ContainsAny(t.Text, "([{"):
 		s.enter(prev, t)
 	case strings.ContainsAny(t.Text, ")]}"):
 		s.leave()
-	case strings.ContainsAny(t.Text, "+-*/%^#"), t.Text == ".", t.Text == "::", t.Text == ":" && s.dialect == lex.Lua:
+	case strings.ContainsAny(t.Text, "+-*/%^#"), t.Text == ".", t.Text == "::",
+		t.Text == ":" && s.dialect == lex.Lua:
 		e.compute(t.Line)
 		e.complete = false // these bind tighter than concatenation
 	default:
@@ -104,7 +124,8 @@ func (s *scriptScanner) step(prev, t lex.Token) {
 // endsExpression reports whether a word is a keyword that can come next to an expression.
 func endsExpression(word string) bool {
 	switch word {
-	case "and", "or", "not", "if", "then", "else", "elseif", "while", "until", "do", "end", "in", "return", "import", "as":
+	case "and", "or", "not", "if", "then", "else", "elseif", "while", "until", "do", "end", "in",
+		"return", "import", "as":
 		return true
 	}
 	return false
@@ -117,10 +138,13 @@ func (s *scriptScanner) enter(prev, t lex.Token) {
 	}
 	s.current.compute(t.Line)
 	s.outer = append(s.outer, s.current)
-	s.current = expression{}
+	var inner call
 	if prev.Kind == lex.Word && t.Text != "[" {
-		s.current.callee = prev.Text
+		inner.callee, inner.method = prev.Text, s.member
+	} else if t.Text == "{" && s.current.callee != "" {
+		inner.subject = s.current.literal
 	}
+	s.current = expression{call: inner}
 }
 
 func (s *scriptScanner) leave() {
@@ -143,12 +167,12 @@ func (s *scriptScanner) literal(t lex.Token) {
 		parts = interpolation.Split(text, -1)
 		for _, code := range interpolation.FindAllString(text, -1) {
 			for _, r := range Quoted(code) {
-				s.found.add(Ref{Text: r.Text, Line: t.Line, Need: Optional})
+				s.found.Add(Ref{Text: r.Text, Line: t.Line, Need: Optional})
 			}
 		}
 	}
 	if len(parts) > 1 { // a file's real name may hold what looks like a slot
-		s.found.add(Ref{Text: text, Line: t.Line, Need: Optional})
+		s.found.Add(Ref{Text: text, Line: t.Line, Need: Optional})
 	}
 	for i, part := range parts {
 		if i > 0 {
@@ -164,13 +188,16 @@ func (s *scriptScanner) literal(t lex.Token) {
 // flush ends the current expression and records the string that it makes.
 func (s *scriptScanner) flush() {
 	e, pieces := s.current, s.current.pieces
-	s.current = expression{callee: e.callee, pieces: pieces[:0], later: e.later || len(pieces) > 0}
-	if len(pieces) == 0 {
+	s.current = expression{call: e.call, pieces: pieces[:0]}
+	s.current.partial = true
+	if len(pieces) == 0 || len(pieces) == 1 && pieces[0].computed && !e.joined {
 		return
 	}
+	ref := e.ref(s.tok)
+	ref.Line = pieces[0].line
 	if len(pieces) == 1 && pieces[0].computed {
-		if e.joined && e.callee != "" && !e.later { // only the function can tell that f(a .. b) is a path
-			s.found.add(Ref{Key: e.callee, Line: pieces[0].line, Need: Optional}.builtFrom([]string{"", ""}))
+		if ref.Need = Optional; ref.Arg == 1 { // only the function can tell that f(a .. b) is a path
+			s.found.Add(ref.builtFrom([]string{"", ""}))
 		}
 		return
 	}
@@ -184,8 +211,24 @@ func (s *scriptScanner) flush() {
 		}
 		part.WriteString(p.text)
 		if len(pieces) > 1 { // the other pieces may be empty, or a label
-			s.found.add(Ref{Text: p.text, Line: p.line, Need: Optional})
+			s.found.Add(Ref{Text: p.text, Line: p.line, Need: Optional})
 		}
 	}
-	s.found.add(Ref{Key: e.callee, Line: pieces[0].line}.builtFrom(append(parts, part.String())))
+	if ref = ref.builtFrom(append(parts, part.String())); ref.Arg > 0 {
+		s.current.literal = ref.Text
+	}
+	s.found.Add(ref)
+}
+
+// ref returns the Key and Arg of an expression in c that ends before next.
+func (c call) ref(next lex.Token) Ref {
+	r := Ref{Key: c.callee}
+	whole := !c.partial && (next.Kind == lex.String || next.Text == "," || next.Text == ")" || next.Text == "}")
+	switch {
+	case whole && c.field != "":
+		r.Key, r.Arg = c.subject+"."+c.field, 1
+	case whole && c.callee != "" && !c.method:
+		r.Arg = c.commas + 1
+	}
+	return r
 }

@@ -16,7 +16,8 @@ import (
 const MaxText = 512 << 20
 
 // ErrTooLarge is the error for a file past [MaxText].
-var ErrTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a file that is read for references", MaxText>>20)
+var ErrTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a file that is read for references",
+	MaxText>>20)
 
 // ReadText returns a file's text as UTF-8 without a byte-order mark.
 func ReadText(fsys fs.FS, name string) (string, error) {

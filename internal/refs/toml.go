@@ -31,7 +31,7 @@ type tomlScanner struct {
 	data   []byte
 	offset int // of the latest string
 	line   int // of offset
-	found  list
+	found  List
 }
 
 func (s *tomlScanner) value(n *unstable.Node, key string) {
@@ -41,7 +41,7 @@ func (s *tomlScanner) value(n *unstable.Node, key string) {
 	case unstable.String:
 		s.line += bytes.Count(s.data[s.offset:n.Raw.Offset], []byte("\n"))
 		s.offset = int(n.Raw.Offset)
-		s.found.add(Ref{Text: string(n.Data), Key: key, Line: s.line})
+		s.found.Add(Ref{Text: string(n.Data), Key: key, Line: s.line})
 	case unstable.Array, unstable.InlineTable:
 		for it := n.Children(); it.Next(); {
 			s.value(it.Node(), key)

@@ -14,8 +14,8 @@ import (
 type Project struct {
 	Files []check.File // the path and size of each file that may ship
 	Roots []Root
-	// Included are more roots: the files that the user asked for. One that a
-	// built path may mean answers the warning about that path.
+	// Included are more roots: the files that the user asked for. A built path
+	// that may mean one of them gets no warning.
 	Included []string
 
 	// Scan returns the references in a file, and what is wrong with the file
@@ -28,6 +28,9 @@ type Project struct {
 	Lookup func(from string, r Ref) []string
 	// AssetLike reports whether a [Guess] that names nothing deserves a warning.
 	AssetLike func(text string) bool
+	// IsName reports whether a string is the name of something other than a file,
+	// which cancels that warning. It is called after every file has been scanned.
+	IsName func(text string) bool
 	// Keep reports whether this build wants a file of that name. Others are
 	// not shipped, scanned or missed.
 	Keep func(name string) bool
@@ -52,12 +55,12 @@ func Walk(ctx context.Context, p Project) (*check.Report, error) {
 		w.reach(root.Path, check.Link{Kind: check.Root, Text: root.Reason})
 	}
 	for _, name := range p.Included {
-		w.reach(name, check.Link{Kind: check.Root, Text: "--include matches it"})
+		w.reach(name, check.Link{Kind: check.Root, Text: "an include pattern matches it"})
 	}
 	if err := w.drain(ctx); err != nil {
 		return nil, err
 	}
-	// Patterns wait until nothing else is left, so that what they alone bring in is known.
+	// Patterns are followed last, to learn which files only they bring in.
 	w.patternOnly = true
 	followed := map[*string]bool{} // equal patterns share one slice of targets
 	for i := 0; i < len(w.deferred); i++ {
@@ -109,7 +112,8 @@ func (w *walker) drain(ctx context.Context) error {
 		for i, name := range batch {
 			visits[i] = &visit{name: name}
 		}
-		if err := parallel.Each(ctx, visits, func(_ context.Context, v *visit) error { w.visit(v); return nil }); err != nil {
+		err := parallel.Each(ctx, visits, func(_ context.Context, v *visit) error { w.visit(v); return nil })
+		if err != nil {
 			return err
 		}
 		for _, v := range visits {
@@ -159,6 +163,11 @@ func (w *walker) report() *check.Report {
 	for _, v := range w.visited {
 		r.References = append(r.References, v.references...)
 		findings = append(findings, v.findings...)
+		for _, guess := range v.guesses {
+			if !w.IsName(guess.text) {
+				findings = append(findings, guess.finding)
+			}
+		}
 	}
 	r.Add(findings...)
 	return r

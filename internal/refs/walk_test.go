@@ -59,7 +59,7 @@ func TestResolving(t *testing.T) {
 		{`base .. "/e/" .. n`, "", "no literal folder"},
 		{`n .. ".png"`, "", "warning: \"*.png\" is built at run time"},
 		{`"./" .. n .. ".png"`, "", "no literal folder"},
-		{`"x/" .. n .. ".png"`, "", "matches no file; name what it loads with --include"},
+		{`"x/" .. n .. ".png"`, "", "matches no file; add an include pattern"},
 		{`"E/" .. n .. ".png"`, "", `error: "E/*.png" matches no file, but "e/1.png"`},
 		{`"E/1.png"`, "", `d/main:1: error: file "E/1.png" is not found, but "e/1.png" differs only in case`},
 		{`"caf\u{e9}.png"`, "", "differs only in Unicode form"},
