@@ -64,10 +64,13 @@ func createFile(name string, access, share, disposition, attrs uint32) (File, er
 }
 
 func (osFS) Rename(oldName, newName string) error {
-	err := os.Rename(oldName, newName)
-	if refused(err) && renameOverOpen(oldName, newName) {
-		return nil
-	}
+	err := retryBriefly(func() error {
+		err := os.Rename(oldName, newName)
+		if refused(err) && renameOverOpen(oldName, newName) {
+			return nil
+		}
+		return err
+	})
 	return explainRefusal(err, "replace", newName)
 }
 
@@ -87,28 +90,44 @@ func renameOverOpen(oldName, newName string) bool {
 	return root.Rename(from, filepath.Base(newName)) == nil
 }
 
-func (osFS) Remove(name string) error { return explainRefusal(os.Remove(name), "remove", name) }
+func (osFS) Remove(name string) error {
+	return explainRefusal(retryBriefly(func() error { return os.Remove(name) }), "remove", name)
+}
 
 // SyncDir has nothing to do: NTFS journals directory changes in order.
 func (osFS) SyncDir(string) error { return nil }
+
+// retryBriefly repeats op for about a second while Windows refuses it. Virus
+// scanners and search indexers open each new file for a moment.
+func retryBriefly(op func() error) error {
+	err := op()
+	for pause := time.Millisecond; pause < time.Second && refused(err); pause *= 2 {
+		time.Sleep(pause)
+		err = op()
+	}
+	return err
+}
 
 func refused(err error) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED) ||
 		errors.Is(err, windows.ERROR_USER_MAPPED_FILE)
 }
 
-// explainRefusal tells an open file from a forbidden one, for which Windows
-// has the same code, by asking to be its only user.
+// explainRefusal turns err into [ErrInUse] if an open file caused it. "Access
+// denied" may mean an open file or a forbidden one; any other refusal means that
+// name, or the file being renamed to it, is open.
 func explainRefusal(err error, op, name string) error {
-	if !refused(err) {
+	if !refused(err) || errors.Is(err, windows.ERROR_ACCESS_DENIED) && !isOpen(name) {
 		return err
 	}
-	f, probe := createFile(name, readWrite, 0, windows.OPEN_EXISTING, windows.FILE_ATTRIBUTE_NORMAL)
-	if probe == nil {
+	return &fs.PathError{Op: op, Path: name, Err: ErrInUse}
+}
+
+// isOpen reports whether any program has the file open, by asking for exclusive access.
+func isOpen(name string) bool {
+	f, err := createFile(name, readWrite, 0, windows.OPEN_EXISTING, windows.FILE_ATTRIBUTE_NORMAL)
+	if err == nil {
 		_ = f.Close()
 	}
-	if errors.Is(probe, ErrLocked) {
-		return &fs.PathError{Op: op, Path: name, Err: ErrInUse}
-	}
-	return err
+	return errors.Is(err, ErrLocked)
 }
