@@ -43,7 +43,7 @@ func (d *draft) importPack(ctx context.Context, path string) (*version, error) {
 		return nil, fmt.Errorf("%s changed while it was being published: %w", path, err)
 	}
 	v.ID, v.listing = index.Listing.ID(), index.Listing
-	if err := d.recognize(ctx, v); err != nil || v.record != nil {
+	if err := d.recognize(ctx, v, index); err != nil || v.record != nil {
 		return v, err
 	}
 	v.record, err = d.newRecord(ctx, v.path, index)
@@ -108,15 +108,23 @@ func (d *draft) inspect(ctx context.Context, path string) (*manifest.Index, erro
 	return index, nil
 }
 
-// recognize gives v the record of a recent release of the same content, if its
-// objects are all there, so that a pack which was only compressed anew is not uploaded.
-func (d *draft) recognize(ctx context.Context, v *version) error {
+// recognize gives v the record of a recent release with the same content and the
+// same entries stored, if its objects are all there, so that a pack which was
+// only compressed at another level is not uploaded.
+func (d *draft) recognize(ctx context.Context, v *version, index *manifest.Index) error {
 	for _, m := range slices.Concat(d.channel.history, d.bases) {
 		old, _ := m.Pack(v.Name)
 		if old.ID != v.ID {
 			continue
 		}
 		record, err := d.store.readRecord(ctx, old)
+		var published *manifest.Index
+		if err == nil {
+			published, err = d.readIndex(ctx, record)
+		}
+		if err == nil && !slices.Equal(published.Stored(), index.Stored()) {
+			continue
+		}
 		if err == nil {
 			err = transfer(ctx, record.Objects(), d.store.files.Check)
 		}
@@ -139,7 +147,7 @@ func isLost(err error) bool {
 }
 
 func (d *draft) newRecord(ctx context.Context, path string, index *manifest.Index) (r *manifest.Record, err error) {
-	r = new(manifest.Record)
+	r = &manifest.Record{Stored: manifest.EncodeStored(index.Stored())}
 	var blocks []byte
 	err = readFile(ctx, path, func(f io.Reader) (err error) {
 		r.File, blocks, err = manifest.HashBlocks(f)
@@ -158,6 +166,14 @@ func (d *draft) newRecord(ctx context.Context, path string, index *manifest.Inde
 	return r, err
 }
 
+func (d *draft) readIndex(ctx context.Context, r *manifest.Record) (*manifest.Index, error) {
+	body, err := d.store.readObject(ctx, r.Index)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.ParseIndex(body, r.File.Size)
+}
+
 // load makes a stored version readable on this machine.
 func (d *draft) load(ctx context.Context, v *version) (err error) {
 	if v.record == nil {
@@ -168,11 +184,7 @@ func (d *draft) load(ctx context.Context, v *version) (err error) {
 	if v.path != "" {
 		return nil
 	}
-	body, err := d.store.readObject(ctx, v.record.Index)
-	if err != nil {
-		return err
-	}
-	index, err := manifest.ParseIndex(body, v.record.File.Size)
+	index, err := d.readIndex(ctx, v.record)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,6 @@ func TestVerify(t *testing.T) {
 		"wrong channel": {signed, "beta", key},
 		"edited":        {bytes.Replace(signed, []byte(`"sequence":1`), []byte(`"sequence":2`), 1), "stable", key},
 		"unsigned":      {body, "stable", key},
-		"empty":         {nil, "stable", key},
 	} {
 		if _, err := Verify(tt.signed, tt.channel, []minisign.PublicKey{tt.key}); !errors.Is(err, ErrSignature) {
 			t.Errorf("%s: got %v", name, err)

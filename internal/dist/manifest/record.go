@@ -16,6 +16,9 @@ type Record struct {
 	Blocks Ref     `json:"blocks,omitzero"`
 	Index  Ref     `json:"index"`
 	Deltas []Delta `json:"deltas,omitempty"`
+	// Stored says which entries File holds uncompressed; see [ParseStored].
+	// Records from early publishers lack it.
+	Stored []byte `json:"stored,omitempty"`
 }
 
 // A Delta leads from the pack whose identity is From to a record's pack.

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,8 +11,6 @@ import (
 	"strings"
 
 	"aead.dev/minisign"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // ErrSignature means that none of the trusted keys signed a manifest.
@@ -70,17 +69,13 @@ func WithComment(signed []byte, comment string) []byte {
 // Verify reads the file of a channel. It must have been signed by one of the
 // keys, and for that channel.
 func Verify(signed []byte, channel string, keys []minisign.PublicKey) (*Manifest, error) {
-	signature, body := Split(signed)
-	var parsed minisign.Signature
-	if parsed.UnmarshalText(signature) != nil {
-		return nil, fmt.Errorf("%w: it does not begin with a minisign signature", ErrSignature)
+	if err := checkSignature(signed, keys); err != nil {
+		if restored := undoTextConversion(signed); checkSignature(restored, keys) == nil {
+			return nil, errTextConverted
+		}
+		return nil, cmp.Or(Diagnose(signed), err)
 	}
-	if !slices.ContainsFunc(keys, func(k minisign.PublicKey) bool { return k.ID() == parsed.KeyID }) {
-		return nil, fmt.Errorf("%w: it names key %016X", ErrSignature, parsed.KeyID)
-	}
-	if !slices.ContainsFunc(keys, func(k minisign.PublicKey) bool { return minisign.Verify(k, body, signature) }) {
-		return nil, fmt.Errorf("%w: it was changed after it was signed", ErrSignature)
-	}
+	_, body := Split(signed)
 	m, err := Parse(body)
 	if err != nil {
 		return nil, err
@@ -91,14 +86,25 @@ func Verify(signed []byte, channel string, keys []minisign.PublicKey) (*Manifest
 	return m, nil
 }
 
+func checkSignature(signed []byte, keys []minisign.PublicKey) error {
+	signature, body := Split(signed)
+	var parsed minisign.Signature
+	if parsed.UnmarshalText(signature) != nil {
+		return fmt.Errorf("%w: it does not begin with a minisign signature", ErrSignature)
+	}
+	if !slices.ContainsFunc(keys, func(k minisign.PublicKey) bool { return k.ID() == parsed.KeyID }) {
+		return fmt.Errorf("%w: it names key %016X", ErrSignature, parsed.KeyID)
+	}
+	if !slices.ContainsFunc(keys, func(k minisign.PublicKey) bool { return minisign.Verify(k, body, signature) }) {
+		return fmt.Errorf("%w: it was changed after it was signed", ErrSignature)
+	}
+	return nil
+}
+
 // KeyLine returns the base64 line of a minisign key file, however an editor,
 // a shell or a CI secret has saved it.
 func KeyLine(file []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
-	if err != nil {
-		return nil, err
-	}
-	lines := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := strings.FieldsFunc(string(withoutBOM(file)), func(r rune) bool { return r == '\n' || r == '\r' })
 	lines = slices.DeleteFunc(lines, func(line string) bool {
 		line = strings.TrimSpace(line)
 		return line == "" || strings.HasPrefix(line, "untrusted")
