@@ -33,9 +33,12 @@ type WriteOptions struct {
 	// Reuse is an earlier pack. A file whose content is the same there keeps that
 	// pack's payload, whatever its level, and is not compressed again.
 	Reuse *Archive
-	// Recompress encodes files added from other packs anew. Otherwise their
-	// payloads are copied where the codec and the format's rule allow.
+	// Recompress encodes the compressed files of other packs anew. Otherwise
+	// their payloads are copied where the codec and the format's rule allow.
 	Recompress bool
+	// CompressStored applies the format's rule to files that another pack holds
+	// uncompressed. Otherwise they stay so, and seeking in them stays free.
+	CompressStored bool
 	// RawKeys lets an rpak or rayzr hold names such as "a/../b.png", which only
 	// clean to a path inside the root.
 	RawKeys bool

@@ -145,7 +145,8 @@ func (w *Writer) addEntry(name string, a *Archive, e *format.Entry, rawKey bool)
 			format.Entry
 		}{a, nameless(e)}
 	}
-	if !w.options.Recompress {
+	s.Stored = !e.Compressed && !w.options.CompressStored
+	if e.Compressed && !w.options.Recompress {
 		s.Encoded = payload
 	}
 	return w.add(s, rawKey)

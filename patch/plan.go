@@ -149,11 +149,12 @@ func (p *Plan) aim(ctx context.Context, w *gamepak.Writer, kept map[string]strin
 	if err != nil {
 		return err
 	}
+	p.encoding = job.Options
 	held, err := p.findHeld(ctx, job.Sources, kept)
 	if err != nil {
 		return err
 	}
-	p.encoding, p.entries = job.Options, make([]format.Entry, len(held))
+	p.entries = make([]format.Entry, len(held))
 	p.Summary = Summary{Files: len(held), Removed: p.current.Len(), Unchanged: true, Warnings: job.Warnings()}
 	for i, s := range job.Sources {
 		if held[i] == nil {

@@ -81,7 +81,7 @@ func (p *Plan) findHeld(ctx context.Context, sources []encode.Source, kept map[s
 	batches := parallel.LargestFirst(sought, func(i int) int64 { return sources[i].Size })
 	return held, parallel.Each(ctx, batches, func(ctx context.Context, batch []int) error {
 		for _, i := range batch {
-			held[i] = s.find(ctx, &sources[i])
+			held[i] = s.find(ctx, &sources[i], p.encoding.MustStore(&sources[i]))
 			done(sources[i].Size)
 		}
 		return ctx.Err()
@@ -99,14 +99,15 @@ func (s *stock) add(a *gamepak.Archive) {
 }
 
 // find returns a payload that decodes to exactly the source's bytes, or nil.
+// With stored set, it takes no compressed one.
 //
 // It needs no errors. A payload that cannot be read is as good as absent, and
 // a source that cannot be read fails again when it is to be appended.
-func (s *stock) find(ctx context.Context, source *encode.Source) *format.Entry {
+func (s *stock) find(ctx context.Context, source *encode.Source, stored bool) *format.Entry {
 	open := ctxio.Opener(ctx, source.Open)
 	var tried format.Entry
 	// Most files are unchanged, and are then read only once.
-	if e, ok := s.current.Entry(source.Path); ok && e.Size == source.Size {
+	if e, ok := s.current.Entry(source.Path); ok && e.Size == source.Size && (!stored || !e.Compressed) {
 		if tried = extentOf(e); (item{tried, s.current, e.Path}).holds(open) {
 			return &tried
 		}
@@ -116,7 +117,7 @@ func (s *stock) find(ctx context.Context, source *encode.Source) *format.Entry {
 		return nil
 	}
 	for _, it := range s.bySum[sizeAndSum{source.Size, sum}] {
-		if it.extent != tried && it.holds(open) {
+		if it.extent != tried && (!stored || !it.extent.Compressed) && it.holds(open) {
 			return &it.extent
 		}
 	}

@@ -33,6 +33,7 @@ type Source struct {
 	Size   int64
 	Open   Opener
 	Packed bool // it comes from another pack
+	Stored bool // it must stay uncompressed, as it is in that pack
 	// Encoded is this content as another pack holds it. Open must then check
 	// the content against that pack's checksum.
 	Encoded *Payload
@@ -67,6 +68,9 @@ type Options struct {
 	// Progress is told of each further n bytes of content that are done.
 	Progress func(n int64)
 }
+
+// MustStore reports whether s has to be written uncompressed.
+func (o *Options) MustStore(s *Source) bool { return s.Stored || o.Store != nil && o.Store(s.Path) }
 
 // isSlow reports whether the level is one of those that spend time to save every byte.
 func (o *Options) isSlow() bool {
@@ -106,13 +110,10 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 	if o.Level == 0 {
 		o.Level, _ = o.Format.Codec.Levels()
 	}
-	if o.Store == nil {
-		o.Store = func(string) bool { return false }
-	}
 	if o.Progress == nil {
 		o.Progress = func(int64) {}
 	}
-	sources, repeats := setAside(sources, o.Store)
+	sources, repeats := setAside(sources, o.MustStore)
 	return &run{
 		repeats: repeats,
 		cores:   runtime.GOMAXPROCS(0),

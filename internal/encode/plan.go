@@ -19,7 +19,7 @@ type plan struct {
 
 // decide fills in how to write s. proven says whether a payload decodes to its content.
 func (r *run) decide(p *plan, s *Source, sum uint64, proven func(*Payload) bool) {
-	if r.Store(s.Path) {
+	if r.MustStore(s) {
 		return
 	}
 	p.compress = r.Gain < 100 && r.Format.Compresses(s.Path, s.Size)

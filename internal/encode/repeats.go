@@ -11,7 +11,7 @@ type repeats struct {
 }
 
 // setAside returns the sources that do not repeat an earlier one.
-func setAside(all []Source, store func(path string) bool) ([]Source, repeats) {
+func setAside(all []Source, store func(*Source) bool) ([]Source, repeats) {
 	type key struct {
 		identity any
 		stored   bool // as in twinKey
@@ -19,7 +19,7 @@ func setAside(all []Source, store func(path string) bool) ([]Source, repeats) {
 	places, place, count := map[key]int{}, make([]int, len(all)), 0
 	for i := range all {
 		if s := &all[i]; s.Identity != nil {
-			k := key{s.Identity, store(s.Path)}
+			k := key{s.Identity, store(s)}
 			if earlier, found := places[k]; found {
 				place[i] = earlier
 				continue

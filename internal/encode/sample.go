@@ -39,8 +39,8 @@ func (r *run) hopeless(content io.ReaderAt, size int64) bool {
 
 // hopelessLarge is hopeless for a source that is not in memory.
 func (r *run) hopelessLarge(s *Source) bool {
-	// To sample another pack's compressed file would be to decode it.
-	if !r.Format.Sampled || s.Packed && (s.Encoded == nil || s.Encoded.Compressed) {
+	// Sampling a file of another pack may mean decoding all of it.
+	if !r.Format.Sampled || s.Packed {
 		return false
 	}
 	content, err := s.Open()

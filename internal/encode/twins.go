@@ -37,7 +37,7 @@ func (t *twins) possible(size int64) bool { return size > 0 && t.sizeRepeats[siz
 
 // claim records that source i has this content.
 func (r *run) claim(digest [sha256.Size]byte, i int) *twin {
-	t, key := r.twins, twinKey{digest, r.Store(r.sources[i].Path)}
+	t, key := r.twins, twinKey{digest, r.MustStore(&r.sources[i])}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	content := t.byDigest[key]
