@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"strings"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
@@ -18,7 +17,7 @@ import (
 
 // Options choose the files of a build. The zero value is the whole project.
 type Options struct {
-	// Preset names the export preset whose include and exclude patterns apply.
+	// Preset names the export preset whose patterns and settings apply.
 	Preset string
 	// ReferencedOnly leaves out the files that nothing leads to from project.json.
 	ReferencedOnly bool
@@ -89,13 +88,13 @@ func (s *Scene) Findings() []check.Finding {
 
 func (c *checker) run(ctx context.Context) (*check.Report, error) {
 	report, err := c.scanAll(ctx)
-	for err == nil && c.learned.Swap(false) { // a file may have been read before the link that says what it is
+	for err == nil && c.newKinds.Swap(false) { // a file may have been read before the link that says what it is
 		report, err = c.scanAll(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	report.Add(c.idle...)
+	report.Add(c.includeWarnings...)
 	return report, c.checkLinks(ctx, report)
 }
 
@@ -110,7 +109,7 @@ func (c *checker) scanAll(ctx context.Context) (*check.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.mentioned = packagesIn(report)
+	c.namedPackages = packagesIn(report)
 	if c.ReferencedOnly {
 		return report, nil
 	}
@@ -120,7 +119,7 @@ func (c *checker) scanAll(ctx context.Context) (*check.Report, error) {
 func (c *checker) walk(ctx context.Context, roots []refs.Root, scan func(string) ([]refs.Ref, []check.Finding)) (*check.Report, error) {
 	return refs.Walk(ctx, refs.Project{
 		Files: c.listed, Roots: roots, Included: c.included, Scan: scan, Sidecars: sidecars, Lookup: lookUp, AssetLike: looksLikeAsset,
-		LeftOut: func(name string) bool { return c.unwanted[name] || c.folder != nil && c.folder.Omits(name) != "" },
+		LeftOut: func(name string) bool { return c.excluded[name] || c.folder != nil && c.folder.Omits(name) != "" },
 		Progress: func(done, total int) {
 			if c.Progress != nil {
 				c.Progress(gamepak.Progress{Stage: "check", Done: int64(done), Total: int64(total)})
@@ -156,7 +155,7 @@ func (c *checker) checkUnused(ctx context.Context, report *check.Report) error {
 		return err
 	}
 	report.Add(rest.Findings...)
-	maps.Copy(c.mentioned, packagesIn(rest))
+	maps.Copy(c.namedPackages, packagesIn(rest))
 	return nil
 }
 
@@ -170,45 +169,26 @@ func packagesIn(report *check.Report) map[string]bool {
 	return found
 }
 
-// checkLinks puts components in place, to find cycles, stray overrides and scenes that grow too large.
+// checkLinks expands components and node types, to find cycles, overrides that match no node, and oversized scenes.
 func (c *checker) checkLinks(ctx context.Context, report *check.Report) error {
 	var findings []check.Finding
-	var file string
-	e := newExpander(c.project)
-	at := func(v jsondoc.Value) check.Place {
-		if n := len(e.open); n > 0 {
-			return place(e.open[n-1], v)
-		}
-		return place(file, v)
-	}
-	e.cycle = func(link jsondoc.Value, files []string) {
-		findings = append(findings, at(link).Errorf("%q contains itself: %s", link.Text(), strings.Join(files, " -> ")))
-	}
-	e.stray = func(path jsondoc.Value) {
-		findings = append(findings, at(path).Warnf("the component has no node at %q, so this override does nothing", path.Text()))
-	}
+	e := newExpander(c.project, func(f check.Finding) { findings = append(findings, f) })
 	for _, f := range c.listed {
-		if _, linked := c.linkers.Load(f.Path); !linked || ctx.Err() != nil {
+		if _, linked := c.hasLinks.Load(f.Path); !linked || ctx.Err() != nil {
 			continue
 		}
-		file = f.Path
-		if err := c.expand(e, file); errors.Is(err, gamepak.ErrLimit) { // the others are findings already
-			findings = append(findings, check.Place{File: file}.Errorf("%v", err))
+		switch e.reset(f.Path); c.kindOf(f.Path) {
+		case sceneSuffix:
+			_, _ = e.scene(f.Path, e.read(f.Path)) // the error stays in e.err
+		case nodeTypeSuffix:
+			e.nodeType(f.Path, nil)
+		default:
+			e.component(f.Path)
+		}
+		if errors.Is(e.err, gamepak.ErrLimit) { // the scan has reported any other failure
+			e.report(check.Place{File: f.Path}.Errorf("%v", e.err))
 		}
 	}
 	report.Add(findings...)
 	return ctx.Err()
-}
-
-func (c *checker) expand(e *expander, name string) error {
-	if c.kindOf(name) != sceneSuffix {
-		e.reset()
-		e.load(name)
-		return e.err
-	}
-	v, err := c.project.readObject(name)
-	if err == nil {
-		_, err = e.scene(v)
-	}
-	return err
 }

@@ -56,7 +56,7 @@ func TestFindings(t *testing.T) {
 		{node(`script: {path: "s.lua", properties: {hit: "hit.wav"}}`, "s.lua", ""), first + `.script.properties.hit): warning: file "hit.wav" does not exist`},
 		{node(`type: "SoundNode", sounds: [{path: "a.ogg"}]`), first + `.sounds[0].path): error: sound "a.ogg"`},
 		{node(`type: "TextNode", properties: {font: "a.ttf"}`), first + `.properties.font): error: font "a.ttf"`},
-		{node(`behavior_tree: {children: [{script: "b.lua"}]}`), first + `.behavior_tree.children[0].script): error: script "b.lua"`},
+		{node(`type: "bt", behavior_tree: {children: [{script: "b.lua"}]}`), first + `.behavior_tree.children[0].script): error: script "b.lua"`},
 		{node(`component: "c.component.json"`), first + `.component): error: component "c.component.json" does not exist`},
 		{node(`component: "c.component.json", overrides: {".": {texture: "b.png"}}`, "c.component.json", "{}"), first + `.overrides["."].texture): error: texture`},
 		{node(`component: "c.component.json", overrides: {arm: {}}`, "c.component.json", "{}"), first + `.overrides.arm): warning: the component has no node at "arm"`},
@@ -89,7 +89,7 @@ func TestWhatIsUsed(t *testing.T) {
 	used := strings.Fields(`a.png a.png.import.json a.tileset.json a_n.png bump.png locale/fr.csv gamecontrollerdb.txt s.lua assets/scripts/lib/m.lua
 		scripts/foes/bat.lua levels/1.json levels/2.json map.ldtk tiles.png bones.json bones.atlas bones.png LICENSE kept/x.txt`)
 	files := inMemory("unused.png", "", "levels/deep/3.json", "{}", "main.scene.json", sceneWith(`{texture: "a.png", script: {path: "s.lua", properties: {text: "LICENSE"}},
-		ldtk: {project: "map.ldtk"}}, {type: "SkeletonNode", properties: {file: "bones.json"}}`))
+		type: "ldtk", ldtk: {project: "map.ldtk"}}, {type: "SkeletonNode", properties: {file: "bones.json"}}`))
 	for _, name := range used {
 		files[name] = &fstest.MapFile{Data: []byte(cmp.Or(map[string]string{
 			"a.png.import.json": `{normal_map: "bump.png"}`,
@@ -130,7 +130,7 @@ func TestPresetPatterns(t *testing.T) {
 func exportable(t *testing.T) string {
 	files := testkit.Files{
 		ConfigFile: []byte(`{scenes: ["main.scene.json", "bonus.scene.json"], export: {output_dir: "out [1]", presets: [
-			{name: "demo", exclude: ["bonus.*"]}, {name: "broken", exclude: ["*.png"]}]}}`),
+			{name: "demo", target: "web", exclude: ["bonus.*"]}, {name: "broken", target: "web", exclude: ["*.png"]}]}}`),
 		"main.scene.json": []byte(sceneWith(`{texture: "a.png"}`)), "bonus.scene.json": []byte("{}"), "tool.lua": []byte(`Project.load("dlc.rayzr")`),
 	}
 	for _, name := range []string{"a.png", "notes.txt", ".env", ".git/HEAD", "out [1]/game", "old.RAYZR", "dlc.rayzr"} {

@@ -19,22 +19,28 @@ import (
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
-// A checker is a project as one build sees it.
+// A checker holds the state of checking one build of a project.
 type checker struct {
 	Options
-	project   *Project
-	folder    *gamepak.Folder // nil unless it is on disk
-	outputs   []string        // the folders of earlier builds
-	listed    []check.File    // all that may ship
-	files     map[string]bool // their paths
-	unwanted  map[string]bool // by the preset
-	scenes    map[string]bool // those that project.json names, whatever their suffix
-	linkers   sync.Map        // the files with a link to a component or node type
-	linkedAs  sync.Map        // from a file to the kind that a link gives it
-	learned   atomic.Bool     // linkedAs has grown
-	included  []string        // the files that Include matches
-	idle      []check.Finding // of the patterns that match none
-	mentioned map[string]bool // the packages that some file names
+	project *Project
+	preset  Preset          // zero if none was asked for
+	folder  *gamepak.Folder // nil unless the project is on disk
+	outputs []string        // the folders of earlier builds
+
+	listed          []check.File    // the files that may ship
+	files           map[string]bool // their paths
+	excluded        map[string]bool // the files that the preset leaves out
+	scenes          map[string]bool // the scenes that project.json names, whatever their suffix
+	included        []string        // the files that Include matches
+	includeWarnings []check.Finding // for the patterns of Include that match nothing
+	namedPackages   map[string]bool // the packages that some file names
+
+	// The scan, which reads files in parallel, fills these. Each is keyed by a file's path.
+	hasLinks    sync.Map    // files that link to a component or node type
+	utf16Files  sync.Map    // the engine's files that an export converts to UTF-8
+	unconverted sync.Map    // import settings that ask for QOI or an atlas
+	linkedAs    sync.Map    // the kind that a link gives a file whose name does not tell
+	newKinds    atomic.Bool // linkedAs has grown since the scan began
 }
 
 func newFolderChecker(ctx context.Context, dir, output string, o Options) (*checker, error) {
@@ -79,24 +85,23 @@ func (c *Config) outputDirs(dir string) (inside []string) {
 }
 
 func newChecker(fsys fs.FS, files []check.File, o Options) (*checker, error) {
-	c := &checker{Options: o, project: &Project{fsys: fsys}, files: map[string]bool{}, unwanted: map[string]bool{}, scenes: map[string]bool{}}
+	c := &checker{Options: o, project: &Project{fsys: fsys}, files: map[string]bool{}, excluded: map[string]bool{}, scenes: map[string]bool{}}
 	err := c.project.loadConfig()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var preset Preset
 	if err != nil {
 		c.ReferencedOnly = true // with project.json unreadable, that is the one finding
 	} else if o.Preset != "" {
-		if preset, err = c.project.Config.preset(o.Preset); err != nil {
+		if c.preset, err = c.project.Config.preset(o.Preset); err != nil {
 			return nil, err
 		}
 	}
 	for _, f := range files {
-		if preset.packs(f.Path) {
+		if c.preset.packs(f.Path) {
 			c.listed, c.files[f.Path] = append(c.listed, f), true
 		} else {
-			c.unwanted[f.Path] = true
+			c.excluded[f.Path] = true
 		}
 	}
 	for _, scene := range append([]string{c.project.Config.InitialScene}, c.project.Config.Scenes...) {
@@ -113,7 +118,7 @@ func (c *checker) findIncluded() error {
 	included, warnings, err := glob.Included(c.Include, files)
 	c.included = included
 	for _, warning := range warnings {
-		c.idle = append(c.idle, check.Place{}.Warnf("%s", warning))
+		c.includeWarnings = append(c.includeWarnings, check.Place{}.Warnf("%s", warning))
 	}
 	return err
 }
@@ -122,7 +127,7 @@ func (c *checker) findIncluded() error {
 func (c *checker) leftOut(name string) string {
 	inOutput := func(dir string) bool { return strings.HasPrefix(name, dir+"/") }
 	switch {
-	case c.unwanted[name]:
+	case c.excluded[name]:
 		return fmt.Sprintf("by the preset %q", c.Preset)
 	case slices.ContainsFunc(c.outputs, inOutput):
 		return "because it is in an output_dir"

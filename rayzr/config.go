@@ -34,7 +34,7 @@ type Config struct {
 	// TextureImport holds import settings by the path of each texture.
 	TextureImport map[string]any `key:"texture_import"`
 
-	Extra map[string]any `key:"*" known:"scene_flow,debug,accessibility,palette"`
+	Extra map[string]any `key:"*" known:"scene_flow,debug,accessibility,palette,scripting,lighting"`
 
 	source jsondoc.Value
 }
@@ -62,7 +62,7 @@ type Physics struct {
 	Gravity   Vec2           `key:"gravity" default:"[0, 980]"` // in pixels a second squared, y pointing down
 	DebugDraw bool           `key:"debug_draw" default:"true"`
 	Layers    []string       `key:"layers"` // the names of up to 16 collision layers
-	Extra     map[string]any `key:"*"`
+	Extra     map[string]any `key:"*" known:"fps"`
 }
 
 // Video holds the settings of the display.
@@ -100,7 +100,7 @@ type Input struct {
 type ExportConfig struct {
 	Compress    bool           `key:"compress" default:"true"`
 	IncludeFont bool           `key:"include_font" default:"true"`
-	Targets     []string       `key:"targets"` // the host's platform if there are none
+	Targets     []string       `key:"targets" enum:"macos,windows,linux,web,android"` // the host's if there are none
 	Executable  string         `key:"executable"`
 	OutputDir   string         `key:"output_dir" path:""` // the folder of the builds, which is never packed
 	BundleID    string         `key:"bundle_id"`
@@ -132,11 +132,11 @@ type Preset struct {
 
 var configLayout = jsonbind.Lazy[Config]("")
 
-// NewPreset returns a preset with the engine's defaults.
+// NewPreset returns a preset for this machine's platform, with the engine's defaults.
 func NewPreset(name string) Preset {
 	var p Preset
 	jsonbind.Of[Preset]("").Load(jsondoc.Value{}, &p)
-	p.Name = name
+	p.Name, p.Target = name, hostTarget
 	return p
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/refs"
 )
 
 // ExportOptions are the settings of [Export].
@@ -27,14 +28,17 @@ type Result struct {
 	Pack   gamepak.Summary `json:"pack"`
 	// LeftOut has, beside the reasons of a folder's scan, "preset", "unused" and "earlier build".
 	LeftOut []gamepak.LeftOut `json:"left_out,omitempty"`
+	// Notes say how the package differs from the editor's export in ways that do not stop the game from loading.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Export checks the project in dir and, unless that fails, packs it at out.
 // After a failed check the error matches [check.ErrFailed], the result holds
 // the report, and nothing is written.
 //
-// It packs every file as it is, less what [gamepak.ScanFolder] leaves out, the
-// project's output_dir, and packages that no file names.
+// It packs every file, less what [gamepak.ScanFolder] leaves out, the project's
+// output_dir, and packages that no file names. The preset's settings go into the
+// packed project.json, and the engine's JSON files are converted from UTF-16 to UTF-8.
 func Export(ctx context.Context, dir, out string, o ExportOptions) (result Result, err error) {
 	if o.Write.AppendTo == "" && !IsPackage(out) {
 		return result, fmt.Errorf("%s: the engine loads a package only if its name ends in .rayzr", out)
@@ -60,20 +64,58 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (result Resul
 	var files []check.File
 	files, result.LeftOut = c.selection(result.Report)
 	for _, f := range files {
-		if err := w.AddFunc(f.Path, f.Size, func() (io.ReadCloser, error) { return c.folder.Open(f.Path) }); err != nil {
+		if err := c.add(w, f); err != nil {
 			return result, err
 		}
 	}
+	result.Notes = c.importNotes(files)
 	result.Pack, err = w.WriteFile(ctx, out)
 	return result, err
 }
 
-// selection parts the files into those that ship and those that do not.
+// add adds a file to the package, in the form in which it ships.
+func (c *checker) add(w *gamepak.Writer, f check.File) error {
+	var data []byte
+	var err error
+	if _, isUTF16 := c.utf16Files.Load(f.Path); f.Path == ConfigFile {
+		data, err = c.preset.appliedTo(*c.project.Config).Marshal()
+	} else if isUTF16 {
+		var text string
+		text, err = refs.ReadText(c.folder, f.Path)
+		data = []byte(text)
+	} else {
+		return w.AddFunc(f.Path, f.Size, func() (io.ReadCloser, error) { return c.folder.Open(f.Path) })
+	}
+	if err != nil {
+		return err
+	}
+	return w.AddBytes(f.Path, data)
+}
+
+// importNotes tells of the textures among files that the editor's export would convert or put in an atlas.
+func (c *checker) importNotes(files []check.File) []string {
+	var settings []string
+	for _, f := range files {
+		if _, found := c.unconverted.Load(f.Path); found {
+			settings = append(settings, f.Path)
+		}
+	}
+	if len(settings) == 0 {
+		return nil
+	}
+	asking := settings[0] + " asks"
+	if len(settings) > 1 {
+		asking = fmt.Sprintf("%s and %d more ask", settings[0], len(settings)-1)
+	}
+	return []string{"textures ship as they are: gamepak does not convert them to QOI or build an atlas, as " + asking}
+}
+
+// selection divides the files into those that ship and those that do not.
 func (c *checker) selection(report *check.Report) (files []check.File, leftOut []gamepak.LeftOut) {
 	files = slices.Clone(report.Files)
 	for _, f := range report.Unused {
 		switch {
-		case IsPackage(f.Path) && !c.mentioned[f.Path]:
+		case IsPackage(f.Path) && !c.namedPackages[f.Path]:
 			leftOut = append(leftOut, gamepak.LeftOut{Path: f.Path, Reason: "earlier build"})
 		case c.ReferencedOnly:
 			leftOut = append(leftOut, gamepak.LeftOut{Path: f.Path, Reason: "unused"})
@@ -81,7 +123,7 @@ func (c *checker) selection(report *check.Report) (files []check.File, leftOut [
 			files = append(files, f)
 		}
 	}
-	for name := range c.unwanted {
+	for name := range c.excluded {
 		leftOut = append(leftOut, gamepak.LeftOut{Path: name, Reason: "preset"})
 	}
 	for _, l := range c.folder.LeftOut {

@@ -36,13 +36,15 @@ type Node struct {
 	// Texture is the image that the node shows.
 	Texture string `key:"texture,texture/path" wins:"texture_path" path:""`
 	// Pivot is the point of the image that lies at the node's position, as a fraction of its size.
-	Pivot Vec2 `key:"pivot" default:"[0.5, 0.5]" AnimationPlayerNode:"[0, 0]" NineSliceNode:"[0, 0]" TextNode:"[0, 0]" for:"TextureNode,AtlasSpriteNode,FrameAnimationNode,AnimationPlayerNode,NineSliceNode,TextNode"`
+	// On an AnimationPlayerNode, and a NineSliceNode or TextNode that is not centered, its default is [0, 0].
+	Pivot Vec2 `key:"pivot" default:"[0.5, 0.5]" listed:""`
 	// Origin is the older form of the pivot, in pixels. Unless it is zero, it
 	// overrides the pivot of a TextureNode or AtlasSpriteNode.
-	Origin Vec2 `key:"origin" for:"TextureNode,AtlasSpriteNode,FrameAnimationNode,AnimationPlayerNode,NineSliceNode,TextNode"`
+	Origin Vec2 `key:"origin" listed:""`
 
-	// Shapes are what the node collides or overlaps with. Even an empty list replaces a shape in the old spelling.
-	Shapes []Shape `key:"shapes" for:"DynamicBodyNode,StaticBodyNode,KinematicBodyNode,CharacterMoverNode,AreaNode"`
+	// Shapes are what a body, character, area or light occluder is made of.
+	// Even an empty list replaces a shape in the old spelling.
+	Shapes []Shape `key:"shapes" listed:""`
 
 	Body      *Body      `for:"DynamicBodyNode"`
 	Character *Character `for:"CharacterMoverNode"`
@@ -58,11 +60,11 @@ type Node struct {
 	// the node's own such keys, in the types of encoding/json.
 	// Both are nil if there are none.
 	Properties map[string]any `key:"properties/*" open:""`
-	Extra      map[string]any `key:"*" known:"format,pause_mode,editor_locked,editor_hidden,connections,material,exposed,frames,animations,audio,sounds,particle_texture,tilemap,spawner,ldtk,joint,behavior_tree"`
+	Extra      map[string]any `key:"*"`
 
 	parent    *Node
 	children  []*Node
-	isRoot    bool // of a scene, which gives it no transform
+	screen    *Vec2 // set only on a scene's root: the game's virtual size
 	source    jsondoc.Value
 	converted *conversion
 }

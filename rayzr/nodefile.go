@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/parallel"
-	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
 	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
@@ -21,26 +20,6 @@ type nodeKeys struct {
 	Below []jsondoc.Value `key:"children" ref:"node"`
 }
 
-// anyType has the keys of every type, for a node that takes its type from elsewhere.
-const anyType Type = jsonbind.AnyVariant
-
-var anyLayout = jsonbind.Lazy[nodeKeys](jsonbind.AnyVariant)
-
-var nodeLayouts = func() map[Type]func() *jsonbind.Layout {
-	layouts := map[Type]func() *jsonbind.Layout{}
-	for _, name := range typeNames() {
-		layouts[Type(name)] = jsonbind.Lazy[nodeKeys](name)
-	}
-	return layouts
-}()
-
-func (t Type) layout() *jsonbind.Layout {
-	if layout, ok := nodeLayouts[t]; ok {
-		return layout()
-	}
-	return nodeLayouts[PlainNode]()
-}
-
 func typeOf(node jsondoc.Value) Type { return Type(node.Get("type").Text()).canonical() }
 
 // loadKeys loads v as a node of type t, with the defaults that depend on its other keys.
@@ -51,8 +30,9 @@ func loadKeys(v jsondoc.Value, t Type) *nodeKeys {
 		k.Name = string(cmp.Or(k.Type, PlainNode))
 	}
 	k.Type, k.source = k.Type.canonical(), v
-	if (t == NineSliceNode || t == TextNode) && k.Properties["centered"] == true && !hasPivot(v) {
-		k.Pivot = Vec2{0.5, 0.5}
+	fromCorner := t == AnimationPlayerNode || (t == NineSliceNode || t == TextNode) && k.Properties["centered"] != true
+	if fromCorner && !hasPivot(v) {
+		k.Pivot = Vec2{}
 	}
 	if old := k.shapeInUse(); old != nil {
 		k.Shapes = []Shape{old.upgraded(t)}

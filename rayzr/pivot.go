@@ -58,20 +58,12 @@ func (n *Node) image() string {
 	case FrameAnimationNode:
 		own = first(n.Extra["frames"])
 	case AnimationPlayerNode:
-		animation, _ := first(n.Extra["animations"]).(map[string]any)
-		own = first(animation["frames"])
+		own = first(object(first(n.Extra["animations"]))["frames"])
 	case NineSliceNode:
 		own = n.Properties["texturePath"]
 	}
 	name, _ := own.(string)
 	return cmp.Or(name, n.Texture)
-}
-
-func first(array any) any {
-	if elements, _ := array.([]any); len(elements) > 0 {
-		return elements[0]
-	}
-	return nil
 }
 
 // measure returns an image's size and format, or zeros if it cannot tell them.

@@ -23,6 +23,7 @@ const (
 	sceneSuffix     = ".scene.json"
 	componentSuffix = ".component.json"
 	nodeTypeSuffix  = ".node.json"
+	importSuffix    = ".import.json"
 )
 
 // A Project is a Rayzr game's files. It reads them when asked and keeps none
@@ -90,7 +91,7 @@ func (p *Project) Scene(nameOrPath string) (*Scene, error) {
 	v, err := p.readObject(file)
 	switch {
 	case err == nil:
-		return p.adopt(loadScene(v), p.locate(file)), nil
+		return p.attach(loadScene(v), p.locate(file)), nil
 	case errors.Is(err, fs.ErrNotExist) && unreadable != nil:
 		return nil, fmt.Errorf("no scene %q, unless it is this one: %w", wanted, unreadable)
 	case errors.Is(err, fs.ErrNotExist):
@@ -99,8 +100,12 @@ func (p *Project) Scene(nameOrPath string) (*Scene, error) {
 	return nil, err
 }
 
-func (p *Project) adopt(s *Scene, file string) *Scene {
+// attach gives a scene its path and what depends on the project: the screen's size, and pivots from image sizes.
+func (p *Project) attach(s *Scene, file string) *Scene {
 	s.Path = file
+	if w := p.Config.Window; w.VirtualWidth > 0 && w.VirtualHeight > 0 {
+		s.Root.screen = &Vec2{w.VirtualWidth, w.VirtualHeight}
+	}
 	p.convertOrigins(s)
 	return s
 }

@@ -6,13 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
 // Resolve returns a copy of a scene as the engine builds it:
 //
 //   - Components and node types are in place, with their overrides. A node whose
-//     file is missing, or contains itself, keeps its link and stands in for it.
+//     file is missing, contains itself or is nested too deep keeps its link, as a placeholder.
 //   - The scene's own camera is a CameraNode, unless there is one already.
 //   - A texture on a node that is no sprite is a child named Sprite.
 //
@@ -28,15 +29,15 @@ func (p *Project) Resolve(s *Scene) (*Scene, error) {
 	resolved.source, resolved.Root = v, newRoot()
 	resolved.Root.Name = s.Root.Name
 	top.buildChildren(resolved.Root)
-	p.convertOrigins(resolved)
-	resolved.addImplied(!top.hasCamera(map[*plan]bool{}))
+	p.attach(resolved, "")
+	resolved.addImplied(!top.hasCamera(map[*expandedNode]bool{}))
 	return resolved, nil
 }
 
-// expand returns a scene's text, edits included, and the plan of its nodes.
-func (p *Project) expand(s *Scene) (v jsondoc.Value, top *plan, err error) {
+// expand returns a scene's text, edits included, and its nodes with their links expanded.
+func (p *Project) expand(s *Scene) (v jsondoc.Value, top *expandedNode, err error) {
 	if v, err = s.text(); err == nil {
-		top, err = newExpander(p).scene(v)
+		top, err = newExpander(p, func(check.Finding) {}).scene(s.Path, v)
 	}
 	if err != nil {
 		err = fmt.Errorf("scene %s: %w", cmp.Or(s.Path, s.Name), err)
@@ -44,7 +45,7 @@ func (p *Project) expand(s *Scene) (v jsondoc.Value, top *plan, err error) {
 	return v, top, err
 }
 
-func (p *plan) buildChildren(parent *Node) {
+func (p *expandedNode) buildChildren(parent *Node) {
 	parent.children = make([]*Node, len(p.children))
 	for i, child := range p.children {
 		n := &loadKeys(child.keys, typeOf(child.keys)).Node
@@ -76,8 +77,8 @@ func (p *Project) Upgrade(s *Scene) (*Scene, error) {
 	if !v.Exists() { // components matter only for their cameras, so a broken one is no obstacle
 		return nil, err
 	}
-	work := p.adopt(loadScene(v), s.Path)
-	work.addImplied(!top.hasCamera(map[*plan]bool{}))
+	work := p.attach(loadScene(v), s.Path)
+	work.addImplied(!top.hasCamera(map[*expandedNode]bool{}))
 	work.Format = max(work.Format, currentFormat)
 	d, err := work.draft(upgraded)
 	if err != nil {
@@ -88,7 +89,7 @@ func (p *Project) Upgrade(s *Scene) (*Scene, error) {
 	if v, err = reread(d); err != nil {
 		return nil, err
 	}
-	return p.adopt(loadScene(v), s.Path), nil
+	return p.attach(loadScene(v), s.Path), nil
 }
 
 // MarshalPlain returns the scene as the engine lays a file out: plain JSON

@@ -33,8 +33,8 @@ func paths(s *Scene) string {
 func TestComponents(t *testing.T) {
 	s := resolve(t, `
 		{name: "plain", component: "cart.json"},
-		{name: "tuned", type: "Node", component: "cart.json", position: [5, 5], script: {properties: {load: 9}}, overrides: {
-			".": {properties: {gravityScale: 2}, tags: null},
+		{name: "tuned", type: "Node", component: "cart.json", position: [5, 5], overrides: {
+			".": {properties: {gravityScale: 2}, tags: null, script: {properties: {load: 9}}},
 			"wheel001": {name: "front"},
 			"wheel/hub": {texture: "a.png", origin: [100, 100]},
 			"$added": {"wheel": [{name: "spoke"}]},
@@ -58,8 +58,9 @@ func TestComponents(t *testing.T) {
 
 func TestNodeTypes(t *testing.T) {
 	n := resolve(t, `{name: "n", node_type: "fast.json", properties: {radius: 3}, script: {properties: {b: 2}}}`,
-		"fast.json", `{node_type: "base.json", properties: {maxSpeed: 999}}`,
-		"base.json", `{type: "CharacterMoverNode", script: {path: "s.lua", properties: {a: 1}}}`).Find("n")
+		"fast.json", `{name: "Fast", inherits: "base.json", defaults: {properties: {maxSpeed: 999}}}`,
+		"base.json", `{name: "Base", base: "CharacterMoverNode", script: "s.lua",
+			defaults: {script: {properties: {a: 1}}}}`).Find("n")
 	expect(t, "character", n.Character, &Character{999, 320, 3, 28})
 	expect(t, "script", n.Script, &Script{Path: "s.lua", Properties: map[string]any{"a": 1.0, "b": 2.0}})
 }
@@ -70,17 +71,19 @@ func TestBrokenLinksLeavePlaceholders(t *testing.T) {
 	expect(t, "links", []string{s.Find("a").Component, s.Find("again").Component}, []string{"gone.json", "loop.json"})
 }
 
+// nestedComponents returns the files 0, 1 and so on, each of which holds width instances of the next.
+func nestedComponents(count, width int) (files []string) {
+	for i := range count - 1 {
+		child := fmt.Sprintf(`{component: "%d"},`, i+1)
+		files = append(files, fmt.Sprint(i), "{children: ["+strings.Repeat(child, width)+"]}")
+	}
+	return append(files, fmt.Sprint(count-1), "{}")
+}
+
 func TestComponentsCannotExplode(t *testing.T) {
-	for _, width := range []int{1, 10} {
-		var files []string
-		for i := range 600 / width {
-			child := fmt.Sprintf(`{component: "%d"},`, i+1)
-			files = append(files, fmt.Sprint(i), "{children: ["+strings.Repeat(child, width)+"]}")
-		}
-		p, s := loadNodes(t, `{component: "0"}`, files...)
-		if _, err := p.Resolve(s); !errors.Is(err, gamepak.ErrLimit) {
-			t.Errorf("width %d: %v", width, err)
-		}
+	p, s := loadNodes(t, `{component: "0"}`, nestedComponents(60, 10)...)
+	if _, err := p.Resolve(s); !errors.Is(err, gamepak.ErrLimit) {
+		t.Error(err)
 	}
 }
 

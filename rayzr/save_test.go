@@ -115,7 +115,7 @@ func TestCreateEditAndSave(t *testing.T) {
 	p, err := Create(dir, "Game")
 	testkit.Must(t, err)
 	s := NewScene("main")
-	for t := range described {
+	for _, t := range commonTypes {
 		s.Add(NewNode(t, string(t)))
 	}
 	s.Find("DynamicBodyNode").Shapes = []Shape{NewShape(Capsule)}

@@ -96,6 +96,6 @@ func (c *checker) isEngineFile(name string) bool { return name == ConfigFile || 
 func (c *checker) learnKind(name, kind string) {
 	if kind != "" && c.files[name] && !c.isEngineFile(name) {
 		c.linkedAs.Store(name, kind)
-		c.learned.Store(true)
+		c.newKinds.Store(true)
 	}
 }

@@ -53,7 +53,11 @@ func (s *fileScan) file() {
 		s.findings = append(s.findings, unreadable(s.name, err))
 		return
 	}
-	if !utf8.Valid(data) {
+	switch {
+	case utf8.Valid(data):
+	case s.folder != nil && utf8.ValidString(v.Raw()): // the parser has decoded it from UTF-16
+		s.utf16Files.Store(s.name, nil)
+	default:
 		s.warn(jsondoc.Value{}, "the file is not UTF-8, which the engine expects; save it as that")
 	}
 	if isNewer(v) {
@@ -65,16 +69,25 @@ func (s *fileScan) file() {
 	case kind == sceneSuffix:
 		s.scene(v)
 	case kind == componentSuffix:
-		s.node(unwrap(v))
+		s.node(unwrap(v), false, true)
+	case kind == nodeTypeSuffix:
+		s.linked = true
+		nodeTypeLayout().Check(v, s.problem)
+		s.fileKeys(v, fileKeysBySuffix[kind], anyType)
+		if defaults := v.Get("defaults"); isObject(defaults) {
+			s.changes(defaults, anyType, false)
+		}
 	default:
-		s.linked = kind == nodeTypeSuffix
+		if kind == importSuffix && (v.Get("atlas").Bool() || v.Get("compress").Text() == "qoi") {
+			s.unconverted.Store(s.name, nil)
+		}
 		s.fileKeys(v, fileKeysBySuffix[kind], anyType)
 	}
 	for text := range v.Strings() {
 		s.mention(text, refs.Optional)
 	}
 	if s.linked {
-		s.linkers.Store(s.name, nil)
+		s.hasLinks.Store(s.name, nil)
 	}
 }
 
@@ -91,7 +104,25 @@ func (s *fileScan) config(v jsondoc.Value) {
 	s.initialScene(v.Get("initial_scene"))
 	// The engine goes on without a listed scene, which is how a preset makes a demo.
 	each(v, "scenes/*", func(scene jsondoc.Value) { s.refer(scene, scene.Text(), "scene", refs.Expected) })
-	each(v, "export/presets/*/icon", func(icon jsondoc.Value) { s.refer(icon, icon.Text(), "icon", refs.Optional) })
+	for _, pattern := range []string{"icon", "export/presets/*/icon"} {
+		each(v, pattern, func(icon jsondoc.Value) {
+			ifLeftOut := refs.Optional // another build's icon
+			if cleanPath(icon.Text()) == cleanPath(cmp.Or(s.preset.Icon, s.project.Config.Icon)) {
+				ifLeftOut = refs.Required
+			}
+			s.refer(icon, icon.Text(), "icon", ifLeftOut)
+		})
+	}
+	for preset := range v.Get("export", "presets").Elements() {
+		width, _ := preset.Get("window_width").Float()
+		height, _ := preset.Get("window_height").Float()
+		if (width > 0) != (height > 0) {
+			s.warn(preset, "a preset changes the window's size only if it has both window_width and window_height")
+		}
+		if isObject(preset) && !preset.Get("target").Exists() {
+			s.warn(preset, "the preset has no target, so the editor drops it")
+		}
+	}
 	s.fileKeys(v, configFileKeys, anyType)
 	for texture := range v.Get("texture_import").Members() {
 		s.mention(texture, refs.Guess)
@@ -122,29 +153,56 @@ func (s *fileScan) scene(v jsondoc.Value) {
 	if n := loadKeys(root, PlainNode); n.Type != PlainNode || n.Transform != identity || n.Script != nil || n.Texture != "" || n.isLinked() {
 		s.warn(root, "the engine loads only the children of the root, not its own type, transform, texture or script; move them to a child")
 	}
-	s.nodes(root.Get("children"))
+	s.nodes(root.Get("children"), false)
 }
 
-func (s *fileScan) nodes(list jsondoc.Value) {
+func (s *fileScan) nodes(list jsondoc.Value, nested bool) {
 	for v := range list.Elements() {
 		if isObject(v) {
-			s.node(v)
+			s.node(v, nested, nested)
 		}
 	}
 }
 
-func (s *fileScan) node(v jsondoc.Value) {
-	t, written := typeOf(v), v.Get("type")
-	if !t.known() {
-		hint := cmp.Or(jsonbind.DidYouMean(string(t), typeNames()), jsonbind.DidYouMean(string(t)+"Node", typeNames()))
-		s.warn(written, "unknown node type %q, which loads as a plain Node%s", t, hint)
+// node scans v. The flags say whether it, and its children, are children in a component's file.
+func (s *fileScan) node(v jsondoc.Value, nested, childrenNested bool) {
+	t := typeOf(v)
+	if _, known := t.info(); !known {
+		s.warn(v.Get("type"), "unknown node type %q, which loads as a plain Node%s", t, suggestType(string(t)))
 	}
-	if v.Get("component").Text() != "" || v.Get("node_type").Text() != "" {
+	switch script := v.Get("script"); {
+	case v.Get("component").Text() != "":
+		s.instance(v, nested)
+		return
+	case v.Get("node_type").Text() != "":
 		t, s.linked = anyType, true
-	} else if script := v.Get("script"); isObject(script) && !script.Get("path").Exists() {
+	case isObject(script) && !script.Get("path").Exists():
 		s.warn(script, "the script has no path, so none runs")
 	}
-	s.changes(v, t)
+	s.changes(v, t, childrenNested)
+}
+
+// instance scans a node that links to a component.
+func (s *fileScan) instance(v jsondoc.Value, nested bool) {
+	s.linked = true
+	for key, value := range v.Members() {
+		name := key.Text()
+		isLink := name == "type" || name == "component" || name == "overrides" || name == "format"
+		if isLink || appliesToInstance(name, nested) || value.Kind() == jsondoc.Null || value.Raw() == "[]" {
+			continue
+		}
+		switch {
+		case name == "children":
+			s.warn(key, `the engine ignores the children of a component's instance; put them in overrides.$added["."]`)
+		case anyLayout().Knows(name): // any other is reported as unknown
+			s.warn(key, `the engine ignores %q on a component's instance; put it in overrides["."]`, name)
+		}
+		for text := range value.Strings() {
+			s.seen[text] = true
+		}
+	}
+	s.nodeKeys(v, anyType)
+	s.fileKeys(v, nodeFileKeys, anyType)
 	if overrides := v.Get("overrides"); isObject(overrides) {
 		s.overrides(overrides)
 	}
@@ -153,6 +211,7 @@ func (s *fileScan) node(v jsondoc.Value) {
 // overrideKeys are the keys of an instance's overrides.
 type overrideKeys struct {
 	Added   map[string]any `key:"$added"`
+	Order   map[string]any `key:"$order"`
 	Removed []string       `key:"$removed"`
 	Changes map[string]any `key:"*" open:""`
 }
@@ -165,37 +224,37 @@ func (s *fileScan) overrides(v jsondoc.Value) {
 		if added.Kind() != jsondoc.Array {
 			s.fail(added, "expected an array of nodes")
 		}
-		s.nodes(added)
+		s.nodes(added, false)
 	}
 	for path, changes := range v.Members() {
 		if !strings.HasPrefix(path.Text(), "$") && changes.Kind() != jsondoc.Null {
-			s.changes(changes, anyType)
+			s.changes(changes, anyType, false)
 		}
 	}
 }
 
 // changes scans the keys of a node or of an override.
-func (s *fileScan) changes(v jsondoc.Value, t Type) {
+func (s *fileScan) changes(v jsondoc.Value, t Type, childrenNested bool) {
 	s.nodeKeys(v, t)
 	if target := v.Get("camera", "target_position"); target.Exists() && (t == CameraNode || t == anyType) {
 		s.warn(target, "the engine ignores camera.target_position on a node; set properties.targetPosition")
 	}
-	if v.Get("texture_path").Text() != "" { // it beats the other, which need not exist
+	if t == ScreenLayerNode {
+		if anchor := v.Get("properties", "anchor"); anchor.Exists() && anchorIndex(anchor.Text()) < 0 {
+			s.warn(anchor, "%s is none of %s, so it is read as TopLeft", anchor.Raw(), strings.Join(screenAnchors, ", "))
+		}
+	}
+	if v.Get("texture_path").Text() != "" { // the engine then ignores "texture", whose file need not exist
 		each(v, "texture/**", func(beaten jsondoc.Value) { s.mention(beaten, refs.Optional) })
 	}
 	s.fileKeys(v, nodeFileKeys, t)
-	s.nodes(v.Get("children"))
+	s.nodes(v.Get("children"), childrenNested)
 }
 
 func (s *fileScan) nodeKeys(v jsondoc.Value, t Type) {
-	layout := t.layout()
-	if t == anyType {
-		layout = anyLayout()
-	}
-	_, allKnown := described[t]
-	layout.Check(v, func(p jsonbind.Problem) {
+	t.layout().Check(v, func(p jsonbind.Problem) {
 		switch {
-		case p.Kind == jsonbind.Unknown && !allKnown:
+		case p.Kind == jsonbind.Unknown && !slices.Contains(commonTypes, t):
 		case t == anyType && strings.Contains(p.At.Path(), "properties"): // another type may have one of the same name
 			s.warn(p.At, "%s", p.Message)
 		default:

@@ -82,14 +82,17 @@ func loadScene(v jsondoc.Value) *Scene {
 	k.source, k.Root = v, newRoot()
 	if k.Top.Exists() {
 		k.Root = loadNode(k.Top)
-		k.Root.isRoot = true
+		k.Root.screen = &defaultScreen
 	}
 	return &k.Scene
 }
 
+// defaultScreen is the virtual size for a scene that belongs to no project.
+var defaultScreen = Vec2{1280, 720}
+
 func newRoot() *Node {
 	root := NewNode(PlainNode, "Root")
-	root.isRoot = true
+	root.screen = &defaultScreen
 	return root
 }
 

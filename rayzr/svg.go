@@ -7,7 +7,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -21,25 +20,27 @@ const (
 
 // legend gives each class of figure its colour.
 var legend = [][2]string{
-	{"static", "#9aa7b8"}, {"dynamic", "#ffa94d"}, {"kinematic", "#66d9e8"}, {"character", "#69db7c"}, {"area", "#4dabf7"},
-	{"ray", "#ff6b6b"}, {"particles", "#f783ac"}, {"sprite", "#b197fc"}, {"camera", "#ffe066"},
+	{"static", "#9aa7b8"}, {"dynamic", "#ffa94d"}, {"kinematic", "#66d9e8"}, {"character", "#69db7c"},
+	{"area", "#4dabf7"}, {"ray", "#ff6b6b"}, {"particles", "#f783ac"}, {"sprite", "#b197fc"}, {"tiles", "#c0915e"},
+	{"text", "#38d9a9"}, {"ui", "#da77f2"}, {"other", "#a9c23f"}, {"camera", "#ffe066"},
 }
 
 // WriteSVG resolves a scene and draws its bodies, areas, rays, emitters and
-// sprites, and the camera's frame, in world coordinates. The drawing needs no other file.
+// sprites, and the camera's frame, in world coordinates. Other visible nodes, such as tile maps,
+// text and UI, become labelled outlines or markers. The drawing needs no other file.
 func (p *Project) WriteSVG(w io.Writer, s *Scene) error {
 	s, err := p.Resolve(s)
 	if err != nil {
 		return err
 	}
-	k := p.sketch(s)
-	out := &svgWriter{Writer: bufio.NewWriter(w), sketch: k}
+	d := p.newDrawing(s)
+	out := &svgWriter{Writer: bufio.NewWriter(w), drawing: d}
 	out.begin(s)
 	out.embedPictures()
-	for _, f := range k.figures {
+	for _, f := range d.figures {
 		out.figure(f)
 	}
-	if len(k.figures) <= maxLabelled {
+	if len(d.figures) <= maxLabelled {
 		out.labels()
 	}
 	out.legend()
@@ -49,7 +50,7 @@ func (p *Project) WriteSVG(w io.Writer, s *Scene) error {
 
 type svgWriter struct {
 	*bufio.Writer // keeps its first error for Flush
-	*sketch
+	*drawing
 	view     rect
 	pixel    float64 // the world's length of one pixel of the drawing
 	embedded map[*picture]bool
@@ -82,18 +83,22 @@ func (w *svgWriter) begin(s *Scene) {
 	}
 	const margin, legendHeight = 32, 24
 	w.pixel = max(bounds.size().X, bounds.size().Y, 1) / (svgSide - 2*margin)
-	w.view = rect{bounds.min.plus(Vec2{-margin, -margin}.scaled(w.pixel)), bounds.max.plus(Vec2{margin, margin + legendHeight}.scaled(w.pixel))}
+	w.view.min = bounds.min.plus(Vec2{-margin, -margin}.scaled(w.pixel))
+	w.view.max = bounds.max.plus(Vec2{margin, margin + legendHeight}.scaled(w.pixel))
 	size, background := w.view.size(), cmp.Or(s.Background, &Color{27, 30, 39, 255})
-	w.emit(`<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" viewBox="%v %v %v %v" width="%d" height="%d">`+"\n",
+	w.emit(`<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"`+
+		` viewBox="%v %v %v %v" width="%d" height="%d">`+"\n",
 		w.view.min.X, w.view.min.Y, size.X, size.Y, int(size.X/w.pixel+0.5), int(size.Y/w.pixel+0.5))
 	w.emit("<title>%v</title>\n<style>\n", s.Name)
 	w.emit("polygon, polyline { stroke-width: %v; stroke-linejoin: round; fill-opacity: 0.25 }\n", 1.5*w.pixel)
 	for _, entry := range legend {
 		w.emit(".%[1]v { stroke: %[2]v; fill: %[2]v }\n", entry[0], entry[1])
 	}
-	w.emit("polyline, polygon.camera, polygon.sprite { fill-opacity: 0 }\npolygon.camera { pointer-events: stroke }\n")
+	w.emit("polyline, polygon.camera, polygon.sprite, polygon.tiles { fill-opacity: 0 }\n")
+	w.emit("polygon.camera { pointer-events: stroke }\n")
 	w.emit("polygon.area, polygon.camera { stroke-dasharray: %v %v }\n", 6*w.pixel, 4*w.pixel)
-	w.emit("svg text[class] { font: %vpx sans-serif; stroke: #11131a; stroke-width: %v; stroke-linejoin: round; paint-order: stroke }\n", 12*w.pixel, 3*w.pixel)
+	w.emit("svg text[class] { font: %vpx sans-serif; stroke: #11131a; stroke-width: %v;"+
+		" stroke-linejoin: round; paint-order: stroke }\n", 12*w.pixel, 3*w.pixel)
 	w.emit("image { image-rendering: pixelated }\n</style>\n")
 	w.emit(`<rect x="%v" y="%v" width="%v" height="%v" fill="rgb(%d,%d,%d)"/>`+"\n",
 		w.view.min.X, w.view.min.Y, size.X, size.Y, background.R, background.G, background.B)
@@ -101,14 +106,18 @@ func (w *svgWriter) begin(s *Scene) {
 
 func (w *svgWriter) embedPictures() {
 	w.embedded = map[*picture]bool{}
-	for _, name := range slices.Sorted(maps.Keys(w.pictures)) {
-		image := w.pictures[name]
-		if image.format == "" || image.format == "qoi" { // which no browser shows
+	for _, f := range w.figures {
+		image := f.image
+		if _, tried := w.embedded[image]; tried || image == nil {
 			continue
 		}
-		if data, err := w.project.read(name, maxEmbedded); err == nil {
+		if w.embedded[image] = false; image.format == "" || image.format == "qoi" { // no browser shows QOI
+			continue
+		}
+		if data, err := w.project.read(image.name, maxEmbedded); err == nil {
 			w.embedded[image] = true
-			w.emit(`<defs><image id="image%d" width="%v" height="%v" xlink:href="data:image/%v;base64,%v"/></defs>`+"\n",
+			w.emit(`<defs><image id="image%d" width="%v" height="%v"`+
+				` xlink:href="data:image/%v;base64,%v"/></defs>`+"\n",
 				image.id, image.size.X, image.size.Y, image.format, base64.StdEncoding.EncodeToString(data))
 		}
 	}
@@ -122,7 +131,10 @@ func (w *svgWriter) figure(f figure) {
 	}
 	w.emit("<title>%v (%v)</title>", f.node.Name, string(f.node.Type))
 	if w.embedded[f.image] {
-		w.emit(`<use xlink:href="#image%d" transform="translate(%v) rotate(%v) scale(%v)"/>`, f.image.id, f.place.Position, f.place.Rotation, f.place.Scale)
+		part := cmp.Or(f.crop, rect{max: f.image.size})
+		w.emit(`<g transform="translate(%v) rotate(%v) scale(%v)">`, f.place.Position, f.place.Rotation, f.place.Scale)
+		w.emit(`<svg viewBox="%v %v" width="%v" height="%v"><use xlink:href="#image%d"/></svg></g>`,
+			part.min, part.size(), part.size().X, part.size().Y, f.image.id)
 	}
 	if f.class == "ray" {
 		w.arrowhead(f.points[0], f.points[1])
@@ -157,7 +169,9 @@ func (w *svgWriter) labels() {
 			continue
 		}
 		size := Vec2{letterWidth * float64(len(f.node.Name)), lineHeight}.scaled(w.pixel)
-		corner := slices.MinFunc(f.points, func(a, b Vec2) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) })
+		corner := slices.MinFunc(f.points, func(a, b Vec2) int {
+			return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X))
+		})
 		if f.class == "ray" {
 			corner = f.points[0].plus(f.points[1]).scaled(0.5)
 		}

@@ -1,6 +1,7 @@
 package rayzr
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -113,20 +114,38 @@ func (n *Node) Path() string {
 }
 
 // World returns the place of n in its scene. As in the engine, the root's own
-// transform does not count, and at or below a ScreenLayerNode the place is one on the screen.
+// transform does not count. At or below a ScreenLayerNode the place is one on
+// the screen, which has the project's virtual size.
 func (n *Node) World() Transform {
 	switch {
-	case n.isRoot && n.parent == nil:
+	case n.parent != nil:
+		return n.within(n.parent.World())
+	case n.screen != nil:
 		return identity
-	case n.parent == nil:
-		return n.Transform
 	}
-	return n.within(n.parent.World())
+	return n.Transform
 }
 
+// screenAnchors are the values of a ScreenLayerNode's anchor, in three rows of three.
+var screenAnchors = []string{
+	"TopLeft", "Top", "TopRight", "Left", "Center", "Right", "BottomLeft", "Bottom", "BottomRight",
+}
+
+func anchorIndex(name string) int {
+	return slices.IndexFunc(screenAnchors, func(anchor string) bool { return strings.EqualFold(anchor, name) })
+}
+
+// within returns the place of n, given that of its parent.
 func (n *Node) within(parent Transform) Transform {
-	if n.Type == ScreenLayerNode {
-		return n.Transform
+	if n.Type != ScreenLayerNode {
+		return parent.compose(n.Transform)
 	}
-	return parent.compose(n.Transform)
+	root := n
+	for root.parent != nil {
+		root = root.parent
+	}
+	anchor, _ := n.Properties["anchor"].(string)
+	i, t := max(anchorIndex(anchor), 0), n.Transform
+	t.Position = t.Position.plus(Vec2{float64(i%3) / 2, float64(i/3) / 2}.times(*cmp.Or(root.screen, &defaultScreen)))
+	return t
 }

@@ -1,10 +1,14 @@
 package rayzr
 
 import (
+	"cmp"
+	_ "embed"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
 )
 
 // Type is the type of a node.
@@ -36,60 +40,85 @@ const (
 	ScreenLayerNode     Type = "ScreenLayerNode"
 )
 
-// described holds the types all of whose keys are known, with their aliases.
-var described = map[Type][]string{
-	PlainNode:           {""},
-	TextureNode:         {"texture", "sprite"},
-	DynamicBodyNode:     {"dynamicbody", "dynamic_body"},
-	StaticBodyNode:      {"staticbody", "static_body"},
-	CharacterMoverNode:  {"charactermover", "character_mover"},
-	AreaNode:            {"area"},
-	RaycastNode:         {"raycast"},
-	ParticleEmitterNode: {"particle", "particles", "particleemitter"},
-	TimerNode:           {"timer"},
-	CameraNode:          {"camera"},
+// commonTypes are the types on which any unknown key is reported. On the others only a likely misspelling is.
+var commonTypes = []Type{
+	PlainNode, TextureNode, DynamicBodyNode, StaticBodyNode, CharacterMoverNode,
+	AreaNode, RaycastNode, ParticleEmitterNode, TimerNode, CameraNode,
 }
 
-// otherTypes are the rest of the engine's types, each less its "Node".
-const otherTypes = `Spawner LevelGenerator Script AtlasSprite FrameAnimation AnimationPlayer Aseprite
-	StateMachine Sound Music KinematicBody VisibilityNotifier ScreenLayer TouchJoystick TouchButton
-	Viewport Oscillator Skeleton BoneAttachment AdvancedCamera Path PathFollow NavigationRegion
-	NavigationAgent LdtkLevel TileMap Light Joint Text Dialogue LipSync NineSlice Parallax Line
-	VectorShape Trail PostEffect BehaviorTree Goap Environment LightOccluder
-	UIContainer UILabel UIButton UISlider UICheckbox UIProgressBar UITextInput UIDropdown UIRadioGroup
-	UIToggleSwitch UIKnob UINotchedSlider UIVolumeFader UIVolumeMeter UISeparator UIXYPlot UIListView
-	UITreeView UIUnorderedList UIOrderedList UITable UIIcon UIToolbar UITabContainer`
+// flagKeys are the keys without a field in Node that any node may have, even an instance of a component.
+const flagKeys = `pause_mode editor_locked editor_hidden connections signals texture_filter pixel_snap text_pixels
+	lit_layers ignore_lighting emission emission_strength`
 
-// typeByName holds each type under its own name and, in lower case, under every name that it has.
-var typeByName = func() map[string]Type {
-	all := maps.Clone(described)
-	for stem := range strings.FieldsSeq(otherTypes) {
-		all[Type(stem+"Node")] = nil
-	}
-	byName := map[string]Type{}
-	for t, aliases := range all {
-		for _, name := range append([]string{string(t), strings.ToLower(string(t))}, aliases...) {
-			byName[name] = t
+// commonKeys are all the keys without a field in Node that a node of any type may have.
+var commonKeys = strings.Fields("format material exposed " + flagKeys)
+
+//go:embed types.txt
+var typeTable string
+
+// typeInfo is one line of typeTable.
+type typeInfo struct {
+	name   Type
+	class  string
+	keys   []string
+	layout func() *jsonbind.Layout
+}
+
+// types holds each type under its own name, and in lower case under that and its aliases.
+var types = sync.OnceValue(func() map[string]*typeInfo {
+	byName := map[string]*typeInfo{}
+	for line := range strings.Lines(strings.ReplaceAll(typeTable, "\n ", " ")) {
+		if line[0] == '#' {
+			continue
+		}
+		columns := strings.Split(line+"|", "|")
+		name, keys := strings.TrimSpace(columns[0]), slices.Concat(commonKeys, strings.Fields(columns[3]))
+		info := &typeInfo{Type(name), strings.TrimSpace(columns[1]), keys, jsonbind.Lazy[nodeKeys](name, keys...)}
+		byName[name], byName[strings.ToLower(name)] = info, info
+		for alias := range strings.SplitSeq(columns[2], ",") {
+			byName[strings.TrimSpace(alias)] = info
 		}
 	}
+	byName[""] = byName[string(PlainNode)]
 	return byName
-}()
+})
+
+// info returns what is known of t. An unknown type acts as a plain Node, as it does in the engine.
+func (t Type) info() (info *typeInfo, known bool) {
+	if info, known = types()[string(t)]; known {
+		return info, true
+	}
+	if info, known = types()[strings.ToLower(string(t))]; known {
+		return info, true
+	}
+	return types()[""], false
+}
 
 // canonical returns the engine's own name for t, or t itself if it has none.
 func (t Type) canonical() Type {
-	if known, ok := typeByName[string(t)]; ok {
-		return known
-	}
-	if known, ok := typeByName[strings.ToLower(string(t))]; ok {
-		return known
+	if info, known := t.info(); known {
+		return info.name
 	}
 	return t
 }
 
-// known reports whether the engine has such a type. A node of any other acts as a plain Node.
-func (t Type) known() bool {
-	_, ok := typeByName[string(t.canonical())]
-	return ok
+// anyType stands for the type of a node that takes its type from another file. It has the keys of every type.
+const anyType Type = "\x00any" // no file spells a type so
+
+var anyLayout = sync.OnceValue(func() *jsonbind.Layout {
+	var keys []string
+	for _, info := range types() {
+		keys = append(keys, info.keys...)
+	}
+	return jsonbind.Of[nodeKeys](jsonbind.AnyVariant, keys...)
+})
+
+func (t Type) layout() *jsonbind.Layout {
+	if t == anyType {
+		return anyLayout()
+	}
+	info, _ := t.info()
+	return info.layout()
 }
 
 // isSprite reports whether t draws its texture itself. Any other type gets a child to do that.
@@ -98,12 +127,12 @@ func (t Type) isSprite() bool {
 }
 
 var typeNames = sync.OnceValue(func() []string {
-	var all []string
-	for name, t := range typeByName {
-		if name == string(t) {
-			all = append(all, name)
-		}
-	}
-	slices.Sort(all)
-	return all
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(types())), func(name string) bool {
+		return name != string(types()[name].name)
+	})
 })
+
+// suggestType returns the end of a message that suggests the type that name may be a misspelling of.
+func suggestType(name string) string {
+	return cmp.Or(jsonbind.DidYouMean(name, typeNames()), jsonbind.DidYouMean(name+"Node", typeNames()))
+}

@@ -2,7 +2,6 @@ package jsonbind
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -60,41 +59,34 @@ func (g *group) check(v jsondoc.Value, report func(Problem)) {
 	}
 }
 
-func (g *group) known() []string {
-	if g.rest == nil {
-		return nil
-	}
-	return split(g.rest.Tag.Get("known"))
-}
-
 func (g *group) checkUnknown(key jsondoc.Value, report func(Problem)) {
-	name, known := key.Text(), g.known()
-	if slices.Contains(known, name) || strings.HasPrefix(name, "$") {
+	name := key.Text()
+	if slices.Contains(g.known, name) || strings.HasPrefix(name, "$") {
 		return
 	}
-	known = append(slices.Sorted(maps.Keys(g.keys)), known...)
 	kind := Unknown
-	if _, distance := closest(name, known); distance == 0 || distance == 1 && len(name) > 6 {
+	if _, distance := closest(name, g.choices, 1); distance == 0 || distance == 1 && len(name) > 6 {
 		kind = Misspelled
 	} else if g.rest != nil && g.rest.has("open") {
 		return
 	}
-	report(Problem{key, kind, fmt.Sprintf("unknown key %q", name) + DidYouMean(name, known)})
+	report(Problem{key, kind, fmt.Sprintf("unknown key %q", name) + DidYouMean(name, g.choices)})
 }
 
 // DidYouMean returns the end of a message that suggests the choice closest to word, or "" if none is close.
 func DidYouMean(word string, choices []string) string {
-	if choice, distance := closest(word, choices); distance <= min(3, (len(word)+2)/3) {
+	limit := min(3, (len(word)+2)/3)
+	if choice, distance := closest(word, choices, limit); distance <= limit {
 		return fmt.Sprintf("; did you mean %q?", choice)
 	}
 	return ""
 }
 
-// closest ignores case and underscores.
-func closest(word string, choices []string) (best string, distance int) {
-	const far = 4
+// closest returns the choice with the least edit distance to word, ignoring case and underscores.
+// If none is within limit, the distance is limit+1.
+func closest(word string, choices []string, limit int) (best string, distance int) {
 	squash := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
-	word, distance = squash(word), far
+	word, distance = squash(word), limit+1
 	for _, choice := range choices {
 		if other := squash(choice); max(len(word)-len(other), len(other)-len(word)) < distance {
 			if d := levenshtein.ComputeDistance(word, other); d < distance {

@@ -13,6 +13,7 @@
 //	wins:"e"        an older spelling that beats the key ones unless it is ""
 //	default:"JSON"  the value of an absent key; a tag named for a variant overrides it
 //	for:"A,B"       only those variants have the field
+//	listed:""       only the variants that list the field's key have it; see [Of]
 //	always:""       a new object spells the field out, even at its default
 //	range:"0,7"     an integer is clamped
 //	enum:"A,B"      a string is one of these in any case; another is the default
@@ -26,6 +27,7 @@
 package jsonbind
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -41,6 +43,7 @@ const AnyVariant = "*"
 type Layout struct {
 	typ     reflect.Type
 	variant string
+	listed  []string // the variant's own keys
 	fields  []*field
 	parts   [][]int // pointer fields that are always allocated
 	top     *group
@@ -75,20 +78,26 @@ type group struct {
 	rank    uint8 // the index of this spelling of the field
 	keys    map[string]*group
 	rest    *field
+	known   []string // the keys that are valid but have no field
+	choices []string // all valid keys, for suggestions
 }
 
 // Of returns the layout of struct T in one variant. It panics on a wrong tag.
-func Of[T any](variant string) *Layout { return layoutOf(reflect.TypeFor[T](), variant) }
+// The keys are those that the variant has at the top of its object, beyond what the tags say.
+func Of[T any](variant string, keys ...string) *Layout {
+	return layoutOf(reflect.TypeFor[T](), variant, keys...)
+}
 
 // Lazy returns a function that calls [Of] once, so that a program does not pay
 // at its start for a layout that it may never use.
-func Lazy[T any](variant string) func() *Layout {
-	return sync.OnceValue(func() *Layout { return Of[T](variant) })
+func Lazy[T any](variant string, keys ...string) func() *Layout {
+	return sync.OnceValue(func() *Layout { return Of[T](variant, keys...) })
 }
 
-func layoutOf(t reflect.Type, variant string) *Layout {
-	l := &Layout{typ: t, variant: variant, top: &group{}}
+func layoutOf(t reflect.Type, variant string, keys ...string) *Layout {
+	l := &Layout{typ: t, variant: variant, listed: keys, top: &group{known: slices.Clone(keys)}}
 	l.addFields(t, nil, "")
+	l.top.listChoices()
 	if l.groups > maxKeys {
 		panic("jsonbind: too many keys in " + t.Name())
 	}
@@ -98,10 +107,16 @@ func layoutOf(t reflect.Type, variant string) *Layout {
 // Claims reports whether a key of the object is a field's, or leads to one.
 func (l *Layout) Claims(key string) bool { return l.top.keys[key] != nil }
 
+// Knows reports whether a key of the object is valid, with or without a field.
+func (l *Layout) Knows(key string) bool { return slices.Contains(l.top.choices, key) }
+
 func (l *Layout) addFields(t reflect.Type, outer []int, variants string) {
 	for sf := range t.Fields() {
 		only, limited := sf.Tag.Lookup("for")
 		if limited && l.variant != AnyVariant && !slices.Contains(split(only), l.variant) {
+			continue
+		}
+		if _, ok := sf.Tag.Lookup("listed"); ok && !slices.Contains(l.listed, sf.Tag.Get("key")) {
 			continue
 		}
 		if !limited {
@@ -177,6 +192,18 @@ func (l *Layout) descend(path []string) *group {
 		g = g.keys[name]
 	}
 	return g
+}
+
+// listChoices fills in known and choices, in g and the groups below it.
+func (g *group) listChoices() {
+	if g.rest != nil {
+		g.known = append(g.known, split(g.rest.Tag.Get("known"))...)
+	}
+	g.known = slices.Compact(slices.Sorted(slices.Values(g.known)))
+	g.choices = append(slices.Sorted(maps.Keys(g.keys)), g.known...)
+	for _, inner := range g.keys {
+		inner.listChoices()
+	}
 }
 
 // holdsKeys reports whether v is to be read as the group's keys and not as its field.

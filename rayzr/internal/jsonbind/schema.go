@@ -16,7 +16,7 @@ func (l *Layout) schema(describe Describer) Schema { return l.top.schema(describ
 
 func (g *group) schema(describe Describer) Schema {
 	properties := Schema{}
-	for _, name := range g.known() {
+	for _, name := range g.known {
 		properties[name] = Schema{}
 	}
 	for name, inner := range g.keys {
