@@ -19,10 +19,10 @@ import (
 type Options struct {
 	// Preset names the export preset whose patterns and settings apply.
 	Preset string
-	// ReferencedOnly leaves out the files that nothing leads to from project.json.
+	// ReferencedOnly leaves out the files that project.json does not refer to, directly or through others.
 	ReferencedOnly bool
 	// Include holds patterns, in the syntax of [gamepak.FolderOptions], of
-	// files that count as used, with all that they name, though nothing names them.
+	// files that count as used even if nothing refers to them. So do the files that they refer to.
 	Include []string
 	// Exclude, Hidden and FollowSymlinks are as in [gamepak.FolderOptions].
 	Exclude                []string
@@ -116,9 +116,13 @@ func (c *checker) scanAll(ctx context.Context) (*check.Report, error) {
 	return report, c.checkUnused(ctx, report)
 }
 
-func (c *checker) walk(ctx context.Context, roots []refs.Root, scan func(string) ([]refs.Ref, []check.Finding)) (*check.Report, error) {
+// A scanFunc returns the references in a file, and the file's own faults.
+type scanFunc = func(name string) ([]refs.Ref, []check.Finding)
+
+func (c *checker) walk(ctx context.Context, roots []refs.Root, scan scanFunc) (*check.Report, error) {
 	return refs.Walk(ctx, refs.Project{
-		Files: c.listed, Roots: roots, Included: c.included, Scan: scan, Sidecars: sidecars, Lookup: lookUp, AssetLike: looksLikeAsset,
+		Files: c.listed, Roots: roots, Included: c.included, Scan: scan,
+		Sidecars: sidecars, Lookup: lookUp, AssetLike: looksLikeAsset,
 		LeftOut: func(name string) bool { return c.excluded[name] || c.folder != nil && c.folder.Omits(name) != "" },
 		Progress: func(done, total int) {
 			if c.Progress != nil {
@@ -135,7 +139,7 @@ func lookUp(from string, r refs.Ref) []string {
 	return r.Candidates(from)
 }
 
-// checkUnused adds the findings in the files that ship though nothing leads to them.
+// checkUnused adds the findings in the files that ship although nothing refers to them.
 func (c *checker) checkUnused(ctx context.Context, report *check.Report) error {
 	var roots []refs.Root
 	unused := map[string]bool{}

@@ -52,7 +52,9 @@ func newFolderChecker(ctx context.Context, dir, output string, o Options) (*chec
 	for _, name := range outputs {
 		exclude = append(exclude, "/"+globSyntax.ReplaceAllString(name, "[$0]")+"/")
 	}
-	folder, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{Exclude: exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks, Output: output})
+	folder, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{
+		Exclude: exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks, Output: output,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -85,13 +87,16 @@ func (c *Config) outputDirs(dir string) (inside []string) {
 }
 
 func newChecker(fsys fs.FS, files []check.File, o Options) (*checker, error) {
-	c := &checker{Options: o, project: &Project{fsys: fsys}, files: map[string]bool{}, excluded: map[string]bool{}, scenes: map[string]bool{}}
+	c := &checker{
+		Options: o, project: &Project{fsys: fsys},
+		files: map[string]bool{}, excluded: map[string]bool{}, scenes: map[string]bool{},
+	}
 	err := c.project.loadConfig()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	if err != nil {
-		c.ReferencedOnly = true // with project.json unreadable, that is the one finding
+		c.ReferencedOnly = true // so that the unreadable project.json is the only finding
 	} else if o.Preset != "" {
 		if c.preset, err = c.project.Config.preset(o.Preset); err != nil {
 			return nil, err
@@ -123,7 +128,7 @@ func (c *checker) findIncluded() error {
 	return err
 }
 
-// leftOut ends the sentence "It is left out" for a file that the build lacks on purpose.
+// leftOut says why the build leaves a file out, in words that follow "is left out", or "" if it does not.
 func (c *checker) leftOut(name string) string {
 	inOutput := func(dir string) bool { return strings.HasPrefix(name, dir+"/") }
 	switch {

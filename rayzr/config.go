@@ -51,8 +51,8 @@ type Window struct {
 	Title         string         `key:"title" default:"Rayzr"`
 	Width         int            `key:"width" default:"1280"`
 	Height        int            `key:"height" default:"720"`
-	VirtualWidth  float64        `key:"virtual_width" default:"1280"` // the width that the game is laid out for, whatever the window's
-	VirtualHeight float64        `key:"virtual_height" default:"720"` // the height that the game is laid out for, whatever the window's
+	VirtualWidth  float64        `key:"virtual_width" default:"1280"` // the width that the game is laid out for
+	VirtualHeight float64        `key:"virtual_height" default:"720"` // the height that the game is laid out for
 	TargetFPS     int            `key:"target_fps" default:"60"`
 	Extra         map[string]any `key:"*"`
 }
@@ -138,22 +138,6 @@ func NewPreset(name string) Preset {
 	jsonbind.Of[Preset]("").Load(jsondoc.Value{}, &p)
 	p.Name, p.Target = name, hostTarget
 	return p
-}
-
-// NewConfig returns the configuration of a new project, with the engine's defaults.
-func NewConfig(name string) *Config {
-	c := loadConfig(jsondoc.Value{})
-	c.Format, c.Name = currentFormat, name
-	return c
-}
-
-// ParseConfig loads the text of a project.json.
-func ParseConfig(data []byte) (*Config, error) {
-	v, err := parseObject(data)
-	if err != nil {
-		return nil, err
-	}
-	return loadConfig(v), nil
 }
 
 func loadConfig(v jsondoc.Value) *Config {

@@ -192,6 +192,14 @@ func TestScreenLayersLieAtTheirAnchor(t *testing.T) {
 	}
 }
 
+func TestALightBackgroundIsDarkened(t *testing.T) {
+	p, s := loadNodes(t, "")
+	s.Background = &Color{64, 128, 128, 255}
+	var out bytes.Buffer
+	testkit.Must(t, p.WriteSVG(&out, s))
+	expect(t, "darkened", strings.Contains(out.String(), "rgb(32,64,64)"), true)
+}
+
 func TestOutlines(t *testing.T) {
 	const frame = "camera 0,0 320,0 320,180 0,180" // without a camera, from the origin
 	for node, want := range map[string]string{

@@ -35,7 +35,8 @@ func (p *expandedNode) size() treeSize {
 		sum := treeSize{1, 1, int64(len(p.keys.Raw()) - len(p.keys.Get("children").Raw()))}
 		for _, child := range p.children {
 			c := child.size()
-			sum = treeSize{min(sum.nodes+c.nodes, maxNodes+1), max(sum.depth, c.depth+1), min(sum.bytes+c.bytes, maxBytes+1)}
+			sum.nodes, sum.bytes = min(sum.nodes+c.nodes, maxNodes+1), min(sum.bytes+c.bytes, maxBytes+1)
+			sum.depth = max(sum.depth, c.depth+1)
 		}
 		p.measured = sum
 	}
@@ -59,5 +60,6 @@ func (p *expandedNode) hasCamera(seen map[*expandedNode]bool) bool {
 		return false
 	}
 	seen[p] = true
-	return typeOf(p.keys) == CameraNode || slices.ContainsFunc(p.children, func(c *expandedNode) bool { return c.hasCamera(seen) })
+	return typeOf(p.keys) == CameraNode ||
+		slices.ContainsFunc(p.children, func(c *expandedNode) bool { return c.hasCamera(seen) })
 }

@@ -15,8 +15,8 @@ type figure struct {
 	points []Vec2
 	closed bool
 	faint  bool      // it or a node above it is hidden or disabled
-	image  *picture  // with the place of its top left corner:
-	place  Transform // in image pixels
+	image  *picture  // nil unless it is a sprite
+	place  Transform // from the image's pixels to the world
 	crop   rect      // the part of the image to show; zero for all of it
 }
 
@@ -46,10 +46,11 @@ func (p *Project) newDrawing(s *Scene) *drawing {
 	slices.SortStableFunc(d.figures, func(a, b figure) int {
 		return cmp.Or(cmp.Compare(a.node.Layer, b.node.Layer), cmp.Compare(a.node.ZIndex, b.node.ZIndex))
 	})
-	d.figures = append(d.figures, figure{node: camera, class: "camera", points: d.screen.applyAll(rect{max: view}.corners()), closed: true})
+	frame := d.screen.applyAll(rect{max: view}.corners())
+	d.figures = append(d.figures, figure{node: camera, class: "camera", points: frame, closed: true})
 	d.figures = slices.DeleteFunc(d.figures, func(f figure) bool {
-		const far = 1e15 // and so neither infinite nor NaN
-		return len(f.points) == 0 || slices.ContainsFunc(f.points, func(p Vec2) bool { return !(math.Hypot(p.X, p.Y) < far) })
+		tooFar := func(p Vec2) bool { return !(math.Hypot(p.X, p.Y) < 1e15) } // true for NaN too
+		return len(f.points) == 0 || slices.ContainsFunc(f.points, tooFar)
 	})
 	return d
 }
@@ -134,7 +135,8 @@ func (d *drawing) box(n *Node) (size, pivot Vec2) {
 	switch n.Type {
 	case "TileMapNode":
 		tilemap := object(n.Extra["tilemap"])
-		return cmp.Or(pair(n.Properties["cellSize"]), pair(tilemap["tile_size"])).times(pair(tilemap["map_size"])), pivot
+		cell := cmp.Or(pair(n.Properties["cellSize"]), pair(tilemap["tile_size"]))
+		return cell.times(pair(tilemap["map_size"])), pivot
 	case AnimationPlayerNode: // one cell of a sprite sheet
 		animation := object(first(n.Extra["animations"]))
 		if sheet, _ := animation["sheet"].(string); sheet != "" {

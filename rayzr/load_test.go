@@ -43,6 +43,11 @@ func inMemory(pairs ...string) fstest.MapFS {
 	return files
 }
 
+func parseConfig(data []byte) (*Config, error) {
+	v, err := parseObject(data)
+	return loadConfig(v), err
+}
+
 func sceneWith(nodes string) string { return `{"root": {"children": [` + nodes + `]}}` }
 
 func loadNodes(t testing.TB, nodes string, files ...string) (*Project, *Scene) {
@@ -127,7 +132,7 @@ func TestExamplesOfTheDescription(t *testing.T) {
 	text, err := os.ReadFile(testkit.Outside(t, "formats/rayzr.txt"))
 	testkit.Must(t, err)
 	objects := regexp.MustCompile(`(?ms)^\{.*?^\}`).FindAllString(strings.ReplaceAll(string(text), "\r", ""), -1)
-	config, err := ParseConfig([]byte(objects[0]))
+	config, err := parseConfig([]byte(objects[0]))
 	testkit.Must(t, err)
 	scene, err := ParseScene([]byte(objects[1]))
 	testkit.Must(t, err)
@@ -146,7 +151,7 @@ func TestExamplesOfTheDescription(t *testing.T) {
 }
 
 func TestDefaults(t *testing.T) {
-	c, err := ParseConfig([]byte(`{"window": {"width": 640}, "export": {"presets": [{}]}}`))
+	c, err := parseConfig([]byte(`{"window": {"width": 640}, "export": {"presets": [{}]}}`))
 	testkit.Must(t, err)
 	expect(t, "config", c, &Config{
 		Name: "Untitled Project", Version: "1.0.0", InitialScene: "main",

@@ -143,7 +143,7 @@ func (n *Node) ownDraft(how spelling) *jsondoc.Draft {
 	}
 	d := t.layout().Store(n.source, base, &edited)
 	if n.Type != base.Type && !n.source.Get("name").Exists() {
-		d.Set(jsondoc.New(n.Name), "name") // or it would follow the type
+		d.Set(jsondoc.New(n.Name), "name") // a node without a name is named after its type
 	}
 	if how == upgraded {
 		edited.upgrade(d)

@@ -15,7 +15,8 @@ func (e *expander) override(instance *expandedNode, overrides jsondoc.Value) *ex
 		found := root.at(path.Text())
 		if found == nil {
 			if e.err == nil { // after a failure the component may be incomplete
-				e.report(e.place(path).Warnf("the component has no node at %q, so this override does nothing", path.Text()))
+				const message = "the component has no node at %q, so this override does nothing"
+				e.report(e.place(path).Warnf(message, path.Text()))
 			}
 			return &overrideTree{}
 		}

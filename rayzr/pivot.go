@@ -18,6 +18,7 @@ type conversion struct {
 	image string
 }
 
+// stillHolds reports whether n has the pivot and image that it had when it was converted.
 func (c *conversion) stillHolds(n *Node) bool {
 	return c != nil && *c == conversion{n.Pivot, n.image()} && n.Origin.isZero()
 }
@@ -40,7 +41,7 @@ func (p *Project) convertOrigins(s *Scene) {
 	}
 }
 
-// copyPivots gives a tree that was loaded from the text of another the pivots that the text lacks.
+// copyPivots copies converted pivots, which a node's text lacks, from a tree to its clone.
 func (n *Node) copyPivots(from *Node) {
 	if from.converted.stillHolds(from) {
 		n.Pivot, n.Origin, n.converted = from.Pivot, from.Origin, from.converted
@@ -50,8 +51,8 @@ func (n *Node) copyPivots(from *Node) {
 	}
 }
 
-// image returns the file that a node shows whole at first. A sprite sheet is
-// none, since its size is not that of a frame.
+// image returns the file of a node's texture or first frame. It does not
+// return a sprite sheet, whose size is not that of a frame.
 func (n *Node) image() string {
 	var own any
 	switch n.Type {

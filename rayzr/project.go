@@ -81,7 +81,7 @@ func (p *Project) Close() error {
 // FS returns the project's files.
 func (p *Project) FS() fs.FS { return p.fsys }
 
-// Scene loads a scene as its file has it, but that a node's origin becomes a
+// Scene loads a scene as it is written, except that a node's origin becomes a
 // pivot where the image's size is known. Like the engine, it takes the path of
 // a listed scene, or its name, or the path of another. "" is the initial scene.
 // If there is no such scene, the error matches [fs.ErrNotExist].
@@ -103,8 +103,8 @@ func (p *Project) Scene(nameOrPath string) (*Scene, error) {
 // attach gives a scene its path and what depends on the project: the screen's size, and pivots from image sizes.
 func (p *Project) attach(s *Scene, file string) *Scene {
 	s.Path = file
-	if w := p.Config.Window; w.VirtualWidth > 0 && w.VirtualHeight > 0 {
-		s.Root.screen = &Vec2{w.VirtualWidth, w.VirtualHeight}
+	if c := p.Config; c != nil && c.Window.VirtualWidth > 0 && c.Window.VirtualHeight > 0 {
+		s.Root.screen = &Vec2{c.Window.VirtualWidth, c.Window.VirtualHeight}
 	}
 	p.convertOrigins(s)
 	return s
@@ -140,7 +140,7 @@ func (p *Project) sceneFile(wanted string) (file string, known []string, unreada
 	return cleanPath(wanted), known, unreadable
 }
 
-// cleanPath leaves a path that is outside the project as it is, to name nothing.
+// cleanPath returns a path in the form of io/fs. One that leaves the project stays as it is, and matches no file.
 func cleanPath(name string) string {
 	if clean, ok := names.Clean(name); ok {
 		return clean
@@ -148,7 +148,7 @@ func cleanPath(name string) string {
 	return name
 }
 
-// locate finds a file as the engine does in a folder, where a leading "assets/" may be one too many.
+// locate finds a file as the engine does in a folder: as written, or else without a leading "assets/".
 func (p *Project) locate(name string) string {
 	name = cleanPath(name)
 	exists := func(name string) bool { _, err := fs.Stat(p.fsys, name); return err == nil }

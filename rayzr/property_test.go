@@ -234,7 +234,7 @@ func FuzzProject(f *testing.F) {
 		p.Config.Window.Width++
 		p.Config.Window.Width %= 1000
 		p.Config.Scenes, p.Config.Export.Presets = append(p.Config.Scenes, "b"), append([]Preset{NewPreset("p")}, p.Config.Export.Presets...)
-		again, err := ParseConfig([]byte(marshal(t, p.Config)))
+		again, err := parseConfig([]byte(marshal(t, p.Config)))
 		testkit.Must(t, err)
 		expect(t, "edited", again, p.Config)
 	})

@@ -74,7 +74,7 @@ func (s *Scene) addImplied(needsCamera bool) {
 // writes. Links stay links, and comments and unknown keys stay too.
 func (p *Project) Upgrade(s *Scene) (*Scene, error) {
 	v, top, err := p.expand(s)
-	if !v.Exists() { // components matter only for their cameras, so a broken one is no obstacle
+	if !v.Exists() { // components matter only for their cameras, so a broken one is ignored
 		return nil, err
 	}
 	work := p.attach(loadScene(v), s.Path)

@@ -20,7 +20,8 @@ var (
 
 // Create starts a project in dir, which must not hold one, and saves its project.json.
 func Create(dir, name string) (*Project, error) {
-	p := &Project{Config: NewConfig(name), fsys: os.DirFS(dir), dir: dir}
+	p := &Project{Config: loadConfig(jsondoc.Value{}), fsys: os.DirFS(dir), dir: dir}
+	p.Config.Format, p.Config.Name = currentFormat, name
 	if _, err := fs.Stat(p.fsys, ConfigFile); err == nil {
 		return nil, &fs.PathError{Op: "create", Path: filepath.Join(dir, ConfigFile), Err: fs.ErrExist}
 	}

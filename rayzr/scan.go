@@ -28,8 +28,8 @@ func (c *checker) scan(name string) ([]refs.Ref, []check.Finding) {
 }
 
 var scanners = map[string]func(string) []refs.Ref{
-	"lua": scanLua, "json": loosely(refs.JSON), "ldtk": loosely(refs.JSON),
-	"fnt": loosely(refs.Quoted), "atlas": loosely(scanLines), "csv": loosely(scanCells),
+	"lua": scanLua, "json": optional(refs.JSON), "ldtk": optional(refs.JSON),
+	"fnt": optional(refs.Quoted), "atlas": optional(scanLines), "csv": optional(scanCells),
 }
 
 func scanLua(text string) []refs.Ref {
@@ -45,8 +45,8 @@ func scanLua(text string) []refs.Ref {
 	return found
 }
 
-// loosely is for the files of other programs, which often name files of their own.
-func loosely(scan func(string) []refs.Ref) func(string) []refs.Ref {
+// optional makes a scanner's references optional. The files of other programs often name files outside the project.
+func optional(scan func(string) []refs.Ref) func(string) []refs.Ref {
 	return func(text string) []refs.Ref {
 		found := scan(text)
 		for i := range found {
@@ -60,10 +60,11 @@ func scanLines(text string) []refs.Ref { return scanFields(text, "\r\n") }
 func scanCells(text string) []refs.Ref { return scanFields(text, "\r\n,;\t") }
 
 func scanFields(text, separators string) (found []refs.Ref) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
 	n := 0
 	for line := range strings.Lines(text) {
 		n++
-		for field := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		for field := range strings.FieldsFuncSeq(line, isSeparator) {
 			if field = strings.Trim(field, `" `); looksLikeAsset(field) {
 				found = append(found, refs.Ref{Text: field, Line: n})
 			}
@@ -92,7 +93,7 @@ func (c *checker) kindOf(name string) string {
 
 func (c *checker) isEngineFile(name string) bool { return name == ConfigFile || c.kindOf(name) != "" }
 
-// learnKind notes what a link makes of a file whose name does not tell.
+// learnKind records that a file is a component or node type because a key links to it as one.
 func (c *checker) learnKind(name, kind string) {
 	if kind != "" && c.files[name] && !c.isEngineFile(name) {
 		c.linkedAs.Store(name, kind)

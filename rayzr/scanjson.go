@@ -19,7 +19,7 @@ type fileScan struct {
 	name     string
 	refs     []refs.Ref
 	findings []check.Finding
-	seen     map[jsondoc.Value]bool // the strings that are dealt with
+	seen     map[jsondoc.Value]bool // the strings that have been recorded or ruled out
 	linked   bool                   // a node has a component or node type
 }
 
@@ -150,8 +150,10 @@ func (s *fileScan) scene(v jsondoc.Value) {
 		return
 	}
 	s.nodeKeys(root, typeOf(root))
-	if n := loadKeys(root, PlainNode); n.Type != PlainNode || n.Transform != identity || n.Script != nil || n.Texture != "" || n.isLinked() {
-		s.warn(root, "the engine loads only the children of the root, not its own type, transform, texture or script; move them to a child")
+	n := loadKeys(root, PlainNode)
+	if n.Type != PlainNode || n.Transform != identity || n.Script != nil || n.Texture != "" || n.isLinked() {
+		s.warn(root, "the engine loads only the children of the root, "+
+			"not its own type, transform, texture or script; move them to a child")
 	}
 	s.nodes(root.Get("children"), false)
 }
@@ -241,7 +243,8 @@ func (s *fileScan) changes(v jsondoc.Value, t Type, childrenNested bool) {
 	}
 	if t == ScreenLayerNode {
 		if anchor := v.Get("properties", "anchor"); anchor.Exists() && anchorIndex(anchor.Text()) < 0 {
-			s.warn(anchor, "%s is none of %s, so it is read as TopLeft", anchor.Raw(), strings.Join(screenAnchors, ", "))
+			choices := strings.Join(screenAnchors, ", ")
+			s.warn(anchor, "%s is none of %s, so it is read as TopLeft", anchor.Raw(), choices)
 		}
 	}
 	if v.Get("texture_path").Text() != "" { // the engine then ignores "texture", whose file need not exist
@@ -288,8 +291,14 @@ func (s *fileScan) fileKeys(v jsondoc.Value, keys []fileKey, t Type) {
 func (s *fileScan) mention(v jsondoc.Value, need refs.Need) {
 	if text := v.Text(); (strings.Contains(text, ".") || s.files[text]) && !s.seen[v] && !namesNoFile(text) {
 		s.seen[v] = true
-		s.refs = append(s.refs, refs.Ref{Text: text, Line: v.Line(), JSONPath: v.Path(), Need: need, Base: refs.FromRoot})
+		s.addRef(v, text, "", need)
 	}
+}
+
+func (s *fileScan) addRef(at jsondoc.Value, text, what string, need refs.Need) {
+	s.refs = append(s.refs, refs.Ref{
+		Text: text, What: what, Line: at.Line(), JSONPath: at.Path(), Need: need, Base: refs.FromRoot,
+	})
 }
 
 // refer records a string that must name a file. ifLeftOut says how bad it is
@@ -310,7 +319,7 @@ func (s *fileScan) refer(at jsondoc.Value, text, what string, ifLeftOut refs.Nee
 	default:
 		need = refs.Required
 	}
-	s.refs = append(s.refs, refs.Ref{Text: text, What: what, Line: at.Line(), JSONPath: at.Path(), Need: need, Base: refs.FromRoot})
+	s.addRef(at, text, what, need)
 }
 
 // foundOnlyOnDisk returns the file that a path finds when the engine reads a folder, if it finds none in a package.
@@ -319,7 +328,9 @@ func (c *checker) foundOnlyOnDisk(text string) string {
 		return ""
 	}
 	name := cleanPath(text)
-	for _, near := range []string{name, strings.TrimPrefix(name, "assets/"), "assets/" + name, "assets/scripts/" + name, "scripts/" + name} {
+	for _, near := range []string{
+		name, strings.TrimPrefix(name, "assets/"), "assets/" + name, "assets/scripts/" + name, "scripts/" + name,
+	} {
 		if c.files[near] {
 			return near
 		}

@@ -64,14 +64,15 @@ func ParseScene(data []byte) (*Scene, error) {
 	return loadScene(v), nil
 }
 
-// A SyntaxError gives the Line and JSON Path at which a file stops making sense.
+// A SyntaxError gives the Line and JSON Path of a fault in a file's syntax.
 type SyntaxError = jsondoc.SyntaxError
 
 // parseObject returns a *SyntaxError if it fails.
 func parseObject(data []byte) (jsondoc.Value, error) {
 	v, err := jsondoc.Parse(data)
 	if err == nil && !isObject(v) {
-		err = &SyntaxError{Line: v.Line(), Err: fmt.Errorf("the file must hold an object in { }, not this %s", v.Kind())}
+		cause := fmt.Errorf("the file must hold an object in { }, not this %s", v.Kind())
+		err = &SyntaxError{Line: v.Line(), Err: cause}
 	}
 	return v, err
 }

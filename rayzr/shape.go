@@ -26,16 +26,18 @@ const (
 
 // A Shape is a part of a body or area. Make one with [NewShape], which gives it the engine's defaults.
 type Shape struct {
-	Type         ShapeType `key:"type" default:"Box" enum:"Box,RoundedBox,Circle,Capsule,Segment,Polygon,Chain" always:""`
-	Size         Vec2      `key:"size" default:"[40, 40]"` // the full width and height
-	CornerRadius float64   `key:"cornerRadius" default:"4"`
-	Radius       float64   `key:"radius" default:"20"`
-	Point1       Vec2      `key:"point1" default:"[-25, 0]"`
-	Point2       Vec2      `key:"point2" default:"[25, 0]"`
-	Vertices     []Vec2    `key:"vertices" default:"[[-20, -20], [20, -20], [20, 20], [-20, 20]]"` // three to eight
-	VertexCount  int       `key:"vertexCount" default:"4"`                                         // saving keeps it in step with edited vertices
-	ChainPoints  []Vec2    `key:"chain_points"`
-	IsLoop       bool      `key:"isLoop" default:"false"`
+	Type ShapeType `key:"type" default:"Box" enum:"Box,RoundedBox,Circle,Capsule,Segment,Polygon,Chain" always:""`
+
+	Size         Vec2    `key:"size" default:"[40, 40]"` // the full width and height
+	CornerRadius float64 `key:"cornerRadius" default:"4"`
+	Radius       float64 `key:"radius" default:"20"`
+	Point1       Vec2    `key:"point1" default:"[-25, 0]"`
+	Point2       Vec2    `key:"point2" default:"[25, 0]"`
+	Vertices     []Vec2  `key:"vertices" default:"[[-20, -20], [20, -20], [20, 20], [-20, 20]]"` // three to eight
+	// VertexCount is updated when edited vertices are saved.
+	VertexCount int    `key:"vertexCount" default:"4"`
+	ChainPoints []Vec2 `key:"chain_points"`
+	IsLoop      bool   `key:"isLoop" default:"false"`
 
 	Offset   Vec2    `key:"offset" default:"[0, 0]"` // from the node's position
 	Rotation float64 `key:"rotation" default:"0"`    // in degrees, clockwise
@@ -77,8 +79,9 @@ func NewShape(t ShapeType) Shape {
 
 // oldShape is a node's one shape in the old spelling, which has other defaults.
 type oldShape struct {
-	Type        string         `key:"type" default:"box" enum:"box,circle"`
-	Size        Vec2           `key:"size" default:"[64, 64]" DynamicBodyNode:"[32, 32]"` // the full width and height; [32, 32] by default on a dynamic body
+	Type string `key:"type" default:"box" enum:"box,circle"`
+	// Size is the full width and height; [32, 32] by default on a dynamic body.
+	Size        Vec2           `key:"size" default:"[64, 64]" DynamicBodyNode:"[32, 32]"`
 	Radius      float64        `key:"radius" default:"16"`
 	Density     float64        `key:"density" default:"1"`
 	Friction    float64        `key:"friction" default:"0.3"`
@@ -95,12 +98,12 @@ func (o oldShape) upgraded(owner Type) Shape {
 	}
 	s.Density, s.Friction, s.Restitution = o.Density, o.Friction, o.Restitution
 	s.IsSensor, s.Extra = owner == AreaNode, maps.Clone(o.Extra)
-	// A key such as "offset" does nothing here, and must not come alive in the present spelling.
+	// A key such as "offset" does nothing here, and must not take effect once converted to the present spelling.
 	maps.DeleteFunc(s.Extra, func(key string, _ any) bool { return shapeLayout().Claims(key) })
 	return s
 }
 
-// edited returns o changed to stand for shapes, or nil if the old spelling cannot say as much.
+// edited returns o changed to stand for shapes, or nil if the old spelling cannot express them.
 func (o oldShape) edited(shapes []Shape, owner Type) *oldShape {
 	if len(shapes) != 1 {
 		return nil

@@ -85,7 +85,7 @@ func (w *svgWriter) begin(s *Scene) {
 	w.pixel = max(bounds.size().X, bounds.size().Y, 1) / (svgSide - 2*margin)
 	w.view.min = bounds.min.plus(Vec2{-margin, -margin}.scaled(w.pixel))
 	w.view.max = bounds.max.plus(Vec2{margin, margin + legendHeight}.scaled(w.pixel))
-	size, background := w.view.size(), cmp.Or(s.Background, &Color{27, 30, 39, 255})
+	size, background := w.view.size(), darkened(*cmp.Or(s.Background, &Color{27, 30, 39, 255}))
 	w.emit(`<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"`+
 		` viewBox="%v %v %v %v" width="%d" height="%d">`+"\n",
 		w.view.min.X, w.view.min.Y, size.X, size.Y, int(size.X/w.pixel+0.5), int(size.Y/w.pixel+0.5))
@@ -102,6 +102,13 @@ func (w *svgWriter) begin(s *Scene) {
 	w.emit("image { image-rendering: pixelated }\n</style>\n")
 	w.emit(`<rect x="%v" y="%v" width="%v" height="%v" fill="rgb(%d,%d,%d)"/>`+"\n",
 		w.view.min.X, w.view.min.Y, size.X, size.Y, background.R, background.G, background.B)
+}
+
+// darkened keeps a colour's hue, but makes it dark enough for the outlines to show on it.
+func darkened(c Color) Color {
+	const brightest = 64
+	scale := func(v uint8) uint8 { return uint8(int(v) * brightest / int(max(c.R, c.G, c.B, brightest))) }
+	return Color{scale(c.R), scale(c.G), scale(c.B), c.A}
 }
 
 func (w *svgWriter) embedPictures() {

@@ -37,6 +37,7 @@ func exportRayzr(ctx context.Context, p *project, f *exportFlags) (exported, err
 	}
 	result, err := rayzr.Export(ctx, p.dir, f.out, o)
 	return exported{
-		Report: result.Report, Pack: result.Pack, Outputs: []string{f.out}, LeftOut: result.LeftOut, Notes: result.Notes,
+		Report: result.Report, Pack: result.Pack, Outputs: []string{f.out}, LeftOut: result.LeftOut,
+		Notes: result.Notes,
 	}, err
 }

@@ -62,18 +62,19 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 	return cmd
 }
 
-// warnOfGaps explains what a resolved scene may seem to lack.
+// warnOfGaps says why a scene shows a default value, no nodes or a placeholder.
 func (c *console) warnOfGaps(written, scene *rayzr.Scene) {
 	faults := slices.DeleteFunc(written.Findings(), func(f check.Finding) bool { return f.Severity != check.Error })
 	if len(faults) > 0 {
-		c.warn(fmt.Sprintf("%s: %s, so the default is shown; gamepak check lists every such value", faults[0].Place, faults[0].Message))
+		c.warn(fmt.Sprintf("%s: %s, so the default is shown; gamepak check lists every such value",
+			faults[0].Place, faults[0].Message))
 	}
 	if len(scene.Root.Children()) == 0 {
 		c.warn(written.Path + " has no nodes in root.children, which is where a scene keeps them")
 	}
 	for n := range scene.All() {
 		if link := cmp.Or(n.Component, n.NodeType); link != "" {
-			c.warn(fmt.Sprintf("%s: %q is missing or contains itself; gamepak check says more", n.Path(), link))
+			c.warn(fmt.Sprintf("%s: %q is missing or does not load; gamepak check says more", n.Path(), link))
 		}
 	}
 }
@@ -118,7 +119,7 @@ func (c *console) writeSVG(project *rayzr.Project, scene *rayzr.Scene, path stri
 	if path == "-" {
 		return project.WriteSVG(c.out, scene)
 	}
-	if !strings.EqualFold(filepath.Ext(path), ".svg") { // or a slip could replace the scene itself
+	if !strings.EqualFold(filepath.Ext(path), ".svg") { // so that a typo cannot overwrite the scene
 		return usagef("--svg takes a name that ends in .svg, not %q", path)
 	}
 	var drawing bytes.Buffer
@@ -172,13 +173,16 @@ func (c *console) printNodes(parent *rayzr.Node, indent string) {
 		if i == len(children)-1 {
 			branch, below = "└─ ", "   "
 		}
-		c.printf("%s%s%s  %s  %s\n", indent, branch, printable(n.Name), printable(string(n.Type)), strings.Join(nodeDetails(n), ", "))
+		details := strings.Join(nodeDetails(n), ", ")
+		c.printf("%s%s%s  %s  %s\n", indent, branch, printable(n.Name), printable(string(n.Type)), details)
 		c.printNodes(n, indent+below)
 	}
 }
 
 func nodeDetails(n *rayzr.Node) []string {
-	round := func(f float64) string { return strconv.FormatFloat(math.Round(f*100)/100+0, 'f', -1, 64) } // adding 0 turns -0 into 0
+	round := func(f float64) string {
+		return strconv.FormatFloat(math.Round(f*100)/100+0, 'f', -1, 64) // adding 0 turns -0 into 0
+	}
 	at := n.World()
 	details := []string{"at (" + round(at.Position.X) + ", " + round(at.Position.Y) + ")"}
 	note := func(applies bool, text string) {

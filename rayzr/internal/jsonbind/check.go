@@ -22,9 +22,9 @@ type ProblemKind int
 
 // The kinds of problem.
 const (
-	WrongType  ProblemKind = iota // it gives way to the default
+	WrongType  ProblemKind = iota // the default is used instead
 	Adjusted                      // it loads as another value
-	Misspelled                    // its key is all but a known one, and is ignored
+	Misspelled                    // its key is close to a known one, and is ignored
 	Unknown                       // its key is ignored
 )
 
@@ -51,7 +51,8 @@ func (g *group) check(v jsondoc.Value, report func(Problem)) {
 		case inner.field.spellings[inner.rank].wins && member.Raw() == `""`:
 		case member.Kind().String() != inner.field.Tag.Get("also"):
 			if f := inner.field; seen[f.ordinal] {
-				report(Problem{key, Adjusted, fmt.Sprintf("%q sets what an earlier key has set; only one of them counts", key.Text())})
+				message := fmt.Sprintf("%q sets what an earlier key has set; only one of them counts", key.Text())
+				report(Problem{key, Adjusted, message})
 			}
 			seen[inner.field.ordinal] = true
 			inner.field.codec.check(member, report)

@@ -9,8 +9,8 @@
 //	                after commas; the first that is present wins.
 //	key:"a/*"       a map[string]any that takes the other keys of a. With it,
 //	                known:"x,y" lists those that are no mistake, and open:"" says that any may be meant.
-//	old:"c/d"       older spellings, which the key ones beat
-//	wins:"e"        an older spelling that beats the key ones unless it is ""
+//	old:"c/d"       older spellings, used only if none of those under key is present
+//	wins:"e"        an older spelling that takes priority over those under key, unless it is ""
 //	default:"JSON"  the value of an absent key; a tag named for a variant overrides it
 //	for:"A,B"       only those variants have the field
 //	listed:""       only the variants that list the field's key have it; see [Of]
@@ -21,7 +21,7 @@
 //	also:"boolean"  that kind of value is ignored rather than wrong
 //	ref:"name"      a jsondoc.Value holds an object that the schema defines under that name
 //
-// A struct field without a key tag, embedded or behind a pointer, lends its
+// A struct field without a key tag, embedded or behind a pointer, adds its
 // fields to the outer struct. A struct without any tags, such as a vector, is an
 // array of its fields.
 package jsonbind
@@ -60,7 +60,7 @@ type field struct {
 	variants  string
 	ordinal   int
 	codec     codec
-	spellings []spelling    // the strongest first
+	spellings []spelling    // in order of priority
 	preferred []string      // the path to write when the key is absent
 	initial   reflect.Value // the default, if it has one
 	fallback  jsondoc.Value // the default as the tag gives it

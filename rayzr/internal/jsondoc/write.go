@@ -135,7 +135,8 @@ func (w *writer) moved(d *Draft, from, to string) {
 	start := len(w.buf)
 	w.draft(d, from, false)
 	// Space after a backslash and a line end may be part of a string.
-	if text := w.buf[start:]; from != to && !bytes.Contains(text, []byte("\\\n")) && !bytes.Contains(text, []byte("\\\r")) {
+	text := w.buf[start:]
+	if from != to && !bytes.Contains(text, []byte("\\\n")) && !bytes.Contains(text, []byte("\\\r")) {
 		w.buf = append(w.buf[:start], bytes.ReplaceAll(text, []byte("\n"+from), []byte("\n"+to))...)
 	}
 }
