@@ -9,7 +9,7 @@ has() { command -v "$1" >/dev/null; }
 
 missing=()
 has "${CHROMIUM:-chromium}" || missing+=(chromium)
-for need in gcc gltfpack minisign nginx:nginx-light npm osslsigncode python3 strip:binutils zstd; do
+for need in gcc gltfpack lua5.4 minisign nginx:nginx-light npm osslsigncode python3 strip:binutils zstd; do
 	has "${need%:*}" || missing+=("${need#*:}")
 done
 if ((${#missing[@]})); then

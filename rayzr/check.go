@@ -12,7 +12,6 @@ import (
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/internal/refs"
 	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
-	"github.com/gamepak/gamepak/rayzr/internal/require"
 )
 
 // Options choose the files of a build. The zero value is the whole project.
@@ -134,7 +133,7 @@ func (c *checker) walk(ctx context.Context, roots []refs.Root, scan scanFunc) (*
 
 func lookUp(from string, r refs.Ref) []string {
 	if r.Key == "require" || r.Key == "pcall" {
-		return append(r.Candidates(from), require.Files(r.Text)...)
+		return append(r.Candidates(from), ModuleFiles(r.Text)...)
 	}
 	return r.Candidates(from)
 }

@@ -11,7 +11,7 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"github.com/gamepak/gamepak/rayzr/internal/require"
+	"github.com/gamepak/gamepak/rayzr"
 )
 
 // harmless lists the members of the standard libraries that reach nothing outside the state.
@@ -99,7 +99,7 @@ func (b *Binding) chunk(state *glua.LState, name string) (*glua.LFunction, error
 }
 
 func (b *Binding) searchModule(state *glua.LState) int {
-	files := require.Files(state.CheckString(1))
+	files := rayzr.ModuleFiles(state.CheckString(1))
 	for _, file := range files {
 		chunk, err := b.chunk(state, file)
 		if err != nil {
