@@ -39,6 +39,7 @@ const (
 	PatchTorn        PatchProblem = "its header is damaged"
 	PatchStale       PatchProblem = "it belongs to another base"
 	PatchUncommitted PatchProblem = "it has no complete commit"
+	PatchForbidden   PatchProblem = "the host refuses it under the base's signed URL"
 )
 
 // A mountedPair is one pair of an Archive. The nth has the parts that
@@ -142,6 +143,9 @@ func (o Opener) applyPatch(a *Archive, path string, d depth) error {
 	o.NoMmap = true // a writer may truncate it
 	p, err := o.openPart(path)
 	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if errors.Is(err, pairfile.ErrPatchForbidden) {
+		a.patch = &Patch{Path: path, Ignored: PatchForbidden}
 		return nil
 	} else if err != nil {
 		return err

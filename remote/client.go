@@ -14,13 +14,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
-	"net/url"
 	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/gamepak/gamepak/internal/redact"
 )
+
+// inBrowser means that requests go through fetch, which caches and decompresses on its own.
+const inBrowser = runtime.GOOS == "js"
 
 var (
 	// ErrNoRanges means that the host sent a whole file when asked for a part.
@@ -37,9 +42,11 @@ var (
 type Client struct {
 	// HTTP sends the requests. The default is [http.DefaultClient].
 	HTTP *http.Client
-	// Timeout is how long a host may stay silent. The default is 30 seconds.
+	// Timeout is how long a host may stay silent, or take to send 1 KiB. Its
+	// connection is then closed. The default is 30 seconds.
 	Timeout time.Duration
-	// Attempts is how many requests in a row may bring no new byte. The default is 6.
+	// Attempts is how many requests in a row may bring nothing. The default is 6,
+	// or 10 while the host answers that it is busy, which outlasts a minute of that.
 	Attempts int
 	// Pause is about the wait before the first retry; it doubles with each
 	// further one. The default is half a second. Retry-After may lengthen it.
@@ -67,13 +74,9 @@ func IsURL(name string) bool {
 // Get returns the current contents of a file of at most limit bytes. It asks
 // caches to revalidate, and starts over if the body breaks off.
 func (c *Client) Get(ctx context.Context, url string, limit int64) ([]byte, error) {
-	header := http.Header{}
-	if runtime.GOOS != "js" { // in a browser the header would need a CORS preflight
-		header.Set("Cache-Control", "no-cache")
-	}
 	var data []byte
 	err := c.retry(ctx, url, func() error {
-		resp, err := c.send(ctx, url, header)
+		resp, err := c.sendUncached(ctx, url)
 		if err != nil {
 			return err
 		}
@@ -85,6 +88,27 @@ func (c *Client) Get(ctx context.Context, url string, limit int64) ([]byte, erro
 		return err
 	})
 	return data, err
+}
+
+// sendUncached requests a whole file, in a way that no cache may answer on its own.
+func (c *Client) sendUncached(ctx context.Context, url string) (*response, error) {
+	if !inBrowser {
+		return c.send(ctx, url, http.Header{"Cache-Control": {"no-cache"}})
+	}
+	resp, err := c.send(ctx, url, http.Header{})
+	switch {
+	case err == nil && resp.cacheable:
+		resp.Close()
+	case !errors.Is(err, fs.ErrNotExist): // a 404 can be cached too
+		return resp, err
+	}
+	refresh, cancel := context.WithTimeout(ctx, c.timeout())
+	defer cancel()
+	c.requests.Add(1)
+	if err := refreshCache(refresh, url); err != nil {
+		return nil, err
+	}
+	return c.send(ctx, url, http.Header{})
 }
 
 var errTooLong = fmt.Errorf("%w: the body is longer than it may be", ErrResponse)
@@ -104,11 +128,4 @@ func (c *Client) timeout() time.Duration { return cmp.Or(c.Timeout, 30*time.Seco
 
 // Redact returns a URL without its credentials and query, either of which may
 // be a secret, for use in messages.
-func Redact(rawURL string) string {
-	u, err := url.Parse(rawURL)
-	if err != nil {
-		return "the URL"
-	}
-	u.User, u.RawQuery = nil, ""
-	return u.String()
-}
+func Redact(rawURL string) string { return redact.URL(rawURL) }

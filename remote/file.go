@@ -40,11 +40,15 @@ type span struct {
 
 func (s span) end() int64 { return s.offset + int64(len(s.data)) }
 
-// Open learns a file's size with one request. ctx governs every later read too.
+// Open learns a file's size, usually with one request. ctx governs every later read too.
 // From a host that ignores Range it takes the file whole, up to 256 MiB.
 func (c *Client) Open(ctx context.Context, url string) (*File, error) {
 	f := &File{ctx: ctx, client: c, whole: Range{URL: url}}
-	if err := c.retry(ctx, url, f.fetchHead); err != nil {
+	err := c.retry(ctx, url, f.fetchHead)
+	if err == nil && f.Size() < 0 {
+		err = c.retry(ctx, url, f.fetchSize)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -58,18 +62,39 @@ func (f *File) fetchHead() error {
 		return err
 	}
 	defer resp.Close()
-	var head []byte
-	if resp.partial {
-		if resp.start != 0 {
-			return fmt.Errorf("%w: another range than the one asked for", ErrResponse)
-		}
-		head, err = resp.readAll(min(resp.length, minFetch))
-	} else if head, err = resp.readAll(maxWhole); errors.Is(err, errTooLong) {
-		return permanent{fmt.Errorf("%w, and the file is over %d MiB; download it first", ErrNoRanges, maxWhole>>20)}
-	} else {
-		resp.total = int64(len(head))
+	f.whole.version = resp.version
+	if !resp.partial {
+		return f.keepWhole(resp, ErrNoRanges)
 	}
-	f.whole.FileSize, f.whole.version, f.spans = resp.total, resp.version, []span{{0, head}}
+	if resp.start != 0 {
+		return fmt.Errorf("%w: another range than the one asked for", ErrResponse)
+	}
+	head, err := resp.readAll(min(resp.length, minFetch))
+	f.whole.FileSize, f.spans = resp.total, []span{{0, head}}
+	return err
+}
+
+// fetchSize is for a host whose ranges do not state the file's size. It asks for
+// the whole file, and reads it only if that answer has no length either.
+func (f *File) fetchSize() error {
+	resp, err := f.client.send(f.ctx, f.whole.URL, http.Header{})
+	if err != nil {
+		return err
+	}
+	defer resp.Close()
+	if f.whole.FileSize = resp.total; resp.total < 0 {
+		return f.keepWhole(resp, errors.New("the host does not state sizes"))
+	}
+	return nil
+}
+
+// keepWhole reads all of the file into memory. reason is why that is needed.
+func (f *File) keepWhole(resp *response, reason error) error {
+	data, err := resp.readAll(maxWhole)
+	if errors.Is(err, errTooLong) {
+		return permanent{fmt.Errorf("%w, and the file is over %d MiB; download it first", reason, maxWhole>>20)}
+	}
+	f.whole.FileSize, f.spans = int64(len(data)), []span{{0, data}}
 	return err
 }
 

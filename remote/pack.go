@@ -9,11 +9,13 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/pairfile"
 )
 
 // OpenPack opens the pack at a URL with a default [Client].
@@ -23,17 +25,48 @@ func OpenPack(ctx context.Context, url string) (*gamepak.Archive, error) {
 
 // OpenPack is [gamepak.Open] for a URL. It fetches the index, and then only the
 // files that are read; ctx governs those reads too. X.fores comes with the
-// X.patch.fores beside it, if the host has one.
+// X.patch.fores beside it, if the host has one. A URL that is signed for the base
+// alone cannot tell; the pack's [gamepak.Patch] then says [gamepak.PatchForbidden].
+// URL!/member is a stored member of a ZIP file.
 //
 // The format's checksums catch accidents, but nothing here is signed: use https,
 // or package update.
 func (c *Client) OpenPack(ctx context.Context, rawURL string, limits gamepak.Limits) (*gamepak.Archive, error) {
-	u, err := url.Parse(rawURL)
+	h, err := c.newHost(ctx, rawURL)
 	if err != nil {
-		return nil, fmt.Errorf("%s is malformed", Redact(rawURL))
+		return nil, err
 	}
-	h := &host{ctx: ctx, client: c, url: u, pack: path.Base(u.Path), opened: map[string]opened{}}
-	return gamepak.Opener{Disk: h, Limits: limits}.Open(h.pack)
+	name := h.pack
+	if zipURL, member, ok := cutMember(rawURL); ok {
+		zip, err := c.newHost(ctx, zipURL)
+		if err != nil {
+			return nil, err
+		}
+		if _, err = zip.open(zip.pack); err == nil {
+			h, name = zip, zip.pack+"!/"+member
+		} else if !isRefusal(err) {
+			return nil, err
+		} else if _, plainErr := h.open(name); plainErr != nil { // nor is it a folder whose name ends in "!"
+			return nil, err
+		}
+	}
+	return gamepak.Opener{Disk: h, Limits: limits}.Open(name)
+}
+
+// cutMember splits URL!/member. The URL's query may stand before or after the member.
+func cutMember(rawURL string) (zipURL, member string, ok bool) {
+	zipURL, member, ok = strings.Cut(rawURL, "!/")
+	if i := strings.IndexAny(member, "?#"); i >= 0 {
+		zipURL, member = zipURL+member[i:], member[:i]
+	}
+	if unescaped, err := url.PathUnescape(member); err == nil {
+		member = unescaped
+	}
+	return zipURL, member, ok
+}
+
+func isRefusal(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 }
 
 // A host is the folder of a pack's URL as a read-only disk, so that whatever a
@@ -46,6 +79,14 @@ type host struct {
 
 	mu     sync.Mutex
 	opened map[string]opened
+}
+
+func (c *Client) newHost(ctx context.Context, rawURL string) (*host, error) {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", Redact(rawURL), errMalformed)
+	}
+	return &host{ctx: ctx, client: c, url: u, pack: path.Base(u.Path), opened: map[string]opened{}}, nil
 }
 
 type opened struct {
@@ -65,14 +106,22 @@ func (h *host) open(name string) (*hostFile, error) {
 }
 
 func (h *host) request(name string) (*hostFile, error) {
+	if strings.HasPrefix(name, h.pack+"!") { // a place inside the ZIP file, which the host cannot have
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
 	u := *h.url
 	if name != h.pack {
 		u.Path, u.RawPath = path.Join(path.Dir(u.Path), filepath.ToSlash(name)), ""
 	}
 	f, err := h.client.Open(h.ctx, u.String())
 	if name != h.pack && errors.Is(err, fs.ErrPermission) {
-		// That is how a bucket which may not be listed says that it lacks a file.
-		err = &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+		// That is how a bucket which may not be listed says that it lacks a file. But a
+		// signature in the query is refused for every other file, whether it exists or not.
+		cause := fs.ErrNotExist
+		if u.RawQuery != "" && name == pairfile.PatchOf(h.pack) {
+			cause = pairfile.ErrPatchForbidden
+		}
+		err = &fs.PathError{Op: "open", Path: name, Err: cause}
 	}
 	if err != nil {
 		return nil, err

@@ -7,25 +7,41 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
+// minProgress is how many bytes a host must send within the timeout, or count as silent.
+const minProgress = 1 << 10
+
+// errSilent cancels a request to a host that sends too little.
+var errSilent = fmt.Errorf("the host was silent, or nearly so: %w", os.ErrDeadlineExceeded)
+
 // A response is a body that counts its bytes and gives up on a silent host.
 type response struct {
-	client   *Client
-	body     io.ReadCloser
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
+	client *Client
+	body   io.ReadCloser
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	conn   atomic.Pointer[net.Conn]
+
 	watchdog *time.Timer
+	waited   time.Duration // in Read, since the last multiple of minProgress
+	received int64
 
 	partial       bool
 	start, length int64  // of the body within the file; length is -1 if not stated
 	total         int64  // the file's size, or -1
 	version       string // changes when the file does, if the host tells
+	cacheable     bool   // a cache may have answered without asking the host
 }
 
 // send makes one request. Any answer but 200 and a well-formed 206 is an error.
@@ -35,9 +51,7 @@ func (c *Client) send(ctx context.Context, rawURL string, header http.Header) (*
 	}
 	r := &response{client: c, body: http.NoBody}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.watchdog = time.AfterFunc(c.timeout(), func() {
-		r.cancel(fmt.Errorf("the host was silent for %v: %w", c.timeout(), os.ErrDeadlineExceeded))
-	})
+	r.watchdog = time.AfterFunc(c.timeout(), func() { r.cancel(errSilent) })
 	defer r.watchdog.Stop()
 	if err := r.request(rawURL, header); err != nil {
 		r.Close()
@@ -46,10 +60,14 @@ func (c *Client) send(ctx context.Context, rawURL string, header http.Header) (*
 	return r, nil
 }
 
+// errMalformed replaces the errors of package url, which may quote a password.
+var errMalformed = errors.New("the URL is malformed")
+
 func (r *response) request(rawURL string, header http.Header) error {
-	req, err := http.NewRequestWithContext(r.ctx, http.MethodGet, rawURL, nil)
+	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { r.conn.Store(&info.Conn) }}
+	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(r.ctx, trace), http.MethodGet, rawURL, nil)
 	if err != nil {
-		return permanent{r.explain(err)}
+		return permanent{errMalformed}
 	}
 	req.Header = header.Clone()
 	req.Header.Set("Accept-Encoding", "identity")
@@ -63,8 +81,15 @@ func (r *response) request(rawURL string, header http.Header) error {
 	if resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusPartialContent {
 		return newStatusError(resp)
 	}
-	if encoding := resp.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
-		return permanent{fmt.Errorf("%w: Content-Encoding %q; have the host serve these files as they are", ErrResponse, encoding)}
+	caching := resp.Header.Get("Cache-Control")
+	r.cacheable = !strings.Contains(caching, "no-cache") && !strings.Contains(caching, "no-store")
+	if inBrowser {
+		// The body is decoded already, but Content-Length counts the encoded bytes,
+		// and across origins Content-Encoding is hidden.
+		r.length, r.total = -1, -1
+	} else if coding := resp.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
+		return permanent{fmt.Errorf("%w: Content-Encoding %q; have the host serve these files as they are",
+			ErrResponse, coding)}
 	}
 	if r.partial = resp.StatusCode == http.StatusPartialContent; r.partial {
 		return r.parseRange(resp.Header.Get("Content-Range"))
@@ -72,11 +97,19 @@ func (r *response) request(rawURL string, header http.Header) error {
 	return nil
 }
 
+// parseRange reads "bytes FIRST-LAST/TOTAL", where TOTAL may be "*" for unknown.
 func (r *response) parseRange(contentRange string) error {
 	var last int64
-	_, err := fmt.Sscanf(contentRange, "bytes %d-%d/%d", &r.start, &last, &r.total)
-	if err != nil || r.start < 0 || last < r.start || last >= r.total || r.length >= 0 && r.length != last-r.start+1 {
-		return fmt.Errorf("%w: Content-Range %q (for a page on another origin, expose that header by CORS)", ErrResponse, contentRange)
+	var total string
+	_, err := fmt.Sscanf(contentRange, "bytes %d-%d/%s", &r.start, &last, &total)
+	end := int64(math.MaxInt64)
+	if r.total = -1; err == nil && total != "*" {
+		end, err = strconv.ParseInt(total, 10, 64)
+		r.total = end
+	}
+	if err != nil || r.start < 0 || last < r.start || last >= end || r.length >= 0 && r.length != last-r.start+1 {
+		return fmt.Errorf("%w: Content-Range %q (for a page on another origin, expose that header by CORS)",
+			ErrResponse, contentRange)
 	}
 	r.length = last - r.start + 1
 	return nil
@@ -97,9 +130,15 @@ func (r *response) explain(err error) error {
 }
 
 func (r *response) Read(p []byte) (int, error) {
-	r.watchdog.Reset(r.client.timeout())
+	began := time.Now()
+	r.watchdog.Reset(r.client.timeout() - r.waited)
 	n, err := r.body.Read(p)
 	r.watchdog.Stop()
+	r.waited += time.Since(began)
+	if r.received%minProgress+int64(n) >= minProgress {
+		r.waited = 0
+	}
+	r.received += int64(n)
 	r.client.bytes.Add(int64(n))
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = r.explain(err)
@@ -110,4 +149,7 @@ func (r *response) Read(p []byte) (int, error) {
 func (r *response) Close() {
 	_ = r.body.Close() // only read
 	r.cancel(nil)
+	if conn := r.conn.Load(); conn != nil && errors.Is(context.Cause(r.ctx), errSilent) {
+		_ = (*conn).Close() // or HTTP/2 would send every retry over the same dead connection
+	}
 }

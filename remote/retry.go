@@ -13,7 +13,10 @@ import (
 )
 
 const (
-	maxPause = 30 * time.Second
+	defaultAttempts = 6
+	// busyAttempts applies to a host that answers, but with 5xx or the like. Its pauses add up to 1 to 3 minutes.
+	busyAttempts = 10
+	maxPause     = 30 * time.Second
 	// maxRetryAfter is the longest that a host may keep a player waiting.
 	maxRetryAfter = 2 * time.Minute
 )
@@ -64,30 +67,42 @@ func newStatusError(resp *http.Response) error {
 
 // retry calls attempt until it succeeds or there is no point in going on.
 func (c *Client) retry(ctx context.Context, url string, attempt func() error) error {
-	pause := cmp.Or(c.Pause, 500*time.Millisecond)
-	for n := 1; ; n, pause = n+1, min(2*pause, maxPause) {
+	for failures := 1; ; failures++ {
 		err := attempt()
 		if err == nil {
 			return nil
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if err := c.backOff(ctx, url, failures, err); err != nil {
+			return err
 		}
-		if _, ok := errors.AsType[permanent](err); ok {
-			return fmt.Errorf("%s: %w", Redact(url), err)
-		}
-		if n >= cmp.Or(c.Attempts, 6) {
-			return fmt.Errorf("%s: %w (tried %d times)", Redact(url), err, n)
-		}
-		// Jitter keeps players who failed together from returning together.
-		wait := pause/2 + rand.N(pause)
-		if status, ok := errors.AsType[*statusError](err); ok {
-			wait = max(wait, status.retryAfter)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
-		}
+	}
+}
+
+// backOff waits before the next request, after err ended a number of failures in
+// a row. If there should be no next request, it returns the error to report.
+func (c *Client) backOff(ctx context.Context, url string, failures int, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if _, ok := errors.AsType[permanent](err); ok {
+		return fmt.Errorf("%s: %w", Redact(url), err)
+	}
+	pause := cmp.Or(c.Pause, 500*time.Millisecond)
+	for range failures - 1 {
+		pause = min(2*pause, maxPause)
+	}
+	// Jitter keeps players who failed together from returning together.
+	wait, attempts := pause/2+rand.N(pause), defaultAttempts
+	if status, ok := errors.AsType[*statusError](err); ok {
+		wait, attempts = max(wait, status.retryAfter), busyAttempts
+	}
+	if failures >= cmp.Or(c.Attempts, attempts) {
+		return fmt.Errorf("%s: %w (tried %d times)", Redact(url), err, failures)
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(wait):
+		return nil
 	}
 }

@@ -32,6 +32,9 @@ type stream struct {
 	left   Range
 	resp   *response
 	owed   int64 // what resp has yet to give; a host may answer with less than was asked
+
+	resumedAt int64 // the offset at which resp began
+	failures  int   // requests in a row that brought nothing
 }
 
 func (s *stream) Read(p []byte) (n int, err error) {
@@ -41,22 +44,37 @@ func (s *stream) Read(p []byte) (n int, err error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
-	err = s.client.retry(s.ctx, s.left.URL, func() (err error) {
+	for n == 0 {
 		if s.resp == nil {
 			err = s.connect()
 		}
 		if err == nil {
 			n, err = s.receive(p)
+			if s.advanced(err) {
+				s.failures = 0
+			}
 		}
 		if err != nil || s.owed == 0 {
 			_ = s.Close()
 		}
-		if n > 0 {
-			return nil // the next Read starts afresh, with all its attempts
+		if err != nil {
+			s.failures++
+			if err = s.client.backOff(s.ctx, s.left.URL, s.failures, err); err != nil {
+				return n, err
+			}
 		}
-		return err
-	})
-	return n, err
+	}
+	return n, nil
+}
+
+// advanced reports whether the response has just ended, with err or complete, and
+// brought enough to start counting failures anew. A few dripped bytes are not enough.
+func (s *stream) advanced(err error) bool {
+	if err == nil {
+		return s.owed == 0
+	}
+	gained := s.left.Offset - s.resumedAt
+	return gained >= minProgress || gained > 0 && !errors.Is(err, errSilent)
 }
 
 func rangeHeader(offset, length int64) http.Header {
@@ -65,6 +83,7 @@ func rangeHeader(offset, length int64) http.Header {
 
 func (s *stream) connect() (err error) {
 	want, header := s.left, http.Header{}
+	s.resumedAt = want.Offset
 	whole := want.Length == want.FileSize
 	if !whole {
 		header = rangeHeader(want.Offset, want.Length)

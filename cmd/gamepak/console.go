@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/redact"
 )
 
 // A console is where commands print, and the flags that they all share.
@@ -26,6 +27,7 @@ type console struct {
 	messages io.Writer
 	bar      *bar
 	began    time.Time
+	secrets  *strings.Replacer // nil unless the command line holds one
 
 	json, quiet bool
 	opener      gamepak.Opener
@@ -35,6 +37,32 @@ func newConsole(stdout, stderr *os.File) *console {
 	return &console{out: bufio.NewWriterSize(stdout, 64<<10), messages: stderr, bar: newBar(stderr), began: time.Now()}
 }
 
+// hideSecrets keeps the passwords, tokens and keys in a command line out of all that is printed.
+func (c *console) hideSecrets(args []string) {
+	if c.secrets = redact.Replacer(args); c.secrets != nil {
+		c.messages = redactingWriter{c.messages, c.secrets}
+	}
+}
+
+// text is where results are printed. Only the contents of files go to c.out directly.
+func (c *console) text() io.Writer {
+	if c.secrets == nil {
+		return c.out
+	}
+	return redactingWriter{c.out, c.secrets}
+}
+
+// A redactingWriter removes secrets. A secret must not be split across writes.
+type redactingWriter struct {
+	out     io.Writer
+	secrets *strings.Replacer
+}
+
+func (w redactingWriter) Write(text []byte) (int, error) {
+	_, err := io.WriteString(w.out, w.secrets.Replace(string(text)))
+	return len(text), err
+}
+
 // flush puts out all results so far, and reports whether any was lost.
 func (c *console) flush() error {
 	c.bar.clear()
@@ -42,11 +70,11 @@ func (c *console) flush() error {
 }
 
 // printf prints part of a result. Names must have gone through printable.
-func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.out, format, args...) }
+func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.text(), format, args...) }
 
 // printJSON prints a whole result.
 func (c *console) printJSON(result any) error {
-	encoder := json.NewEncoder(inertJSON{c.out})
+	encoder := json.NewEncoder(inertJSON{c.text()})
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)
 }
@@ -60,7 +88,7 @@ func printJSONList[T any](c *console, items iter.Seq[T]) error {
 		if err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintf(inertJSON{c.out}, "%s%s", separator, text); err != nil {
+		if _, err := fmt.Fprintf(inertJSON{c.text()}, "%s%s", separator, text); err != nil {
 			return err
 		}
 		separator, end = ",\n  ", "\n]\n"
@@ -70,7 +98,7 @@ func printJSONList[T any](c *console, items iter.Seq[T]) error {
 }
 
 // inertJSON escapes the hazards that package json leaves as they are. Each write must be whole runes.
-type inertJSON struct{ out *bufio.Writer }
+type inertJSON struct{ out io.Writer }
 
 func (w inertJSON) Write(text []byte) (int, error) {
 	for rest := text; ; {
@@ -114,7 +142,9 @@ func (c *console) warn(warnings ...string) {
 
 func (c *console) fail(err error) {
 	c.say("gamepak: %v", err)
-	if hint := hintFor(err); hint != "" {
+	if redact.HasKey(err.Error()) {
+		c.say("hint: the command line holds a secret key itself, where a name belongs")
+	} else if hint := hintFor(err); hint != "" {
 		c.say("hint: %s", hint)
 	}
 }

@@ -112,9 +112,10 @@ func buildVersion() string {
 
 // run runs one command line and returns the exit code.
 func run(ctx context.Context, c *console, args []string) int {
+	c.hideSecrets(args)
 	root := newRootCommand(c)
 	root.SetArgs(args)
-	root.SetOut(c.out)
+	root.SetOut(c.text())
 	root.SetErr(c.messages)
 	// Whatever fails before a command starts is a mistake in the command line.
 	started := false

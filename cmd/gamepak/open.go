@@ -13,10 +13,18 @@ import (
 
 // openPack opens whatever PACK stands for on the command line.
 func (c *console) openPack(ctx context.Context, name string) (*gamepak.Archive, error) {
-	if remote.IsURL(name) {
-		return new(remote.Client).OpenPack(ctx, name, c.opener.Limits)
+	if !remote.IsURL(name) {
+		return c.opener.Open(name)
 	}
-	return c.opener.Open(name)
+	pack, err := new(remote.Client).OpenPack(ctx, name, c.opener.Limits)
+	if err != nil {
+		return nil, err
+	}
+	if p := pack.Info().Patch; p != nil && p.Ignored == gamepak.PatchForbidden {
+		c.say("warning: if there is a %s, it is not applied: %s; download both files to read them as a pair",
+			p.Path, p.Ignored)
+	}
+	return pack, nil
 }
 
 // withPack is the RunE of a command whose first argument is a pack.

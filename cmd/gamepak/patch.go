@@ -115,7 +115,7 @@ func (c *console) finishPatch(pair gamepak.Pair, s patch.Summary, target tree) e
 // warnOfPatch says what part of a patch file is not applied, if any.
 func (c *console) warnOfPatch(p *gamepak.Patch) {
 	switch {
-	case p == nil:
+	case p == nil, p.Ignored == gamepak.PatchForbidden: // openPack reports that one
 	case p.Ignored != "":
 		c.warn(fmt.Sprintf("%s is ignored: %s", p.Path, p.Ignored))
 	case p.Size > p.CommittedSize:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/redact"
 	"github.com/gamepak/gamepak/report"
 )
 
@@ -57,8 +58,7 @@ largest files and duplicates. With --against it also shows what grew and shrank.
 
 // shortName keeps a private folder or a URL's token out of a page that will be passed around.
 func shortName(pack string) string {
-	pack, _, _ = strings.Cut(pack, "?")
-	return filepath.Base(pack)
+	return filepath.Base(redact.URL(pack))
 }
 
 func writeReport(path string, r *report.Report) error {

@@ -26,6 +26,9 @@ const (
 	BackupSuffix = ".fobackup"
 )
 
+// ErrPatchForbidden is how a remote folder says that it cannot tell whether a base has a patch.
+var ErrPatchForbidden = errors.New("the host will not say whether there is a patch")
+
 // IsBase reports whether path is named like a base. Only such a file has a patch
 // and a backup, whatever its bytes are.
 func IsBase(path string) bool {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -107,6 +108,25 @@ func WrongRange(w http.ResponseWriter, r *http.Request, sound http.Handler) {
 	r = r.Clone(r.Context())
 	r.Header.Set("Range", "bytes=1-20")
 	sound.ServeHTTP(w, r)
+}
+
+// HideTotal sends ranges with "*" for the file's size.
+func HideTotal(w http.ResponseWriter, r *http.Request, sound http.Handler) {
+	rewrite(w, r, sound, func(body []byte) []byte {
+		if part, _, ok := strings.Cut(w.Header().Get("Content-Range"), "/"); ok {
+			w.Header().Set("Content-Range", part+"/*")
+		}
+		return body
+	})
+}
+
+// HideSizes is [HideTotal] with no Content-Length either.
+func HideSizes(w http.ResponseWriter, r *http.Request, sound http.Handler) {
+	rewrite(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { HideTotal(w, r, sound) }),
+		func(body []byte) []byte {
+			w.Header().Del("Content-Length")
+			return body
+		})
 }
 
 // Status answers with a code alone.
