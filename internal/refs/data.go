@@ -3,9 +3,9 @@ package refs
 import (
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/gamepak/gamepak/internal/refs/json5"
 	"github.com/gamepak/gamepak/internal/refs/lex"
 )
 
@@ -176,13 +176,13 @@ func (p jsonPath) inExtras() bool {
 }
 
 func (p jsonPath) String() string {
-	var b strings.Builder
+	path := make([]byte, 0, 64)
 	for _, step := range p {
 		if step.array {
-			b.WriteString("[" + strconv.Itoa(step.index) + "]")
+			path = json5.AppendIndex(path, step.index)
 		} else if step.key != "" {
-			b.WriteString("." + step.key)
+			path = json5.AppendKey(path, step.key)
 		}
 	}
-	return strings.TrimPrefix(b.String(), ".")
+	return string(path)
 }

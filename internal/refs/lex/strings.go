@@ -3,8 +3,8 @@ package lex
 import (
 	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"github.com/gamepak/gamepak/internal/refs/json5"
 )
 
 // maxFence bounds the #s around a raw string and the =s in a long bracket.
@@ -100,7 +100,7 @@ func fence(s string, fill, last byte) int {
 }
 
 // Value returns the text that a String token of this lexer stands for.
-// A backslash that starts no escape stays, as in a Windows path typed carelessly.
+// Outside JSON, a backslash that starts no escape stays, as in a Windows path typed carelessly.
 func (l *Lexer) Value(t Token) string {
 	s := t.Text
 	switch s[0] {
@@ -115,6 +115,9 @@ func (l *Lexer) Value(t Token) string {
 		return s[open : len(s)-open]
 	case '`':
 		return s[1 : len(s)-1]
+	}
+	if l.dialect == JSON {
+		return json5.Unescape(s[1 : len(s)-1])
 	}
 	return l.unescape(s[1 : len(s)-1])
 }
@@ -163,7 +166,7 @@ func (l *Lexer) escape(s string) (text string, n int) {
 	return `\`, 0
 }
 
-// unicodeEscape decodes u{e9}, u00e9 or a surrogate pair at the start of s.
+// unicodeEscape decodes u{e9} or u00e9 at the start of s.
 func unicodeEscape(s string) (r rune, n int) {
 	if strings.HasPrefix(s, "u{") {
 		end := strings.IndexByte(s[:min(len(s), len("u{00000000}"))], '}')
@@ -175,11 +178,6 @@ func unicodeEscape(s string) (r rune, n int) {
 	r, ok := hexAt(s, 1, 4)
 	if !ok {
 		return 0, 0
-	}
-	if low, ok := hexAt(s, 7, 4); ok && s[5:7] == `\u` {
-		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-			return pair, 11
-		}
 	}
 	return r, 5
 }

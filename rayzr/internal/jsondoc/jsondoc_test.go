@@ -32,7 +32,7 @@ func write(t *testing.T, d *Draft) string {
 	return string(out)
 }
 
-var json5 = map[string]string{
+var json5Text = map[string]string{
 	"\ufeff{a: 1, $b_2: 'it\\'s',}":    `{"a":1,"$b_2":"it's"}`,
 	"[+1, .5, 5., 0xFF, -0x10, 1e2,]":  `[1,0.5,5,255,-16,100]`,
 	"[NaN, -Infinity, 1e999]":          `[null,null,null]`,
@@ -44,7 +44,7 @@ var json5 = map[string]string{
 }
 
 func TestJSON5(t *testing.T) {
-	for text, plain := range json5 {
+	for text, plain := range json5Text {
 		var want any
 		if err := json.Unmarshal([]byte(plain), &want); err != nil {
 			t.Fatal(err)
@@ -186,7 +186,7 @@ func shuffle(d *Draft, model any) any {
 }
 
 func FuzzParse(f *testing.F) {
-	for text := range json5 {
+	for text := range json5Text {
 		f.Add([]byte(text))
 	}
 	f.Add([]byte("{ // a\n  a: [ 1 /* b */ , // c\n {} ], /* d\n */ bb: [ // e\n ] // f\n}"))

@@ -2,11 +2,11 @@ package jsondoc
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/gamepak/gamepak/internal/refs/json5"
 )
 
 // skipSpace returns the offset of the first byte from i on that is neither space nor comment.
@@ -50,16 +50,6 @@ func rareSpaceLen(s string) int {
 		return n
 	}
 	return 0
-}
-
-// wordLen measures the identifier that s starts with.
-func wordLen(s string) int {
-	for i, r := range s {
-		if !unicode.IsLetter(r) && r != '_' && r != '$' && (i == 0 || !unicode.IsDigit(r)) {
-			return i
-		}
-	}
-	return len(s)
 }
 
 // numberLen measures the number that s starts with.
@@ -143,7 +133,7 @@ func stringLen(s string) (n int, escaped bool, err error) {
 		case '\n', '\r':
 			return 0, false, errOpenString
 		case '\\':
-			_, size := readEscape(s[i:])
+			size := json5.EscapeLen(s[i:])
 			if size == 0 {
 				return 0, false, errBadEscape
 			}
@@ -151,60 +141,4 @@ func stringLen(s string) (n int, escaped bool, err error) {
 		}
 	}
 	return 0, false, errOpenString
-}
-
-// continuation is what a backslash before a line end stands for: nothing.
-const continuation = -1
-
-// readEscape decodes the escape that s starts with. Its size is 0 if it is broken.
-func readEscape(s string) (r rune, size int) {
-	if strings.HasPrefix(s, "\\\r\n") {
-		return continuation, 3
-	}
-	r, size = utf8.DecodeRuneInString(s[1:])
-	switch r {
-	case 'u':
-		return readHex(s, 4)
-	case 'x':
-		return readHex(s, 2)
-	case '\n', '\r', '\u2028', '\u2029':
-		r = continuation
-	default:
-		if i := strings.IndexRune("bfnrtv0", r); i >= 0 {
-			r = rune("\b\f\n\r\t\v\x00"[i])
-		}
-	}
-	return r, 1 + size
-}
-
-func readHex(s string, digits int) (r rune, size int) {
-	if size = 2 + digits; len(s) >= size {
-		if code, err := strconv.ParseUint(s[2:size], 16, 16); err == nil {
-			return rune(code), size
-		}
-	}
-	return 0, 0
-}
-
-// unescape decodes the inside of a string that stringLen has accepted.
-func unescape(s string) string {
-	var out strings.Builder
-	for {
-		i := strings.IndexByte(s, '\\')
-		if i < 0 {
-			return out.String() + s
-		}
-		out.WriteString(s[:i])
-		r, size := readEscape(s[i:])
-		s = s[i+size:]
-		if utf16.IsSurrogate(r) && strings.HasPrefix(s, `\u`) {
-			low, size := readEscape(s)
-			if pair := utf16.DecodeRune(r, low); pair != unicode.ReplacementChar {
-				r, s = pair, s[size:]
-			}
-		}
-		if r != continuation {
-			out.WriteRune(r)
-		}
-	}
 }

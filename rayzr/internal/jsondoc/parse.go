@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/refs/json5"
 )
 
 // Limits on a text.
@@ -99,7 +100,7 @@ func (p *parser) value(depth int) error {
 		p.take(Number, n, false)
 		return nil
 	}
-	switch word := rest[:wordLen(rest)]; word {
+	switch word := rest[:json5.WordLen(rest)]; word {
 	case "true", "false":
 		p.take(Bool, len(word), false)
 	case "null":
@@ -155,7 +156,7 @@ func (p *parser) key() error {
 		if err := p.quoted(); err != nil {
 			return err
 		}
-	} else if n := wordLen(p.text[p.at:]); n > 0 {
+	} else if n := json5.WordLen(p.text[p.at:]); n > 0 {
 		p.take(String, n, false)
 	} else {
 		return p.unexpected("a key")
@@ -177,7 +178,7 @@ func (p *parser) unexpected(want string) error {
 	case strings.HasPrefix(rest, "“"), strings.HasPrefix(rest, "‘"):
 		return errors.New(`found a typographic quote; use a straight one (")`)
 	}
-	if n := wordLen(rest); n > 0 {
+	if n := json5.WordLen(rest); n > 0 {
 		return fmt.Errorf("expected %s, found %.20q", want, rest[:n])
 	}
 	return fmt.Errorf("expected %s, found %.1q", want, rest)

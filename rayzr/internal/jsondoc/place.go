@@ -2,9 +2,10 @@ package jsondoc
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/gamepak/gamepak/internal/refs/json5"
 )
 
 // places locates tokens. Only messages need it, so it is built on first use.
@@ -49,20 +50,16 @@ func (v Value) Path() string {
 	if v.doc == nil {
 		return ""
 	}
-	p := v.doc.locate()
-	var steps []string
-	for i := v.i; i != 0; i = p.parents[i] {
-		if v.doc.tokens[p.parents[i]].kind == Array {
-			steps = append(steps, "["+strconv.Itoa(int(p.ordinals[i]))+"]")
-			continue
-		}
-		key := Value{v.doc, i - p.ordinals[i]%2}.Text()
-		if key != "" && wordLen(key) == len(key) {
-			steps = append(steps, "."+key)
-		} else {
-			steps = append(steps, "["+strconv.Quote(key)+"]")
-		}
+	return string(v.appendPath(make([]byte, 0, 64), v.doc.locate()))
+}
+
+func (v Value) appendPath(path []byte, p *places) []byte {
+	if v.i == 0 {
+		return path
 	}
-	slices.Reverse(steps)
-	return strings.TrimPrefix(strings.Join(steps, ""), ".")
+	parent, ordinal := Value{v.doc, p.parents[v.i]}, p.ordinals[v.i]
+	if path = parent.appendPath(path, p); parent.Kind() == Array {
+		return json5.AppendIndex(path, int(ordinal))
+	}
+	return json5.AppendKey(path, Value{v.doc, v.i - ordinal%2}.Text())
 }

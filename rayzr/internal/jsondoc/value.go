@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gamepak/gamepak/internal/refs/json5"
 )
 
 // Kind is the type of a JSON value.
@@ -106,7 +108,7 @@ func (v Value) Text() string {
 	}
 	raw = raw[1 : len(raw)-1]
 	if v.token().escaped {
-		return unescape(raw)
+		return json5.Unescape(raw)
 	}
 	return raw
 }
