@@ -42,6 +42,24 @@ const (
 	PatchForbidden   PatchProblem = "the host refuses it under the base's signed URL"
 )
 
+// ErrPatchUnread means that a patch holds bytes which readers pass over. They may
+// be a later commit that is damaged, so the pair may show older files than it should.
+var ErrPatchUnread = errors.New("the pack may show older files than it should")
+
+// CheckPatch fails with [ErrPatchUnread] unless all of the pair's patch applies.
+// A game reads such a pair as it is, but it is not copied or published.
+func (a *Archive) CheckPatch() error {
+	p := a.patch
+	if p == nil || p.Size == p.CommittedSize {
+		return nil
+	}
+	if p.Ignored != "" {
+		return fmt.Errorf("%w: %s is ignored, because %s", ErrPatchUnread, p.Path, p.Ignored)
+	}
+	return fmt.Errorf("%w: %s ends in %d bytes of an unfinished or damaged commit",
+		ErrPatchUnread, p.Path, p.Size-p.CommittedSize)
+}
+
 // A mountedPair is one pair of an Archive. The nth has the parts that
 // [fores.SourceOf] gives for n.
 type mountedPair struct {

@@ -21,14 +21,17 @@ type Compaction struct {
 	NewSize int64  `json:"new_size"`
 	// Unchanged means that there was no commit to fold in.
 	Unchanged bool `json:"unchanged"`
-	// Dropped says why a patch was deleted, and not folded in.
+	// Dropped says why a patch was set aside, and not folded in.
 	Dropped gamepak.PatchProblem `json:"dropped,omitempty"`
 	// DroppedTail counts the bytes of an unfinished or damaged commit that followed the one folded in.
 	DroppedTail int64 `json:"dropped_tail,omitempty"`
+	// SetAside is the path of a copy of the patch, made if either of those applies.
+	SetAside string `json:"set_aside,omitempty"`
 }
 
 // Compact replaces a pair with a base that holds the same files. Payloads are
-// checked and copied, not compressed again.
+// checked and copied, not compressed again. A patch with bytes that could not be
+// read is first copied to a file beside it, whose name ends in ".unread".
 //
 // The new base goes beside the patch: a base in another folder is only read.
 func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, error) {
@@ -51,16 +54,36 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 	if err != nil {
 		return Compaction{}, err
 	}
-	defer current.Close()
+	defer func() { _ = current.Close() }() // only read from
 
 	result := Compaction{Base: pair.Base, Files: info.Files, OldSize: info.PackSize, NewSize: info.PackSize}
 	patch := cmp.Or(info.Patch, &gamepak.Patch{})
-	if result.Unchanged = patch.CommittedSize == 0; !result.Unchanged {
-		result.Base, result.DroppedTail = base, patch.Size-patch.CommittedSize
-		result.NewSize, err = rewrite(ctx, current, base, o)
-	} else if base == filepath.Clean(pair.Base) { // or else the patch may belong to a base beside it
-		result.Dropped, err = patch.Ignored, pairfile.Tidy(held, base)
+	result.Unchanged = patch.CommittedSize == 0
+	if result.Unchanged && base != filepath.Clean(pair.Base) {
+		return result, nil // the patch may belong to a base beside it
 	}
+	if current.CheckPatch() != nil {
+		if result.SetAside, err = setAside(held, pair.Patch); err != nil {
+			return result, err
+		}
+	}
+	if result.Unchanged {
+		result.Dropped = patch.Ignored
+		return result, pairfile.Tidy(held, base)
+	}
+	result.Base, result.DroppedTail = base, patch.Size-patch.CommittedSize
+	if result.DroppedTail > 0 {
+		if err := truncate(held, pair.Patch, patch.CommittedSize); err != nil {
+			return result, err
+		}
+		whole, _, err := open(pair, o)
+		if err != nil {
+			return result, err
+		}
+		_ = current.Close() // only read from
+		current = whole
+	}
+	result.NewSize, err = rewrite(ctx, current, base, o)
 	return result, err
 }
 

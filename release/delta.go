@@ -23,8 +23,16 @@ func (d *draft) complete(ctx context.Context, v *version) (err error) {
 			return err
 		}
 	}
-	if current, _ := d.latest().Pack(v.Name); current == v.Pack {
+	current, _ := d.start.latest().Pack(v.Name)
+	if current == v.Pack {
 		return nil // it got its deltas when it was new
+	}
+	if current.ID == v.ID && v.path == "" {
+		// Two records of one file differ only in their deltas, and the channel's own fit it best.
+		if record, err := d.store.readRecord(ctx, current); err == nil && record.File == v.record.File {
+			v.Pack, v.record = current, record
+			return nil
+		}
 	}
 	if err := d.addDeltas(ctx, v); err != nil {
 		return err
@@ -118,7 +126,7 @@ func (d *draft) buildDelta(ctx context.Context, from *version, next *gamepak.Arc
 // spoolSources decodes entries of a version into one scratch file, and is the
 // last use of a copy of that version.
 func (d *draft) spoolSources(ctx context.Context, from *version, positions []int) (*os.File, error) {
-	if filepath.Dir(from.path) == d.scratch {
+	if filepath.Dir(from.path) == d.scratch.path {
 		defer os.Remove(from.path) //nolint:errcheck // only frees space early
 	}
 	old, err := d.open(from.path)

@@ -28,21 +28,21 @@ const transfers = 8
 // objects are the files that a draft may upload.
 type objects struct {
 	store   *Store
-	scratch string
+	scratch *scratchDir
 
 	mu      sync.Mutex
 	files   int
 	pending map[manifest.Ref]string
 }
 
-func (o *objects) close() { _ = os.RemoveAll(o.scratch) } // the system clears what is left
+func (o *objects) close() { o.scratch.remove() }
 
 // tempPath returns a new name in the scratch folder.
 func (o *objects) tempPath() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.files++
-	return filepath.Join(o.scratch, strconv.Itoa(o.files))
+	return filepath.Join(o.scratch.path, strconv.Itoa(o.files))
 }
 
 // writeTemp makes a scratch file.
@@ -93,7 +93,7 @@ func (o *objects) missing(ctx context.Context, needed []manifest.Ref) (missing [
 	slices.SortFunc(needed, func(a, b manifest.Ref) int { return bytes.Compare(a.Sum[:], b.Sum[:]) })
 	err = transfer(ctx, slices.Compact(needed), func(ctx context.Context, ref manifest.Ref) error {
 		if o.pending[ref] == "" {
-			return o.require(ctx, ref)
+			return o.store.require(ctx, ref)
 		}
 		if err := o.store.files.Check(ctx, ref); !isLost(err) {
 			return err
@@ -107,10 +107,10 @@ func (o *objects) missing(ctx context.Context, needed []manifest.Ref) (missing [
 }
 
 // require makes sure of an object that an earlier release stored.
-func (o *objects) require(ctx context.Context, ref manifest.Ref) error {
-	size, err := o.store.files.Size(ctx, ref.Path())
+func (s *Store) require(ctx context.Context, ref manifest.Ref) error {
+	size, err := s.files.Size(ctx, ref.Path())
 	if errors.Is(err, fs.ErrNotExist) || err == nil && size != ref.Size {
-		return fmt.Errorf("%s/%s is missing or cut short; publish all of the channel's packs again", o.store.name, ref.Path())
+		return fmt.Errorf("%s/%s is missing or cut short; publish all of the channel's packs again", s.name, ref.Path())
 	}
 	return err
 }

@@ -35,6 +35,7 @@ const strayAge = 24 * time.Hour
 
 // Prune deletes the objects that only the older releases of each channel need.
 // Players on those still update, by the deltas that remain or by ranges.
+// It deletes nothing if it cannot account for every channel, or a latest release is not whole.
 //
 // A release that is being made at the same time fails with [ErrConflict], or else Prune does.
 func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
@@ -46,6 +47,9 @@ func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
 	if err != nil {
 		return Pruned{}, err
 	}
+	if err := s.checkLayout(ctx); err != nil {
+		return Pruned{}, fmt.Errorf("nothing was pruned: %w", err)
+	}
 	channels, err := s.readChannels(ctx)
 	if err != nil {
 		return Pruned{}, err
@@ -55,9 +59,13 @@ func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
 	}
 	c := census{store: s, needed: map[string]bool{}}
 	for _, ch := range channels {
-		if err := c.count(ctx, ch, keep); err != nil {
-			return Pruned{}, err
+		if err := cmp.Or(c.count(ctx, ch, keep), s.checkWhole(ctx, ch)); err != nil {
+			return Pruned{}, fmt.Errorf("nothing was pruned: %w", err)
 		}
+	}
+	if !o.DryRun {
+		s.reclaim()
+		reclaimScratch()
 	}
 	doomed := slices.DeleteFunc(items, c.spares)
 	pruned := Pruned{Releases: c.expired, Objects: len(doomed)}
@@ -73,6 +81,39 @@ func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
 	}
 	_, releaseErr := s.annotate(context.WithoutCancel(ctx), claimed, "gamepak release, pruned")
 	return pruned, cmp.Or(err, releaseErr)
+}
+
+// checkLayout fails if something among the channels may be a release that Prune cannot read.
+func (s *Store) checkLayout(ctx context.Context) error {
+	if folder, ok := s.files.(store.Folder); ok {
+		if err := folder.CheckLayout(); err != nil {
+			return err
+		}
+	}
+	items, err := s.files.List(ctx, manifest.ChannelDir)
+	for _, item := range items {
+		if manifest.CheckChannel(item.Name) != nil && !strings.HasPrefix(item.Name, ".") {
+			return fmt.Errorf("%s/%s is not named like a channel; move it away", s.name, manifest.ChannelPath(item.Name))
+		}
+	}
+	return err
+}
+
+// checkWhole fails if a channel's latest release lacks an object, since an older
+// release may then be the only one that works.
+func (s *Store) checkWhole(ctx context.Context, c *channel) error {
+	if c.beingPruned() {
+		return nil // nobody can mend it until that prune is finished
+	}
+	var needed []manifest.Ref
+	for _, p := range c.latest().Packs {
+		record, err := s.readRecord(ctx, p)
+		if err != nil {
+			return err
+		}
+		needed = append(needed, record.Objects()...)
+	}
+	return transfer(ctx, needed, s.require)
 }
 
 // pruningNote is the unsigned comment of a channel while objects are being deleted.

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +18,17 @@ import (
 type Options struct {
 	// Key signs the release. It is required.
 	Key minisign.PrivateKey
+	// KeyFile is what [ParseKey] read Key from. It is optional, and lets the
+	// search for the key in the packs find its encrypted form too.
+	KeyFile []byte
 	// Trust holds other keys that may have signed the channels which the release
 	// builds on, as the old key has during a rotation.
 	Trust []minisign.PublicKey
 	// Channel is the channel to release on. The default is [DefaultChannel].
 	Channel string
+	// Empty makes [Store.Publish] start a new channel with no packs, and not
+	// with those of [DefaultChannel].
+	Empty bool
 	// Product tells this game's releases from others signed by the same key. The
 	// default is what the store has already, or for a new store a random name.
 	Product string
@@ -32,6 +37,9 @@ type Options struct {
 	// History is how many recent releases get a delta. The default is 5, and a
 	// negative number means none.
 	History int
+
+	// Confirm allows, pack by pack, what is otherwise refused as a likely mistake.
+	Confirm Confirm
 
 	// DryRun does all the work, but stores nothing.
 	DryRun bool
@@ -46,6 +54,16 @@ type Options struct {
 // A Result describes a release that was made or, in a dry run, would be.
 type Result struct {
 	Release
+	// Unchanged means that the channel's latest release, described here, has these
+	// packs, label and key already. No release was made.
+	Unchanged bool `json:"unchanged"`
+	// NewStore and NewChannel mean that this is the first release of either.
+	NewStore   bool `json:"new_store"`
+	NewChannel bool `json:"new_channel"`
+	// CopiedFrom is the release of [DefaultChannel] that a new channel started as, or 0.
+	CopiedFrom int64 `json:"copied_from,omitempty"`
+	// Changes are the differences from the channel's last release, or from the copied one.
+	Changes []PackChange `json:"changes"`
 	// Downloads has one element for each recent release, newest first, and a
 	// last one for a new install.
 	Downloads []Download `json:"downloads"`
@@ -76,12 +94,15 @@ type Change struct {
 // Publish verifies packs and releases them. The channel's manifest is written
 // last, so a failure at any point leaves players with the release before.
 // With [ErrBudget], the result is filled in too.
+//
+// A new channel starts as a copy of [DefaultChannel]; see [Options.Empty].
 func (s *Store) Publish(ctx context.Context, change Change, o Options) (Result, error) {
 	d, err := s.newDraft(ctx, o)
 	if err != nil {
 		return Result{}, err
 	}
 	defer d.close()
+	d.copyDefault()
 	if err := d.check(change); err != nil {
 		return Result{}, err
 	}
@@ -93,19 +114,22 @@ func (s *Store) Publish(ctx context.Context, change Change, o Options) (Result, 
 		}
 		versions = append(versions, v)
 	}
-	for _, p := range d.latest().Packs {
+	for _, p := range d.start.latest().Packs {
 		replaced := slices.ContainsFunc(versions, func(v *version) bool { return v.Name == p.Name })
 		if !replaced && !slices.Contains(change.Drop, p.Name) {
 			versions = append(versions, &version{Pack: p})
 		}
 	}
-	return d.release(ctx, versions)
+	if err := d.checkVersions(ctx, versions); err != nil {
+		return Result{}, err
+	}
+	return d.release(ctx, plan{versions: versions})
 }
 
 func (d *draft) check(change Change) error {
 	named := slices.Clone(change.Drop)
 	for _, name := range change.Drop {
-		if _, ok := d.latest().Pack(name); !ok {
+		if !d.start.knows(name) {
 			return fmt.Errorf("cannot drop %s: channel %s has no such pack", name, d.Channel)
 		}
 	}
@@ -122,68 +146,11 @@ func (d *draft) check(change Change) error {
 		}
 		named = append(named, name)
 	}
-	if len(named) == 0 && len(d.channel.history) == 0 {
+	if len(named) == 0 && !d.start.exists() {
 		return errors.New("the first release of a channel needs a pack")
 	}
-	return nil
-}
-
-// Promote makes the latest release of the channel from the next one of
-// o.Channel. It copies no pack, and builds only the deltas that are missing.
-func (s *Store) Promote(ctx context.Context, from string, o Options) (Result, error) {
-	if from == cmp.Or(o.Channel, DefaultChannel) {
-		return Result{}, fmt.Errorf("cannot promote channel %s to itself", from)
+	if i := slices.IndexFunc(d.Confirm.Keep, func(name string) bool { return slices.Contains(named, name) }); i >= 0 {
+		return fmt.Errorf("%s cannot be both kept and changed", d.Confirm.Keep[i])
 	}
-	return s.repeat(ctx, from, 1, o, func(history []*manifest.Manifest) (*manifest.Manifest, error) { return history[0], nil })
-}
-
-// Rollback releases an earlier release of o.Channel again, under a new sequence
-// number. Sequence 0 stands for the one before the latest.
-func (s *Store) Rollback(ctx context.Context, sequence int64, o Options) (Result, error) {
-	return s.repeat(ctx, cmp.Or(o.Channel, DefaultChannel), wholeHistory, o, func(history []*manifest.Manifest) (*manifest.Manifest, error) {
-		latest, oldest := history[0], history[len(history)-1]
-		want := cmp.Or(sequence, latest.Sequence-1)
-		i := slices.IndexFunc(history, func(m *manifest.Manifest) bool { return m.Sequence == want })
-		if i == 0 || len(history) == 1 {
-			return nil, fmt.Errorf("channel %s is at release %d; a rollback takes an earlier one that has not been pruned", latest.Channel, latest.Sequence)
-		} else if i < 0 {
-			return nil, fmt.Errorf("cannot go back to release %d: channel %s is at %d, and the oldest that it has is %d",
-				want, latest.Channel, latest.Sequence, oldest.Sequence)
-		}
-		return history[i], nil
-	})
-}
-
-// repeat releases the packs of the manifest that pick takes from a channel's history.
-func (s *Store) repeat(ctx context.Context, from string, depth int, o Options,
-	pick func([]*manifest.Manifest) (*manifest.Manifest, error),
-) (Result, error) {
-	d, err := s.newDraft(ctx, o)
-	if err != nil {
-		return Result{}, err
-	}
-	defer d.close()
-	source, err := s.readChannel(ctx, from, depth, d.keys())
-	if err != nil {
-		return Result{}, err
-	}
-	if len(source.history) == 0 {
-		return Result{}, s.noRelease(from)
-	}
-	if from == d.Channel && source.version != d.channel.version {
-		return Result{}, ErrConflict
-	}
-	m, err := pick(source.history)
-	if err != nil {
-		return Result{}, err
-	}
-	if m.Product != d.Product {
-		return Result{}, fmt.Errorf("channel %s is of product %q, not %q", from, m.Product, d.Product)
-	}
-	d.Label = cmp.Or(d.Label, m.Label)
-	versions := make([]*version, len(m.Packs))
-	for i, p := range m.Packs {
-		versions[i] = &version{Pack: p}
-	}
-	return d.release(ctx, versions)
+	return d.Confirm.check(d.start)
 }

@@ -101,7 +101,7 @@ func TestUnchangedContentIsNotUploadedAgain(t *testing.T) {
 	p := inFolder(t)
 	p.publish(t, packOf(t, "a.fores", edition(1), 0), packOf(t, "b.rpak", edition(2), 0))
 	r := p.publish(t, packOf(t, "a.fores", edition(1), 1))
-	if r.Sequence != 2 || len(r.Packs) != 2 || r.Uploaded > 1000 || r.Downloads[0].Bytes > 1500 {
+	if !r.Unchanged || r.Sequence != 1 || len(r.Packs) != 2 || r.Uploaded > 0 {
 		t.Errorf("got %+v", r)
 	}
 	for name, sum := range p.files(t) {

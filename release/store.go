@@ -132,6 +132,16 @@ type channel struct {
 	history []*manifest.Manifest // newest first; empty before the first release
 }
 
+func (c *channel) exists() bool { return len(c.history) > 0 }
+
+// latest is the channel's current manifest, or an empty one.
+func (c *channel) latest() *manifest.Manifest {
+	if !c.exists() {
+		return new(manifest.Manifest)
+	}
+	return c.history[0]
+}
+
 // wholeHistory is a depth that no channel reaches.
 const wholeHistory = 1<<31 - 1
 

@@ -39,7 +39,9 @@ func (d *draft) importPack(ctx context.Context, path string) (*version, error) {
 		return nil, err
 	}
 	index, err := d.inspect(ctx, v.path)
-	if err != nil {
+	if errors.Is(err, ErrKeyShipped) {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s changed while it was being published: %w", path, err)
 	}
 	v.ID, v.listing = index.Listing.ID(), index.Listing
@@ -58,6 +60,9 @@ func (d *draft) snapshot(ctx context.Context, path string, v *version) error {
 	defer a.Close()
 	if format, _ := gamepak.FormatFor(path); format != a.Format() {
 		return fmt.Errorf("%s is in the %s format; rename or convert it", path, a.Format())
+	}
+	if err := a.CheckPatch(); err != nil {
+		return err
 	}
 	if err := a.Verify(ctx, gamepak.VerifyOptions{Progress: d.Progress}); err != nil {
 		return err
@@ -96,7 +101,7 @@ func (d *draft) inspect(ctx context.Context, path string) (*manifest.Index, erro
 		return nil, err
 	}
 	defer a.Close()
-	listing, err := content.Scan(ctx, a, d.Progress)
+	listing, err := content.ScanTo(ctx, a, d.Progress, patternsOf(d.Options).watch)
 	if err != nil {
 		return nil, err
 	}
@@ -172,6 +177,26 @@ func (d *draft) readIndex(ctx context.Context, r *manifest.Record) (*manifest.In
 		return nil, err
 	}
 	return manifest.ParseIndex(body, r.File.Size)
+}
+
+// measure adds up a version's files, without downloading the pack.
+func (d *draft) measure(ctx context.Context, v *version) (total volume, err error) {
+	listing := v.listing
+	if v.path == "" {
+		record, err := d.store.readRecord(ctx, v.Pack)
+		if err != nil {
+			return total, err
+		}
+		index, err := d.readIndex(ctx, record)
+		if err != nil {
+			return total, err
+		}
+		listing = index.Listing
+	}
+	for _, e := range listing {
+		total.files, total.bytes = total.files+1, total.bytes+e.Content.Size
+	}
+	return total, nil
 }
 
 // load makes a stored version readable on this machine.

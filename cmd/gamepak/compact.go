@@ -15,7 +15,8 @@ func newCompactCommand(c *console) *cobra.Command {
 		Short: "Fold a .fores pack's patch into a new base",
 		Long: `Replace BASE.fores and BASE.patch.fores with one base that holds the same files, and
 so free the bytes that no file needs. Payloads are checked and copied, not compressed
-again. If the run is interrupted, the pack shows the same files as before.`,
+again. If the run is interrupted, the pack shows the same files as before. A patch
+that cannot be read in full is kept, as BASE.patch.fores.HASH.unread.`,
 		Example: "  gamepak compact Resources/Core.fores",
 		Args:    needs("BASE.fores"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -30,11 +31,14 @@ again. If the run is interrupted, the pack shows the same files as before.`,
 				return err
 			}
 			if result.DroppedTail > 0 {
-				c.warn("the patch ended in " + size(result.DroppedTail) + " of an unfinished or damaged commit, which was dropped")
+				c.warn("the patch ended in " + size(result.DroppedTail) + " of an unfinished or damaged commit")
+			}
+			if result.SetAside != "" {
+				c.warn("the patch could not be read in full, and is kept as " + result.SetAside)
 			}
 			switch {
 			case result.Dropped != "":
-				return c.finish(result, "%s is unchanged, and its patch was deleted: %s", result.Base, result.Dropped)
+				return c.finish(result, "%s is unchanged, and its patch was removed: %s", result.Base, result.Dropped)
 			case result.Unchanged:
 				return c.finish(result, "%s has no patch to fold in", result.Base)
 			}

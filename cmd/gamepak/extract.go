@@ -25,6 +25,7 @@ Nothing is written outside DIR, and a run that fails removes what it wrote.`,
   gamepak extract game.fores -o unpacked '*.png' scenes/`,
 		Args: needs("PACK", "[GLOB...]"),
 		RunE: c.withPack(func(ctx context.Context, pack *gamepak.Archive, args []string) error {
+			c.warnOfPatch(pack.Info().Patch)
 			options.Patterns = args[1:]
 			done, err := pack.Extract(ctx, dir, options)
 			if errors.Is(err, fs.ErrExist) && !options.Force {

@@ -24,8 +24,15 @@ func TestScripts(t *testing.T) {
 			env.Setenv("VECTORS", testkit.Vectors())
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"host": host, "exits": exits, "flip": flip},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"host": host, "exits": exits, "flip": flip, "envfile": envfile,
+		},
 	})
+}
+
+// envfile NAME FILE sets an environment variable to a file's contents.
+func envfile(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], ts.ReadFile(args[1]))
 }
 
 // exits CODE COMMAND... runs a command that must end with that code.

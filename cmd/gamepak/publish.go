@@ -23,8 +23,9 @@ func newPublishCommand(c *console) *cobra.Command {
 		Use:   "publish PACK... --to DEST --key NAME.key",
 		Short: "Release packs, signed, to a folder or an S3 bucket",
 		Long: `Verify packs and make them the channel's next release, with deltas from its recent ones.
-The channel's other packs stay, unless --drop names them. It prints what a player on each
-recent release will download.
+The channel's other packs stay, unless --drop names them. A new channel starts as a copy
+of stable. It prints what changes, and what a player on each recent release will download.
+If nothing changes, no release is made.
 
 DEST is a folder for any web server to serve, or s3://BUCKET/PREFIX, with credentials from
 the AWS environment variables or files.`,
@@ -44,6 +45,8 @@ the AWS environment variables or files.`,
 	p.addFlags(cmd)
 	cmd.Flags().StringVar(&dest, "to", "", "publish to `DEST`")
 	cmd.Flags().StringArrayVar(&change.Drop, "drop", nil, "take the pack `NAME` out of the channel; may be repeated")
+	p.addConfirmFlags(cmd)
+	cmd.Flags().BoolVar(&p.options.Empty, "empty", false, "start a new channel with no packs, not as a copy of stable")
 	cmd.Flags().StringVar(&p.options.Product, "product", "", "the game's `NAME`, for a first release (default: a random one)")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
@@ -53,7 +56,7 @@ the AWS environment variables or files.`,
 type publisher struct {
 	store   release.StoreOptions
 	options release.Options
-	key     string
+	key     keySource
 	trust   []string
 	budget  string
 }
@@ -70,7 +73,7 @@ func addWriterFlags(cmd *cobra.Command, o *release.StoreOptions) {
 
 func (p *publisher) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&p.key, "key", "", "sign with the secret key in `FILE`")
+	p.key.addFlags(cmd)
 	flags.StringArrayVar(&p.trust, "trust", nil, "build on releases signed by the public key in `FILE` too; may be repeated")
 	flags.StringVar(&p.options.Channel, "channel", release.DefaultChannel, "release on `CHANNEL`")
 	flags.StringVar(&p.options.Label, "label", "", "call the release `TEXT`, such as a version")
@@ -78,7 +81,36 @@ func (p *publisher) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&p.options.DryRun, "dry-run", false, "work out the downloads, but store nothing")
 	flags.StringVar(&p.budget, "max-download", "", "fail if a player on the latest release would download more than `SIZE`")
 	addWriterFlags(cmd, &p.store)
-	cobra.CheckErr(cmd.MarkFlagRequired("key"))
+}
+
+// addConfirmFlags are for publish and promote.
+func (p *publisher) addConfirmFlags(cmd *cobra.Command) {
+	flags, confirm := cmd.Flags(), &p.options.Confirm
+	flags.StringArrayVar(&confirm.Keep, "keep", nil, "leave the pack `NAME` as the channel has it; may be repeated")
+	flags.StringArrayVar(&confirm.Shrink, "shrink", nil, "let the pack `NAME` lose most of its content; may be repeated")
+}
+
+// refusalHints say how to go on after a refusal. Several may apply at once.
+var refusalHints = []struct {
+	cause error
+	text  string
+}{
+	{release.ErrUntrusted, "if that key is an earlier one of yours, pass its .pub file with --trust"},
+	{release.ErrDrop, "pass --keep NAME to leave such a pack in the channel, or --drop NAME to delete it"},
+	{release.ErrRevert, "pass --keep NAME to keep the later change, or --revert NAME to undo it"},
+	{release.ErrShrink, "check how the pack was built; if it is right, pass --shrink NAME"},
+	{release.ErrOtherFormat, "name the channel's pack with --drop to replace it, or with --keep to ship both"},
+	{release.ErrRolledBack, "to go to another release, give its SEQUENCE, as 'gamepak release list' shows it"},
+	{release.ErrKeyShipped, "take the key out and build the pack again; if a copy has shipped, change keys"},
+}
+
+func withRefusalHints(err error) error {
+	for _, hint := range refusalHints {
+		if errors.Is(err, hint.cause) {
+			err = fmt.Errorf("%w\n%s", err, hint.text)
+		}
+	}
+	return err
 }
 
 func (p *publisher) settle(cmd *cobra.Command, c *console) (err error) {
@@ -97,18 +129,8 @@ func (p *publisher) settle(cmd *cobra.Command, c *console) (err error) {
 	if o.Trust, err = readPublicKeys(p.trust); err != nil {
 		return err
 	}
-	file, err := os.ReadFile(p.key)
-	if err != nil {
-		return err
-	}
-	o.Key, err = release.ParseKey(file, func() (string, error) {
-		password, _, err := c.password(cmd, "Password of "+printable(p.key)+": ")
-		return password, err
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", p.key, err)
-	}
-	return nil
+	o.Key, o.KeyFile, err = p.key.read(cmd, c)
+	return err
 }
 
 func readPublicKeys(paths []string) ([]minisign.PublicKey, error) {
@@ -126,8 +148,9 @@ func readPublicKeys(paths []string) ([]minisign.PublicKey, error) {
 }
 
 func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*release.Store) (release.Result, error)) error {
-	if isWithin(p.key, dest) {
-		return fmt.Errorf("%s lies in %s, where a web server would hand it out; move the key, or publish to another folder", p.key, dest)
+	if p.key.file != "" && isWithin(p.key.file, dest) {
+		return fmt.Errorf("%s lies in %s, where a web server would hand it out; move the key, or publish to another folder",
+			p.key.file, dest)
 	}
 	if err := p.settle(cmd, c); err != nil {
 		return err
@@ -137,13 +160,12 @@ func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*re
 		return err
 	}
 	result, err := do(store)
-	if errors.Is(err, release.ErrUntrusted) {
-		return fmt.Errorf("%w\nif that key is an earlier one of yours, pass its .pub file with --trust", err)
-	} else if err != nil && !errors.Is(err, release.ErrBudget) {
-		return err
+	if err != nil && !errors.Is(err, release.ErrBudget) {
+		return withRefusalHints(err)
 	}
 	c.warn(result.Warnings...)
 	if !c.json {
+		c.printPackChanges(dest, result)
 		c.printDownloads(result.Downloads)
 	} else if err != nil {
 		return errors.Join(c.printJSON(result), err)
@@ -154,6 +176,9 @@ func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*re
 	verb, stored := "released", "stored"
 	if p.options.DryRun {
 		verb, stored = "would release", "to store"
+	}
+	if result.Unchanged {
+		verb = "nothing changes; it stays at"
 	}
 	return c.finish(result, "%s: %s %s, %s, %s %s", dest, verb,
 		releaseName(result.Channel, result.Sequence, result.Label), count(len(result.Packs), "pack"), size(result.Uploaded), stored)
@@ -170,6 +195,20 @@ func isWithin(file, dir string) bool {
 		}
 	}
 	return false
+}
+
+func (c *console) printPackChanges(dest string, r release.Result) {
+	switch {
+	case r.NewStore:
+		c.printf("new store: %s has no releases yet, so no player follows it\n", printable(dest))
+	case r.CopiedFrom > 0:
+		c.printf("new channel: %s starts as a copy of %s %d\n", r.Channel, release.DefaultChannel, r.CopiedFrom)
+	case r.NewChannel:
+		c.printf("new channel: %s starts with only these packs\n", r.Channel)
+	}
+	for _, change := range r.Changes {
+		c.printf("%-7s %s\n", change.Action, printable(change.Name))
+	}
 }
 
 func (c *console) printDownloads(downloads []release.Download) {

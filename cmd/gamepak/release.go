@@ -60,8 +60,10 @@ func newPromoteCommand(c *console) *cobra.Command {
 	var p publisher
 	var from string
 	cmd := &cobra.Command{
-		Use:     "promote DEST --from CHANNEL --key NAME.key",
-		Short:   "Release one channel's latest packs on another, copying none of them",
+		Use:   "promote DEST --from CHANNEL --key NAME.key",
+		Short: "Release one channel's latest packs on another, copying none of them",
+		Long: `Make the latest release of the --from channel the next one of --channel. It refuses to drop
+a pack, or to undo a later hotfix or rollback, unless a flag names that pack.`,
 		Example: "  gamepak release promote site --from beta --channel stable --key release.key",
 		Args:    needs("DEST"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -72,6 +74,10 @@ func newPromoteCommand(c *console) *cobra.Command {
 	}
 	p.addFlags(cmd)
 	cmd.Flags().StringVar(&from, "from", "", "take the latest release of `CHANNEL`")
+	p.addConfirmFlags(cmd)
+	confirm := &p.options.Confirm
+	cmd.Flags().StringArrayVar(&confirm.Drop, "drop", nil, "take the pack `NAME` out of the channel; may be repeated")
+	cmd.Flags().StringArrayVar(&confirm.Revert, "revert", nil, "undo a later change to the pack `NAME`; may be repeated")
 	cobra.CheckErr(cmd.MarkFlagRequired("from"))
 	return cmd
 }
@@ -81,7 +87,8 @@ func newRollbackCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback DEST [SEQUENCE] --key NAME.key",
 		Short: "Release earlier packs again, under a new sequence number",
-		Long:  "Release the packs of release SEQUENCE again. The default is the one before the latest.",
+		Long: `Release the packs of release SEQUENCE again. The default is the last release with other
+packs, and is refused if the latest release is itself a rollback.`,
 		Example: `  gamepak release rollback site --key release.key
   gamepak release rollback site 12 --channel beta --key release.key`,
 		Args: needs("DEST", "[SEQUENCE]"),

@@ -29,12 +29,19 @@ type payload struct {
 // Scan hashes every entry, on all cores. An entry that cannot be read is left
 // out of the listing, and the first such failure is returned beside it.
 func Scan(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress)) (manifest.Listing, error) {
+	return ScanTo(ctx, a, report, func(string) io.Writer { return io.Discard })
+}
+
+// ScanTo is [Scan], and also writes each distinct content to what sink returns for its key.
+func ScanTo(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress),
+	sink func(key string) io.Writer,
+) (manifest.Listing, error) {
 	payloads, total := distinctPayloads(a)
 	done := progress.Counter(report, "check", total)
 	batches := parallel.LargestFirst(payloads, func(p *payload) int64 { return p.entry.Size })
 	err := parallel.Each(ctx, batches, func(ctx context.Context, batch []*payload) error {
 		for _, p := range batch {
-			p.content, p.err = measure(ctx, io.Discard, a, p.keys[0], done)
+			p.content, p.err = measure(ctx, sink(p.keys[0]), a, p.keys[0], done)
 		}
 		return ctx.Err()
 	})

@@ -178,8 +178,9 @@ func (f Folder) Swap(ctx context.Context, name, version string, data []byte) err
 		return ErrConflict
 	}
 	// A writer that was killed may have left objects or folders whose names are not yet durable.
-	for _, dir := range []string{manifest.ObjectDir, "."} {
-		if err := f.Disk.SyncDir(f.path(dir)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, dir := range []string{manifest.ObjectDir, ".", ".."} {
+		err := f.Disk.SyncDir(f.path(dir))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
