@@ -35,7 +35,7 @@ func (b *Binding) export(state *glua.LState, args []string) (glua.LValue, error)
 	if err != nil {
 		return nil, err
 	}
-	// A root has no locks, so a name of its own keeps this export apart from any other.
+	// os.Root cannot lock, so a random name keeps concurrent exports from writing to one file.
 	staged := filepath.Join(filepath.Dir(out), "."+rand.Text())
 	summary, err := w.WriteFile(ctx, staged)
 	if err != nil {
@@ -57,20 +57,23 @@ func (f folder) writerOf(ctx context.Context, dir, out string) (*gamepak.Writer,
 		return nil, err
 	}
 	top := f.root.Name()
-	found, err := gamepak.ScanFolder(ctx, filepath.Join(top, dir), gamepak.FolderOptions{Output: filepath.Join(top, out)})
+	options := gamepak.FolderOptions{Output: filepath.Join(top, out)}
+	found, err := gamepak.ScanFolder(ctx, filepath.Join(top, dir), options)
 	if err != nil {
 		return nil, err
 	}
 	w := gamepak.NewWriter(gamepak.Rayzr, gamepak.WriteOptions{Disk: f})
 	for name, size := range found.Files() {
-		if err := w.AddFunc(name, size, func() (io.ReadCloser, error) { return f.root.Open(filepath.Join(dir, name)) }); err != nil {
+		open := func() (io.ReadCloser, error) { return f.root.Open(filepath.Join(dir, name)) }
+		if err := w.AddFunc(name, size, open); err != nil {
 			return nil, err
 		}
 	}
 	return w, nil
 }
 
-// replace renames staged to out, even if out is the loaded package and the system replaces no open file.
+// replace renames staged to out. Windows cannot replace an open file, so if that fails and out is the loaded
+// package, it moves the package to memory and tries again.
 func (b *Binding) replace(out, staged string) error {
 	err := b.folder.Rename(staged, out)
 	if info, _ := b.folder.Stat(out); err == nil || !b.pack.isFile(info) {

@@ -13,11 +13,11 @@ import (
 	"github.com/gamepak/gamepak/disk"
 )
 
-// folder is the part of the disk that scripts may reach. It is a [disk.FS] of
-// the paths that scripts give, and its root refuses each one that leads out.
+// folder is the part of the disk that scripts may reach. It is a [disk.FS] that
+// takes paths as scripts give them, and refuses each one that leads outside.
 type folder struct{ root *os.Root }
 
-// local returns a script's path as one from the folder, which it may also spell in full.
+// local returns a script's path, which may be absolute, as one relative to the folder.
 func (f folder) local(name string) (string, error) {
 	local := filepath.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if filepath.IsAbs(local) {

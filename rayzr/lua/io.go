@@ -2,15 +2,17 @@ package lua
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
+
+	"github.com/gamepak/gamepak/rayzr/internal/lua54"
 )
 
-// ioLibrary stands in for the interpreter's io, whose files can only be opened
-// by a path on the whole disk.
+// ioLibrary replaces gopher-lua's io library, which cannot be confined to a folder.
 type ioLibrary struct {
 	folder        folder
 	metatable     *glua.LTable
@@ -20,6 +22,7 @@ type ioLibrary struct {
 func installIO(state *glua.LState, table *glua.LTable, f folder, stdout io.Writer) {
 	l := &ioLibrary{folder: f, metatable: state.NewTable()}
 	l.metatable.RawSetString("__index", l.metatable)
+	l.metatable.RawSetString("__tostring", state.NewFunction(describeFile))
 	for name, m := range methods {
 		l.metatable.RawSetString(name, state.NewFunction(m.call))
 	}
@@ -29,8 +32,9 @@ func installIO(state *glua.LState, table *glua.LTable, f folder, stdout io.Write
 	table.RawSetString("stderr", l.wrap(state, &stream{out: os.Stderr}))
 	state.SetFuncs(table, map[string]glua.LGFunction{
 		"open": l.open, "lines": l.lines, "close": l.close, "type": fileType,
-		"input": l.selector(&l.input, "r"), "output": l.selector(&l.output, "w"),
-		"read": onDefault(&l.input, (*stream).read), "write": onDefault(&l.output, (*stream).write), "flush": onDefault(&l.output, (*stream).flush),
+		"input": l.defaultFileSetter(&l.input, "r"), "output": l.defaultFileSetter(&l.output, "w"),
+		"read": onDefault(&l.input, (*stream).read), "write": onDefault(&l.output, (*stream).write),
+		"flush": onDefault(&l.output, (*stream).flush),
 	})
 }
 
@@ -77,7 +81,7 @@ func (l *ioLibrary) lines(state *glua.LState) int {
 		return openStream(state, l.input).lines(state)
 	}
 	s := streamOf(l.mustOpenPath(state, "r"))
-	return s.iterator(state, func() { _ = s.file.Close() }) // it was only read
+	return s.iterator(state, func() { s.closed, _ = true, s.file.Close() }) // nothing was written, so nothing is lost
 }
 
 func (l *ioLibrary) close(state *glua.LState) int {
@@ -87,18 +91,19 @@ func (l *ioLibrary) close(state *glua.LState) int {
 	return methods["close"].call(state)
 }
 
-// selector returns io.input or io.output.
-func (l *ioLibrary) selector(current *glua.LValue, mode string) glua.LGFunction {
+// defaultFileSetter returns io.input or io.output.
+func (l *ioLibrary) defaultFileSetter(current *glua.LValue, mode string) glua.LGFunction {
 	return func(state *glua.LState) int {
 		if v := state.Get(1); streamOf(v) != nil {
 			*current = v
 		} else if v != glua.LNil {
 			*current = l.mustOpenPath(state, mode)
 		}
-		return results(state, nil, *current)
+		return lua54.Return(state, *current)
 	}
 }
 
+// onDefault returns a function that calls m on the default input or output file.
 func onDefault(current *glua.LValue, m method) glua.LGFunction {
 	return func(state *glua.LState) int {
 		state.Insert(*current, 1)
@@ -106,12 +111,19 @@ func onDefault(current *glua.LValue, m method) glua.LGFunction {
 	}
 }
 
+func describeFile(state *glua.LState) int {
+	if s := streamOf(state.Get(1)); s != nil && s.closed {
+		return lua54.Return(state, glua.LString("file (closed)"))
+	}
+	return lua54.Return(state, glua.LString(fmt.Sprintf("file (%p)", state.Get(1))))
+}
+
 func fileType(state *glua.LState) int {
 	switch s := streamOf(state.Get(1)); {
 	case s == nil:
-		return results(state, nil, glua.LNil)
+		return lua54.Return(state, glua.LNil)
 	case s.closed:
-		return results(state, nil, glua.LString("closed file"))
+		return lua54.Return(state, glua.LString("closed file"))
 	}
-	return results(state, nil, glua.LString("file"))
+	return lua54.Return(state, glua.LString("file"))
 }

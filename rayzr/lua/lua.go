@@ -10,12 +10,11 @@
 // Begin with [Run] to run a script, or with [Install] for a state of your own.
 // Either way, scripts reach no file outside one folder.
 //
-// The interpreter is gopher-lua, which runs Lua 5.1 with goto. The engine runs
-// Lua 5.4, so integer division, bitwise operators and utf8 are missing here.
+// The engine runs Lua 5.4. Scripts here compute as they would there, except that
+// there is no integer type. Operators and functions that need one are refused.
 package lua
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,34 +30,41 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gamepak/gamepak/rayzr"
+	"github.com/gamepak/gamepak/rayzr/internal/lua54"
 )
 
-// Options are what a host grants a script.
+// Options say what a script may reach, and where its output goes.
 type Options struct {
 	// Dir is the one folder that scripts may read and write, and their working
 	// directory. It is required.
 	Dir string
-	// Warn, if set, is told why a Project call failed, and what an export warns
-	// of. As in the engine, a script sees only false or nil.
+	// Warn, if set, receives the cause of each failed Project call, and the warnings
+	// of exports. As in the engine, the script itself sees only false or nil.
 	Warn func(error)
-	// Stdout, if set, takes what print and io.write write.
+	// Stdout, if set, receives the output of print and io.write, instead of os.Stdout.
 	Stdout io.Writer
 }
 
 // A Binding is the Project table of one Lua state. Like the state, it is for one goroutine at a time.
 type Binding struct {
-	options Options
-	folder  folder
-	project *rayzr.Project
-	pack    *pack // that the project is read from
-	scene   *rayzr.Scene
+	state         *glua.LState
+	endCoroutines func()
+	options       Options
+	folder        folder
+	project       *rayzr.Project
+	pack          *pack // nil unless the project is read from a package
+	scene         *rayzr.Scene
 }
 
 // Install adds Project to a state and lets require find modules in the loaded project.
 //
-// It also confines the standard libraries that the state has opened: functions
-// that take a path stay inside o.Dir, and those that run programs, read the
-// environment or end the process are removed. Open libraries before, not after.
+// It also replaces the functions of the standard libraries that the state has
+// opened with ones that behave as in Lua 5.4. Those that take a path stay inside
+// o.Dir, and those that run programs, read the environment or end the process
+// are removed. So open libraries before Install, and customise them after it.
+//
+// Run code with [Binding.DoString] or [Binding.Load]. The state's own methods of
+// those names use gopher-lua's compiler as it is, which gets a, b = b, a wrong.
 //
 // The state's context, if it has one, cancels a script and its exports.
 func Install(state *glua.LState, o Options) (*Binding, error) {
@@ -73,10 +79,26 @@ func Install(state *glua.LState, o Options) (*Binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Binding{options: o, folder: folder{root}}
+	o.Stdout = cmp.Or[io.Writer](o.Stdout, os.Stdout)
+	b := &Binding{state: state, endCoroutines: lua54.Open(state), options: o, folder: folder{root}}
 	state.SetGlobal("Project", state.SetFuncs(state.NewTable(), b.functions()))
 	b.confine(state)
 	return b, nil
+}
+
+// Load compiles source text and returns it as a function, without running it. name is for messages.
+// The text may begin with a byte-order mark or a #! line.
+func (b *Binding) Load(name string, source []byte) (*glua.LFunction, error) {
+	return compile(b.state, name, source)
+}
+
+// DoString runs source text, and leaves its results on the state's stack.
+func (b *Binding) DoString(source string) error {
+	chunk, err := b.Load("<string>", []byte(source))
+	if err != nil {
+		return err
+	}
+	return b.call(chunk)
 }
 
 // Project returns the project that a script has loaded, or nil. It is valid until the next load.
@@ -88,15 +110,16 @@ func (b *Binding) Scene() *rayzr.Scene { return b.scene }
 // SetScene changes the scene that serialize_scene writes.
 func (b *Binding) SetScene(s *rayzr.Scene) { b.scene = s }
 
-// Close releases the folder and the loaded project.
+// Close releases the folder, the loaded project and any suspended coroutines.
 func (b *Binding) Close() error {
+	b.endCoroutines()
 	pack := b.pack
 	b.project, b.scene, b.pack = nil, nil, nil
 	return errors.Join(pack.close(), b.folder.root.Close())
 }
 
-// grace is how long a cancelled script has to clean up.
-const grace = 2 * time.Second
+// stopTimeout is how long Run waits for a cancelled script to stop.
+const stopTimeout = 2 * time.Second
 
 // Run runs a script in a new state with the standard libraries, confined as by
 // [Install]. name is for messages; args go to the script as arg and as "...".
@@ -104,7 +127,9 @@ const grace = 2 * time.Second
 // When ctx ends, the script is stopped. One that is stuck inside a library call,
 // such as a pattern match, is left to end in the background.
 func Run(ctx context.Context, name string, source []byte, args []string, o Options) error {
-	state := glua.NewState(glua.Options{CallStackSize: 10_000, MinimizeStackMemory: true, RegistryMaxSize: 1 << 20, RegistryGrowStep: 4096})
+	state := glua.NewState(glua.Options{
+		CallStackSize: 10_000, MinimizeStackMemory: true, RegistryMaxSize: 1 << 20, RegistryGrowStep: 4096,
+	})
 	state.SetContext(ctx)
 	b, err := Install(state, o)
 	if err != nil {
@@ -114,47 +139,55 @@ func Run(ctx context.Context, name string, source []byte, args []string, o Optio
 	done := make(chan error, 1)
 	go func() {
 		defer state.Close()
-		done <- errors.Join(call(state, name, source, args), b.Close())
+		done <- errors.Join(b.runScript(name, source, args), b.Close())
 	}()
 	select {
 	case err = <-done:
 	case <-ctx.Done():
 		select {
 		case err = <-done:
-		case <-time.After(grace):
+		case <-time.After(stopTimeout):
 		}
 	}
 	return cmp.Or(ctx.Err(), err)
 }
 
-func call(state *glua.LState, name string, source []byte, args []string) error {
-	chunk, err := compile(state, name, source)
+func (b *Binding) runScript(name string, source []byte, args []string) error {
+	chunk, err := b.Load(name, source)
 	if err != nil {
 		return err
 	}
-	state.Push(chunk)
-	arg := state.NewTable()
+	arg, values := b.state.NewTable(), make([]glua.LValue, len(args))
 	arg.RawSetInt(0, glua.LString(name))
-	for _, a := range args {
-		arg.Append(glua.LString(a))
-		state.Push(glua.LString(a))
+	for i, a := range args {
+		values[i] = glua.LString(a)
+		arg.Append(values[i])
 	}
-	state.SetGlobal("arg", arg)
-	return state.PCall(len(args), 0, nil)
+	b.state.SetGlobal("arg", arg)
+	return b.call(chunk, values...)
 }
 
-// compile takes a file as people save it, with a byte-order mark or a #! line.
+// call runs a chunk. If it raises a value that has a __tostring, the error is that text.
+func (b *Binding) call(chunk *glua.LFunction, args ...glua.LValue) error {
+	err := b.state.CallByParam(glua.P{Fn: chunk, NRet: glua.MultRet, Protect: true}, args...)
+	failure, ok := errors.AsType[*glua.ApiError](err)
+	if !ok || b.state.GetMetaField(failure.Object, "__tostring") == glua.LNil {
+		return err
+	}
+	return cmp.Or(b.state.GPCall(func(state *glua.LState) int {
+		failure.Object = glua.LString(lua54.ToString(state, failure.Object))
+		return 0
+	}, glua.LNil), err)
+}
+
+// compile accepts a file as editors save it, with a byte-order mark or a #! line.
 func compile(state *glua.LState, name string, source []byte) (*glua.LFunction, error) {
-	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(source))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if bytes.HasPrefix(source, []byte("#")) {
-		source = append([]byte("--"), source...)
+	if strings.HasPrefix(text, "#") {
+		text = "--" + text
 	}
-	chunk, err := state.Load(bytes.NewReader(source), name)
-	if err != nil {
-		return nil, fmt.Errorf("%s (this is Lua 5.1, without the operators //, &, |, ~, << and >>)", strings.Join(strings.Fields(err.Error()), " "))
-	}
-	return chunk, nil
+	return lua54.Compile(state, name, text)
 }

@@ -51,8 +51,8 @@ func TestAFolderAndItsPackageReadAlike(t *testing.T) {
 			assert(Project.export_rayzr("game", "game.RAYZR") == true)
 			assert(Project.load("`+source+`") == true)
 			assert(Project.read_file("data.bin") == "a\0\255b")
-			for name, there in pairs{["data.bin"] = true, [".\\assets\\scripts/a/b.lua"] = true, ["loose.txt"] = true, [12] = true,
-					assets = false, gone = false, ["data.bin/x"] = false, ["."] = false} do
+			for name, there in pairs{["data.bin"] = true, [".\\assets\\scripts/a/b.lua"] = true, ["loose.txt"] = true,
+					[12] = true, assets = false, gone = false, ["data.bin/x"] = false, ["."] = false} do
 				assert(Project.has_file(name) == there, name)
 				assert((Project.read_file(name) ~= nil) == there, name)
 			end
@@ -73,7 +73,9 @@ func TestFailuresReturnOneValueAndChangeNothing(t *testing.T) {
 	warnings := run(t, workspace(t), `
 		local function gives(want, ...) assert(select("#", ...) == 1 and ... == want) end
 		assert(Project.load("game"))
-		for _, path in ipairs{"gone", "gone.rayzr", "bad.rayzr", "broken", "loose.txt", "", {}, true} do gives(false, Project.load(path)) end
+		for _, path in ipairs{"gone", "gone.rayzr", "bad.rayzr", "broken", "loose.txt", "", {}, true} do
+			gives(false, Project.load(path))
+		end
 		gives(false, Project.load())
 		gives(nil, Project.read_file())
 		gives(nil, Project.read_json("loose.txt"))
@@ -86,7 +88,7 @@ func TestFailuresReturnOneValueAndChangeNothing(t *testing.T) {
 		gives(true, Project.export_ore("broken", "b.ore"))
 		gives(true, Project.load("empty"))
 		gives("{}", Project.serialize_scene())`)
-	if want := "test.lua:4: Project.load: broken: project.json: line 1:"; !strings.Contains(warnings, want) {
+	if want := "test.lua:5: Project.load: broken: project.json: line 1:"; !strings.Contains(warnings, want) {
 		t.Errorf("no %q in:\n%s", want, warnings)
 	}
 }
@@ -103,15 +105,18 @@ func TestScriptsStayInTheirFolder(t *testing.T) {
 			local secret, new = out .. "/secret.lua", out .. "/new"
 			assert(not Project.load(out) and not Project.has_file(secret) and not Project.read_file(secret), out)
 			assert(not Project.export_rayzr(out, "a.rayzr") and not Project.export_rayzr("game", new), out)
-			assert(not io.open(secret) and not io.open(new, "w") and not pcall(io.lines, secret) and not pcall(io.input, secret) and not pcall(io.output, new), out)
+			assert(not io.open(secret) and not io.open(new, "w"), out)
+			assert(not pcall(io.lines, secret) and not pcall(io.input, secret) and not pcall(io.output, new), out)
 			assert(not os.remove(secret) and not os.rename(secret, "mine") and not os.rename("loose.txt", new), out)
 			assert(not loadfile(secret) and not pcall(dofile, secret), out)
 			package.path = out .. "/?.lua"
 			assert(not pcall(require, "secret") and not pcall(require, out .. "/secret"), out)
 		end
-		assert(not io.open("dangling", "w") and not Project.export_rayzr("game", "dangling") and not Project.export_rayzr("game", "."))
+		assert(not io.open("dangling", "w") and not Project.export_rayzr("game", "dangling"))
+		assert(not Project.export_rayzr("game", "."))
 		assert(not Project.export_rayzr(".", "a.rayzr")) -- it holds links that lead out
-		assert(not (os.execute or os.exit or os.getenv or os.tmpname or io.popen or io.tmpfile or package.loadlib or debug.getinfo or require("os").execute))
+		assert(not (os.execute or os.exit or os.getenv or os.tmpname or io.popen or io.tmpfile))
+		assert(not (package.loadlib or debug.getinfo or require("os").execute))
 
 		local f = assert(io.open(dir .. "/made.lua", "w"))
 		f:write("return 1, 2")
@@ -136,15 +141,19 @@ func TestFiles(t *testing.T) {
 		local f = assert(io.open("f", "r+b"))
 		local line, number, two = f:read("L", "*n", 2)
 		assert(line == long .. "\r\n" and number == 12.5 and two == " \0" and f:seek() == 10008)
-		assert(f:read(0) == "" and f:write("AB"):read("a") == "end" and f:read("*all") == "" and f:read() == nil and f:read(0) == nil)
-		assert(f:seek("end", -5) == 10008 and f:read("n") == nil and f:seek("set", 10008) and f:lines(2)() == "AB")
-		assert(io.type(f) == "file" and io.close(f) and io.type(f) == "closed file" and io.type(7) == nil and not pcall(f.read, f))
+		assert(f:read(0) == "" and f:write("AB"):read("a") == "end")
+		assert(f:read("*all") == "" and f:read() == nil and f:read(0) == nil)
+		assert(f:seek("end", -5) == 10008 and f:read("n") == nil and f:seek("set", 10008))
+		assert(f:lines(2)() == "AB")
+		assert(io.type(f) == "file" and io.close(f) and io.type(f) == "closed file")
+		assert(io.type(7) == nil and not pcall(f.read, f))
 
 		io.output("f")
 		assert(io.write("short") and io.flush() and io.close() and not pcall(io.write, "late"))
 		assert(io.open("f", "a"):write("er"):close())
 		assert(io.input("f") == io.input() and io.read(5) == "short" and io.lines()() == "er")
-		assert(not io.input():write("x") and io.input():seek("set") and not pcall(io.read, "?") and io.input():close())
+		assert(not io.input():write("x") and io.input():seek("set"))
+		assert(not pcall(io.read, "?") and io.input():close())
 		assert(not io.open("gone") and not pcall(io.lines, "gone") and not pcall(io.open, "f", "x"))
 		assert(not (io.stdout:close() or io.stdout:read() or io.stdout:seek() or io.stdin:write("x")))
 		io.output(io.stdout)
@@ -176,10 +185,11 @@ func TestCancel(t *testing.T) {
 func TestScriptErrors(t *testing.T) {
 	for script, want := range map[string]string{
 		"#!/bin/lua\r\nerror('no')":                 "s.lua:2: no",
-		"x = 7 // 2":                                "Lua 5.1",
+		"x = 7 // 2":                                "s.lua:1: '//' is a Lua 5.4 feature",
 		"local function f() return 1 + f() end f()": "stack overflow",
 	} {
-		if err := Run(t.Context(), "s.lua", []byte(script), nil, Options{Dir: t.TempDir()}); err == nil || !strings.Contains(err.Error(), want) {
+		err := Run(t.Context(), "s.lua", []byte(script), nil, Options{Dir: t.TempDir()})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %.200v", script, err)
 		}
 	}
@@ -195,14 +205,14 @@ func TestInstallInAHostsState(t *testing.T) {
 	testkit.Must(t, err)
 	defer b.Close()
 	serialized := func() string {
-		testkit.Must(t, state.DoString(`text = Project.serialize_scene()`))
+		testkit.Must(t, b.DoString(`text = Project.serialize_scene()`))
 		return state.GetGlobal("text").String()
 	}
 	b.SetScene(rayzr.NewScene("of the host"))
 	if got := serialized(); !strings.Contains(got, "of the host") {
 		t.Error(got)
 	}
-	testkit.Must(t, state.DoString(`Project.load("game")`))
+	testkit.Must(t, b.DoString(`Project.load("game")`))
 	b.Scene().Find("raycast").Ray.Length = 8.5
 	if got := serialized(); !strings.Contains(got, `"length": 8.5`) || len(b.Project().Config.Scenes) != 1 {
 		t.Error(got)

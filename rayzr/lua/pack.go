@@ -34,12 +34,12 @@ func (f folder) openPack(name string) (*pack, error) {
 	return p, nil
 }
 
-// isFile reports whether p holds that file open.
+// isFile reports whether p has the file that info describes open.
 func (p *pack) isFile(info fs.FileInfo) bool {
 	return p != nil && p.file != nil && os.SameFile(p.info, info)
 }
 
-// moveToMemory lets go of the file, and keeps the package readable.
+// moveToMemory reads the package into memory and closes its file.
 func (p *pack) moveToMemory() error {
 	data, err := io.ReadAll(io.NewSectionReader(p.file, 0, p.info.Size()))
 	if err != nil {

@@ -14,18 +14,19 @@ import (
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/rayzr"
 	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
+	"github.com/gamepak/gamepak/rayzr/internal/lua54"
 )
 
 // maxFile is the size of the largest file that a script can read whole.
 const maxFile = 1 << 30
 
-// A function is one of Project's, given its arguments as strings.
-type function func(state *glua.LState, args []string) (glua.LValue, error)
+// A projectFunction implements a function of the Project table. All their arguments are strings.
+type projectFunction func(state *glua.LState, args []string) (glua.LValue, error)
 
 func (b *Binding) functions() map[string]glua.LGFunction {
 	table := map[string]glua.LGFunction{}
 	// Each returns one value and never raises.
-	add := func(name string, arity int, failure glua.LValue, f function) {
+	add := func(name string, arity int, failure glua.LValue, f projectFunction) {
 		table[name] = func(state *glua.LState) int {
 			result := failure
 			args, err := stringArgs(state, arity)
@@ -57,7 +58,7 @@ func stringArgs(state *glua.LState, n int) ([]string, error) {
 		if !glua.LVCanConvToString(v) {
 			return nil, fmt.Errorf("argument %d must be a path, not %s", i+1, v.Type())
 		}
-		args[i] = glua.LVAsString(v)
+		args[i] = lua54.CheckString(state, i+1)
 	}
 	return args, nil
 }
@@ -68,7 +69,7 @@ func (b *Binding) warn(err error) {
 	}
 }
 
-// load changes nothing if it fails.
+// load replaces the loaded project. It changes nothing if it fails.
 func (b *Binding) load(_ *glua.LState, args []string) (glua.LValue, error) {
 	fsys, pack, err := b.mount(args[0])
 	if err != nil {
@@ -86,6 +87,7 @@ func (b *Binding) load(_ *glua.LState, args []string) (glua.LValue, error) {
 	return glua.LTrue, nil
 }
 
+// mount opens a folder or a package. The pack is nil for a folder.
 func (b *Binding) mount(name string) (fs.FS, *pack, error) {
 	local, err := b.folder.local(name)
 	if err != nil {
@@ -134,7 +136,7 @@ func isFile(fsys fs.FS, name string) (bool, error) {
 	return info.Mode().IsRegular(), nil
 }
 
-// read reports a file that is absent with ok, not as an error.
+// read returns the file that find finds. If there is none, ok is false and err is nil.
 func (b *Binding) read(name string) (data []byte, ok bool, err error) {
 	fsys, found, err := b.find(name)
 	if fsys == nil || err != nil {

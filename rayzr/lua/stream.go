@@ -3,12 +3,14 @@ package lua
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
+
+	"github.com/gamepak/gamepak/rayzr/internal/lua54"
 )
 
 // A stream is an open file of the io library. Writes are not buffered, so a
@@ -20,12 +22,13 @@ type stream struct {
 	closed bool
 }
 
-// A method is one of a file's. It finds the file first on the stack.
+// A method implements a method of Lua's files. Argument 1 is the file itself.
 type method func(s *stream, state *glua.LState) int
 
 var methods = map[string]method{
 	"read": (*stream).read, "lines": (*stream).lines, "write": (*stream).write, "seek": (*stream).seek,
-	"close": (*stream).close, "flush": (*stream).flush, "setvbuf": (*stream).flush,
+	"close": (*stream).close,
+	"flush": (*stream).flush, "setvbuf": (*stream).flush, // there is no buffer to flush or set
 }
 
 func (m method) call(state *glua.LState) int { return m(openStream(state, state.Get(1)), state) }
@@ -43,20 +46,13 @@ func openStream(state *glua.LState, v glua.LValue) *stream {
 	if s == nil {
 		state.RaiseError("expected a file, not %s", v.Type())
 	} else if s.closed {
-		state.RaiseError("the file is closed")
+		state.RaiseError("attempt to use a closed file")
 	}
 	return s
 }
 
-func arguments(state *glua.LState, first int) (args []glua.LValue) {
-	for i := first; i <= state.GetTop(); i++ {
-		args = append(args, state.Get(i))
-	}
-	return args
-}
-
 func (s *stream) read(state *glua.LState) int {
-	values, err := s.readEach(state, arguments(state, 2))
+	values, err := s.readEach(state, lua54.Arguments(state, 2))
 	return results(state, err, values...)
 }
 
@@ -94,13 +90,9 @@ func (s *stream) readOne(state *glua.LState, format glua.LValue) (glua.LValue, e
 		data, err := io.ReadAll(io.LimitReader(s.in, int64(count)))
 		return glua.LString(data), err
 	case strings.HasPrefix(letter, "n"):
-		var number float64
-		if _, err := fmt.Fscan(s.in, &number); err != nil {
-			return nil, io.EOF // Lua does not tell the two apart
-		}
-		return glua.LNumber(number), nil
+		return s.readNumber()
 	case !strings.HasPrefix(strings.ToLower(letter), "l"):
-		state.RaiseError(`cannot read the format %q; use "a", "l", "L", "n" or a number of bytes`, format.String())
+		state.RaiseError(`cannot read the format %q; use "a", "l", "L", "n" or a number of bytes`, letter)
 	}
 	line, err := s.in.ReadString('\n')
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -112,11 +104,45 @@ func (s *stream) readOne(state *glua.LState, format glua.LValue) (glua.LValue, e
 	return glua.LString(line), nil
 }
 
+// numeralPrefix matches the text that may begin a number.
+var numeralPrefix = regexp.MustCompile(
+	`^[+-]?(0[xX][[:xdigit:]]*(\.[[:xdigit:]]*)?([pP][+-]?\d*)?|(\d+\.?\d*|\.\d+)([eE][+-]?\d*)?|\.?)$`)
+
+// readNumber skips white space and reads as far as the text may be a number. As in Lua, a malformed number gives
+// the same result as the end of the file.
+func (s *stream) readNumber() (glua.LValue, error) {
+	const maxLength = 200
+	var text []byte
+	for len(text) < maxLength {
+		c, err := s.in.ReadByte()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if len(text) == 0 && strings.IndexByte(" \t\n\v\f\r", c) >= 0 {
+			continue
+		}
+		if !numeralPrefix.Match(append(text, c)) {
+			_ = s.in.UnreadByte() // cannot fail after ReadByte
+			break
+		}
+		text = append(text, c)
+	}
+	if number, ok := lua54.ParseNumber(string(text)); ok {
+		return glua.LNumber(number), nil
+	}
+	return nil, io.EOF
+}
+
 func (s *stream) lines(state *glua.LState) int { return s.iterator(state, func() {}) }
 
 func (s *stream) iterator(state *glua.LState, atEnd func()) int {
-	formats := arguments(state, 2)
-	return results(state, nil, state.NewFunction(func(state *glua.LState) int {
+	formats := lua54.Arguments(state, 2)
+	return lua54.Return(state, state.NewFunction(func(state *glua.LState) int {
+		if s.closed {
+			state.RaiseError("file is already closed")
+		}
 		values, err := s.readEach(state, formats)
 		if err != nil {
 			state.RaiseError("%v", err)
@@ -124,7 +150,7 @@ func (s *stream) iterator(state *glua.LState, atEnd func()) int {
 		if values[0] == glua.LNil {
 			atEnd()
 		}
-		return results(state, nil, values...)
+		return lua54.Return(state, values...)
 	}))
 }
 
@@ -134,7 +160,7 @@ func (s *stream) write(state *glua.LState) int {
 	}
 	var text []byte
 	for i := 2; i <= state.GetTop(); i++ {
-		text = append(text, state.CheckString(i)...)
+		text = append(text, lua54.CheckString(state, i)...)
 	}
 	var err error
 	if s.in != nil && s.in.Buffered() > 0 {
@@ -154,11 +180,15 @@ func (s *stream) seek(state *glua.LState) int {
 	if s.file == nil {
 		return results(state, errors.New("a standard stream cannot seek"))
 	}
-	position, err := s.moveTo(state.OptInt64(3, 0), whence)
+	var offset int64
+	if state.Get(3) != glua.LNil {
+		offset = lua54.CheckInteger(state, 3)
+	}
+	position, err := s.moveTo(offset, whence)
 	return results(state, err, glua.LNumber(position))
 }
 
-// moveTo gives back what was read ahead.
+// moveTo seeks from the position that the script has read to, and discards what was buffered beyond it.
 func (s *stream) moveTo(offset int64, whence int) (int64, error) {
 	if whence == io.SeekCurrent {
 		offset -= int64(s.in.Buffered())
@@ -170,7 +200,7 @@ func (s *stream) moveTo(offset int64, whence int) (int64, error) {
 	return position, err
 }
 
-func (s *stream) flush(state *glua.LState) int { return results(state, nil, state.Get(1)) }
+func (s *stream) flush(state *glua.LState) int { return lua54.Return(state, glua.LTrue) }
 
 func (s *stream) close(state *glua.LState) int {
 	if s.file == nil {
