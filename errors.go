@@ -23,6 +23,12 @@ var (
 	ErrLimit = packerr.ErrLimit
 	// ErrSecret means that a file to be packed holds a private key or keystore.
 	ErrSecret = errors.New("refusing to pack a secret")
+	// ErrLFSPointer means that a file to be packed is Git LFS's stand-in for its content.
+	ErrLFSPointer = errors.New("refusing to pack a Git LFS pointer")
+	// ErrNoSide means that a folder has FOnline's server or mapper files, and no [FolderOptions.Side].
+	ErrNoSide = errors.New("it is not said which side the pack is for")
+	// ErrWouldReplace means that an output's path holds a file of another kind.
+	ErrWouldReplace = errors.New("refusing to replace it")
 	// ErrLinkLeaves means that a symbolic link leads out of the folder being packed.
 	ErrLinkLeaves = scan.ErrLinkLeaves
 )

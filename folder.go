@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -26,8 +27,14 @@ type FolderOptions struct {
 	// FollowSymlinks follows links that leave the folder, which are otherwise
 	// an [ErrLinkLeaves]. Links that stay inside are always followed.
 	FollowSymlinks bool
-	// Output is the pack about to be written, which is never part of itself.
+	// Output is the pack about to be written. It is never part of itself, and
+	// neither are the packs that earlier builds left in its folder.
 	Output string
+	// Side is the FOnline program that the files are for: "client", "server" or
+	// "mapper". Files baked for another, such as Game.bin-server, are left out;
+	// "all" keeps them. Without a side, adding a folder that has a *-server or
+	// *-mapper file to a fores pack is an [ErrNoSide].
+	Side string
 }
 
 // A Folder is the files that a folder contributes to a pack, as a file system.
@@ -35,29 +42,44 @@ type FolderOptions struct {
 type Folder struct {
 	// LeftOut lists the other paths, sorted. A folder stands for all it holds.
 	LeftOut []LeftOut
+	// The patterns of the options that match nothing, which is usually a typing mistake.
+	UnmatchedIncludes, UnmatchedExcludes []string
 
-	dir    string
-	files  listing
-	onDisk map[string]string // the name on disk, where that has a backslash
+	dir      string
+	side     string
+	modTimes []int64 // of files, or nil if they are not known
+	files    listing
+	onDisk   map[string]string // the name on disk, where that has a backslash
 }
 
 // LeftOut is a file or folder that a scan passed over.
 type LeftOut struct {
 	Path string `json:"path"`
-	// Reason is "hidden", "ignored" (by .gamepakignore), "excluded" (by a
-	// pattern), "output" or "special" (a device, pipe or socket).
+	// Reason is "hidden", "litter" (of an operating system or editor), "ignored"
+	// (by .gamepakignore), "excluded" (by a pattern), "other side", "output",
+	// "earlier build" or "special" (a device, pipe or socket).
 	Reason string `json:"reason"`
 }
 
-// ScanFolder finds the regular files below dir, less hidden ones and those that
-// a .gamepakignore file (gitignore syntax, in any folder) matches. A link that
-// dangles or loops is an error.
+// ScanFolder finds the regular files below dir, less hidden ones, litter such as
+// Thumbs.db, and those that a .gamepakignore file matches. Such a file has
+// gitignore syntax, and may lie in any folder below dir, or above it up to the
+// root of its Git repository. A link that dangles or loops is an error.
 func ScanFolder(ctx context.Context, dir string, o FolderOptions) (*Folder, error) {
-	found, err := scan.Folder(ctx, dir, scan.Options(o))
+	found, err := scan.Folder(ctx, dir, scan.Options{
+		Include: o.Include, Exclude: o.Exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks,
+		Output: o.Output, Side: o.Side, IsPack: func(path string) bool { return isEarlierBuild(path, o.Output) },
+	})
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{dir: filepath.Clean(dir), files: found.Files}
+	f := &Folder{
+		dir: filepath.Clean(dir), side: o.Side, files: found.Files,
+		UnmatchedIncludes: found.UnmatchedIncludes, UnmatchedExcludes: found.UnmatchedExcludes,
+	}
+	if runtime.GOOS != "windows" { // where a folder's listing can lag behind its files
+		f.modTimes = found.ModTimes
+	}
 	for _, left := range found.LeftOut {
 		f.LeftOut = append(f.LeftOut, LeftOut(left))
 	}
@@ -68,7 +90,7 @@ func ScanFolder(ctx context.Context, dir string, o FolderOptions) (*Folder, erro
 	for _, e := range f.files {
 		renamed = append(renamed, format.Entry{Path: toSlashes(e.Path), Size: e.Size})
 	}
-	f.files = latestByPath(renamed, entryPath)
+	f.files, f.modTimes = latestByPath(renamed, entryPath), nil
 	return f, nil
 }
 
@@ -147,5 +169,8 @@ type scannedFile struct {
 	*os.File
 	entry *format.Entry
 }
+
+// OSFile lets a [Writer] see whether the file changes while it is read.
+func (f scannedFile) OSFile() *os.File { return f.File }
 
 func (f scannedFile) Stat() (fs.FileInfo, error) { return statScanned(f.entry), nil }

@@ -14,7 +14,6 @@ import (
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/pairfile"
 	"github.com/gamepak/gamepak/internal/progress"
-	"github.com/gamepak/gamepak/internal/secret"
 	"github.com/gamepak/gamepak/internal/tree/glob"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
@@ -48,6 +47,8 @@ type WriteOptions struct {
 	// it with the rpak or rayzr appended, in place of any pack that it had. The
 	// output may be the program itself. A program signed with a certificate is refused.
 	AppendTo string
+	// Force lets WriteFile replace a file that is no pack, which is otherwise an [ErrWouldReplace].
+	Force bool
 
 	Progress func(Progress)
 	Disk     disk.FS // where WriteFile writes; nil for the operating system
@@ -61,10 +62,11 @@ type WriteOptions struct {
 // bytes. A Writer is for one goroutine at a time. After a cancelled write at one
 // of the highest levels, the pieces in hand still finish in the background.
 type Writer struct {
-	format  Format
-	options WriteOptions
-	sources []encode.Source
-	spool   spool
+	format   Format
+	options  WriteOptions
+	sources  []encode.Source
+	spool    spool
+	warnings []string // about what was added
 }
 
 // A Summary describes a pack that was written.
@@ -87,6 +89,9 @@ func NewWriter(f Format, o WriteOptions) *Writer { return &Writer{format: f, opt
 // also retires X.patch.fores, for which it waits until no other writer holds the folder.
 func (w *Writer) WriteFile(ctx context.Context, path string) (Summary, error) {
 	if err := pairfile.CheckBaseName(path); err != nil {
+		return Summary{}, err
+	}
+	if err := w.checkReplaceable(path); err != nil {
 		return Summary{}, err
 	}
 	perm := fs.FileMode(0o666)
@@ -174,7 +179,12 @@ func (w *Writer) Job() (encode.Job, error) {
 			return encode.Job{}, fmt.Errorf("%q is both a file and the folder of %q; rename one", file, name)
 		}
 	}
-	warnings := sync.OnceValue(func() []string { return names.Unportable(slices.Values(served)) })
+	added := w.warnings
+	store, _ := glob.New(w.options.Store) // encodeOptions has accepted them
+	warnings := sync.OnceValue(func() []string {
+		all := slices.Values(served)
+		return slices.Concat(added, glob.Warnings("store", store.Unmatched(all)), names.Unportable(all))
+	})
 	go warnings()
 	return encode.Job{Sources: w.sources, Options: o, Files: len(served), Warnings: warnings}, nil
 }
@@ -212,24 +222,11 @@ func (w *Writer) encodeOptions() (o encode.Options, err error) {
 	}
 	store, err := glob.New(w.options.Store)
 	o.Store = store.Covers
-	if !w.options.AllowSecrets {
-		o.Inspect = refuseSecrets
-	}
+	o.Inspect = w.inspector
 	if w.options.Reuse != nil {
 		o.Earlier = w.options.Reuse.offers(o.Format)
 	}
 	return o, err
-}
-
-// refuseSecrets passes over files of other packs, which have shipped already.
-func refuseSecrets(s *encode.Source, start []byte) error {
-	if s.Packed {
-		return nil
-	}
-	if kind := secret.Kind(s.Path, start); kind != "" {
-		return fmt.Errorf("%w: %s is %s", ErrSecret, cmp.Or(s.Origin, s.Path), kind)
-	}
-	return nil
 }
 
 // offers returns a function that picks the payload of a most likely to hold a source's content.

@@ -13,7 +13,9 @@ import (
 	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/tree/glob"
 	"github.com/gamepak/gamepak/internal/tree/names"
+	"github.com/gamepak/gamepak/internal/tree/scan"
 )
 
 // AddFunc adds a file of size bytes. While the pack is written, open is called
@@ -62,15 +64,15 @@ func (w *Writer) AddFile(name, path string) error {
 	if err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() {
+	if !osfile.IsFile(info.Mode()) {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	return w.addDiskFile(name, path, info.Size())
+	return w.addDiskFile(name, path, info.Size(), 0)
 }
 
-func (w *Writer) addDiskFile(name, path string, size int64) error {
+func (w *Writer) addDiskFile(name, path string, size, modTime int64) error {
 	open := func() (io.ReadCloser, error) { return os.OpenFile(path, os.O_RDONLY|osfile.NoPoll, 0) }
-	return w.add(encode.Source{Path: name, Origin: path, Size: size, Open: open}, w.options.RawKeys)
+	return w.add(encode.Source{Path: name, Origin: path, Size: size, ModTime: modTime, Open: open}, w.options.RawKeys)
 }
 
 // AddFS adds every file of fsys. To pack a folder by the usual rules, pass
@@ -80,14 +82,7 @@ func (w *Writer) AddFS(fsys fs.FS) error {
 	case *Archive:
 		return w.addArchive(fsys)
 	case *Folder:
-		w.sources = slices.Grow(w.sources, len(fsys.files))
-		for i := range fsys.files {
-			e := &fsys.files[i]
-			if err := w.addDiskFile(e.Path, fsys.diskPath(e.Path), e.Size); err != nil {
-				return err
-			}
-		}
-		return nil
+		return w.addFolder(fsys)
 	}
 	files, err := listFiles(fsys)
 	if err != nil {
@@ -101,6 +96,26 @@ func (w *Writer) AddFS(fsys fs.FS) error {
 			return err
 		}
 	}
+	return nil
+}
+
+func (w *Writer) addFolder(f *Folder) error {
+	needsSide := w.format == Fores && f.side == ""
+	w.sources = slices.Grow(w.sources, len(f.files))
+	for i := range f.files {
+		e, modTime := &f.files[i], int64(0)
+		if needsSide && scan.IsForOtherSide(e.Path, "client") {
+			return fmt.Errorf("%w: %s must not reach players", ErrNoSide, f.diskPath(e.Path))
+		}
+		if f.modTimes != nil {
+			modTime = f.modTimes[i]
+		}
+		if err := w.addDiskFile(e.Path, f.diskPath(e.Path), e.Size, modTime); err != nil {
+			return err
+		}
+	}
+	w.warnings = slices.Concat(w.warnings,
+		glob.Warnings("include", f.UnmatchedIncludes), glob.Warnings("exclude", f.UnmatchedExcludes))
 	return nil
 }
 
@@ -199,7 +214,7 @@ func listFiles(fsys fs.FS) (listing, error) {
 		if err != nil {
 			return err
 		}
-		if !info.Mode().IsRegular() {
+		if !osfile.IsFile(info.Mode()) {
 			return fmt.Errorf("%s is not a regular file", name)
 		}
 		files = append(files, format.Entry{Path: name, Size: info.Size()})

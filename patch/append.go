@@ -43,7 +43,7 @@ func (p *Plan) Append(ctx context.Context) error {
 	case p.patch.Size > p.patch.CommittedSize:
 		err = f.Truncate(p.patch.CommittedSize)
 	}
-	if errors.Is(err, gamepak.ErrSecret) || errors.Is(err, gamepak.ErrDamaged) {
+	if errors.Is(err, gamepak.ErrSecret) || errors.Is(err, gamepak.ErrLFSPointer) || errors.Is(err, gamepak.ErrDamaged) {
 		return errors.Join(err, p.abandon(f))
 	}
 	if err == nil {

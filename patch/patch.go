@@ -14,11 +14,16 @@ package patch
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
 )
+
+// ErrRemovesMost means that a target lacks most of the pair's files. It is
+// usually a folder of changes only, or the wrong folder.
+var ErrRemovesMost = errors.New("refusing to remove most of the pack")
 
 // Options are the settings of every call. The zero value follows the engine.
 type Options struct {
@@ -26,6 +31,11 @@ type Options struct {
 	Level, MinGain int
 	Store          []string
 	AllowSecrets   bool
+
+	// Add makes [Apply] keep the files of the pair that its target lacks.
+	Add bool
+	// AllowRemoval lets [Apply] remove more than half of the pair's files, which is otherwise an [ErrRemovesMost].
+	AllowRemoval bool
 
 	Limits   gamepak.Limits // for opening the pair
 	Progress func(gamepak.Progress)
@@ -60,7 +70,11 @@ func Apply(ctx context.Context, pair gamepak.Pair, target fs.FS, o Options) (Sum
 	if err := w.AddFS(target); err != nil {
 		return Summary{}, err
 	}
-	if err := p.aim(ctx, w, nil); err != nil {
+	job, kept, err := p.keepOrRemove(w)
+	if err != nil {
+		return Summary{}, err
+	}
+	if err := p.aim(ctx, job, kept); err != nil {
 		return Summary{}, err
 	}
 	err = p.Append(ctx)

@@ -139,16 +139,16 @@ func (p *Plan) aimAtFiles(ctx context.Context, files []File) error {
 			return err
 		}
 	}
-	return p.aim(ctx, w, kept)
-}
-
-// aim sorts the files of w into those whose content the pair has and those to
-// append. kept maps paths to their [File.Keep].
-func (p *Plan) aim(ctx context.Context, w *gamepak.Writer, kept map[string]string) error {
 	job, err := w.Job()
 	if err != nil {
 		return err
 	}
+	return p.aim(ctx, job, kept)
+}
+
+// aim sorts the files of job into those whose content the pair has and those to
+// append. kept maps paths to their [File.Keep].
+func (p *Plan) aim(ctx context.Context, job encode.Job, kept map[string]string) error {
 	p.encoding = job.Options
 	held, err := p.findHeld(ctx, job.Sources, kept)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/tree/glob"
 )
 
 func newDiffCommand(c *console) *cobra.Command {
@@ -32,6 +33,10 @@ A folder counts for what pack would take from it.`,
 				defer side.Close()
 				sides[i] = side
 			}
+			if err := refuseFolderFlags(cmd); err != nil && sides[0].pack != nil && sides[1].pack != nil {
+				return err
+			}
+			c.warn(glob.Warnings("exclude", unmatchedInAll(scan.Exclude, sides[:]))...)
 			changes, err := gamepak.Diff(cmd.Context(), sides[0].FS, sides[1].FS, gamepak.DiffOptions{Progress: c.progress})
 			if err == nil {
 				err = c.printChanges(changes)
@@ -43,8 +48,19 @@ A folder counts for what pack would take from it.`,
 		},
 	}
 	addFolderFlags(cmd, &scan)
+	addSideFlag(cmd, &scan)
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 1 if they differ")
 	return cmd
+}
+
+// unmatchedInAll returns the exclude patterns that match nothing in any of the folders among trees.
+func unmatchedInAll(patterns []string, trees []tree) []string {
+	return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
+		return slices.ContainsFunc(trees, func(t tree) bool {
+			folder, ok := t.FS.(*gamepak.Folder)
+			return ok && !slices.Contains(folder.UnmatchedExcludes, pattern)
+		})
+	})
 }
 
 func (c *console) printChanges(changes []gamepak.Change) error {

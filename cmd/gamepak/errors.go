@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/patch"
 	"github.com/gamepak/gamepak/release"
 	"github.com/gamepak/gamepak/update"
 )
@@ -28,6 +29,9 @@ var hints = []struct {
 	{release.ErrPassword, "set " + passwordVariable + ", or run it on a terminal to be asked"},
 	{update.ErrCorrupt, "the host or a cache holds a damaged copy; try again later, or publish the release again"},
 	{gamepak.ErrSecret, "move it away, leave it out with --exclude or .gamepakignore, or pass --allow-secrets"},
+	{gamepak.ErrWouldReplace, "choose another output, or pass --force"},
+	{gamepak.ErrNoSide, "pass --side client, server or mapper; --side all keeps every file"},
+	{patch.ErrRemovesMost, "to add and replace files only, pass --add; to remove the others, pass --allow-removal"},
 	{gamepak.ErrLinkLeaves, "pass --follow-symlinks to pack what it leads to, or leave it out with --exclude"},
 	{gamepak.ErrLimit, "if you trust the input, the limits on a pack's index, paths and total size can be raised with --limit"},
 	{gamepak.ErrStaleIndex, "make it again with gamepak index, or open the packs themselves"},

@@ -73,6 +73,7 @@ that nothing names. --preset and --referenced-only narrow that.`,
 	addOutputFlag(cmd, &f.out, "write the build to `OUT`")
 	p.addFlags(cmd)
 	addWriteFlags(cmd, &f.write)
+	addForceFlag(cmd, &f.write.Force, "pack")
 	flags := cmd.Flags()
 	flags.BoolVar(&f.strict, "strict", false, "let a warning stop the export")
 	flags.BoolVar(&f.write.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")

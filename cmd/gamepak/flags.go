@@ -41,6 +41,26 @@ func addFolderFlags(cmd *cobra.Command, o *gamepak.FolderOptions) {
 	flags.BoolVar(&o.FollowSymlinks, "follow-symlinks", false, "follow links that leave the folder")
 }
 
+// addSideFlag adds the flag that picks among the files that FOnline bakes for each of its programs.
+func addSideFlag(cmd *cobra.Command, o *gamepak.FolderOptions) {
+	cmd.Flags().StringVar(&o.Side, "side", "", "FOnline: take the baked files for `SIDE`: client, server, mapper or all")
+}
+
+// refuseFolderFlags fails if a flag picks among a folder's files, where no argument is a folder.
+func refuseFolderFlags(cmd *cobra.Command) error {
+	for _, name := range []string{"include", "exclude", "side"} {
+		if cmd.Flags().Changed(name) {
+			return usagef("--%s picks among the files of a folder, and not of a pack; extract the pack first", name)
+		}
+	}
+	return nil
+}
+
+// addForceFlag adds the flag that lets an output replace a file that is not of its kind.
+func addForceFlag(cmd *cobra.Command, force *bool, kind string) {
+	cmd.Flags().BoolVarP(force, "force", "f", false, "replace the output even if it is no "+kind)
+}
+
 // addWriteFlags adds the flags that say how to encode a pack of any format.
 func addWriteFlags(cmd *cobra.Command, o *gamepak.WriteOptions) {
 	flags := cmd.Flags()

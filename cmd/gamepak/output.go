@@ -27,6 +27,7 @@ func (o *output) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar((*string)(&o.format), "format", "", "write `FORMAT` (rpak, rayzr or fores), whatever OUT's extension")
 	cmd.Flags().StringVar(&o.options.AppendTo, "append-to", "", "make OUT a copy of `PROGRAM` with the pack appended")
 	addWriteFlags(cmd, &o.options)
+	addForceFlag(cmd, &o.options.Force, "pack")
 	cmd.Flags().IntVar(&o.options.MinGain, "min-gain", 0, "for fores, the `PERCENT` that compression must save (default 5)")
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/tree/glob"
 )
 
 func newPackCommand(c *console) *cobra.Command {
@@ -21,9 +20,10 @@ func newPackCommand(c *console) *cobra.Command {
 		Short: "Pack a folder",
 		Long: `Pack the files below DIR. OUT's extension gives the format: .rpak, .rayzr or .fores.
 
-Left out are paths with a name that starts with a dot, whatever a .gamepakignore
-file (gitignore syntax) matches, and OUT itself. The same files and flags always
-give the same bytes, and a run that fails leaves the old OUT as it was.
+Left out are paths with a name that starts with a dot, litter such as Thumbs.db,
+whatever a .gamepakignore file (gitignore syntax) in or above DIR matches, and the
+packs in OUT's folder. The same files and flags always give the same bytes. OUT
+replaces only a pack, and a run that fails leaves the old OUT as it was.
 
 With --append-to, OUT is a single-file program. Its pack replaces any that PROGRAM
 has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
@@ -58,7 +58,6 @@ has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 			if err != nil {
 				return err
 			}
-			summary.Warnings = append(summary.Warnings, idleIncludes(folder, scan.Include)...)
 			if summary.Files == 0 {
 				summary.Warnings = append(summary.Warnings, "the pack is empty")
 			}
@@ -67,21 +66,9 @@ has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 	}
 	out.addFlags(cmd)
 	addFolderFlags(cmd, &scan)
+	addSideFlag(cmd, &scan)
 	cmd.Flags().StringArrayVar(&scan.Include, "include", nil, "pack only files that match `GLOB`; may be repeated")
 	cmd.Flags().StringVar(&reuse, "reuse", "", "take the payloads of unchanged files from the pack `OLD`")
 	cmd.Flags().BoolVar(&out.options.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
 	return cmd
-}
-
-// idleIncludes warns of each pattern that brought in no file, which is usually a typing mistake.
-func idleIncludes(folder *gamepak.Folder, patterns []string) []string {
-	if len(patterns) == 0 {
-		return nil
-	}
-	var files []string
-	for name := range folder.Files() {
-		files = append(files, name)
-	}
-	_, warnings, _ := glob.Included(patterns, files) // the scan has accepted the patterns
-	return warnings
 }

@@ -17,8 +17,9 @@ import (
 
 func newPatchCommand(c *console) *cobra.Command {
 	var (
-		scan  gamepak.FolderOptions
-		write gamepak.WriteOptions
+		scan              gamepak.FolderOptions
+		write             gamepak.WriteOptions
+		add, allowRemoval bool
 	)
 	cmd := &cobra.Command{
 		Use:   "patch BASE.fores TARGET",
@@ -27,9 +28,13 @@ func newPatchCommand(c *console) *cobra.Command {
 to BASE.patch.fores what the two lack. The base is not changed, and a game that has
 the pack open is not disturbed.
 
+Files that TARGET lacks are removed, unless --add is given. Removing more than half
+of them takes --allow-removal.
+
 If the run is interrupted, the pack shows what it did before, and the same command
 carries on from where it stopped.`,
 		Example: `  gamepak patch Resources/Core.fores assets
+  gamepak patch Resources/Core.fores hotfix --add
   gamepak patch Resources/Core.fores build/Core.fores`,
 		Args: needs("BASE.fores", "TARGET"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -43,6 +48,9 @@ carries on from where it stopped.`,
 				return err
 			}
 			defer target.Close()
+			if err := refuseFolderFlags(cmd); err != nil && target.pack != nil {
+				return err
+			}
 			held, err := c.holdFolder(ctx, filepath.Dir(pair.Base))
 			if err != nil {
 				return err
@@ -50,6 +58,7 @@ carries on from where it stopped.`,
 			defer held.Close()
 			summary, err := patch.Apply(ctx, pair, target.FS, patch.Options{
 				Level: write.Level, Store: write.Store, AllowSecrets: write.AllowSecrets,
+				Add: add, AllowRemoval: allowRemoval,
 				Limits: c.opener.Limits, Progress: c.progress, Disk: held,
 			})
 			if err != nil {
@@ -60,6 +69,10 @@ carries on from where it stopped.`,
 	}
 	addWriteFlags(cmd, &write)
 	addFolderFlags(cmd, &scan)
+	addSideFlag(cmd, &scan)
+	cmd.Flags().BoolVar(&add, "add", false, "add and replace files only: keep those that TARGET lacks")
+	cmd.Flags().BoolVar(&allowRemoval, "allow-removal", false, "go ahead even if that removes most of the pack's files")
+	cmd.MarkFlagsMutuallyExclusive("add", "allow-removal")
 	cmd.Flags().StringArrayVar(&scan.Include, "include", nil, "take only files of the folder that match `GLOB`; may be repeated")
 	cmd.Flags().BoolVar(&write.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
 	return cmd

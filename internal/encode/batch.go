@@ -50,7 +50,7 @@ func (r *run) prepare(ctx context.Context, b *batch) error {
 // payload is longer than its content.
 func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, sum uint64) error {
 	s, e := &r.sources[i], &r.Entries[i]
-	if err := r.inspect(s, content); err != nil {
+	if err := r.Inspect(s)(content); err != nil {
 		return err
 	}
 	if r.twins.possible(s.Size) {
@@ -88,13 +88,6 @@ func (o *Options) shrink(content []byte, level int) (stored int64, compressed bo
 		return int64(len(content)), false
 	}
 	return int64(copy(content, encoded)), true
-}
-
-func (r *run) inspect(s *Source, start []byte) error {
-	if r.Inspect == nil {
-		return nil
-	}
-	return r.Inspect(s, start)
 }
 
 func (r *run) writeBatch(b *batch) error {

@@ -34,6 +34,11 @@ type Source struct {
 	Open   Opener
 	Packed bool // it comes from another pack
 	Stored bool // it must stay uncompressed, as it is in that pack
+	// ModTime is, for a file on disk, when it last changed, in Unix nanoseconds.
+	// If it is zero, opening the file sets it. Reading fails once it is out of date.
+	ModTime int64
+	// OnDisk is set when Open turns out to give a file of the operating system.
+	OnDisk bool
 	// Encoded is this content as another pack holds it. Open must then check
 	// the content against that pack's checksum.
 	Encoded *Payload
@@ -60,8 +65,8 @@ type Options struct {
 	// Earlier offers a payload that may hold a source's content. It is taken
 	// only if it decodes to the same bytes.
 	Earlier func(s *Source, sum uint64) *Payload
-	// Inspect sees the start of every source's content, and can refuse it.
-	Inspect func(s *Source, start []byte) error
+	// Inspect returns a function that sees a source's content piece by piece, and can refuse it.
+	Inspect func(s *Source) func(piece []byte) error
 	// ResumeEnd is where an interrupted run of the same job left off. Before it,
 	// nothing is written on trial, since that would destroy what the run left.
 	ResumeEnd int64
@@ -109,6 +114,9 @@ type run struct {
 func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 	if o.Level == 0 {
 		o.Level, _ = o.Format.Codec.Levels()
+	}
+	if o.Inspect == nil {
+		o.Inspect = func(*Source) func([]byte) error { return func([]byte) error { return nil } }
 	}
 	if o.Progress == nil {
 		o.Progress = func(int64) {}

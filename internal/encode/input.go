@@ -5,15 +5,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+
+	"github.com/gamepak/gamepak/internal/osfile"
 )
 
-// open returns s's content, which fails unless it is exactly s.Size bytes long.
+// open returns s's content. Reading it fails unless it is exactly s.Size bytes
+// long and, if it is a file on disk, nothing has written to it meanwhile.
 func (s *Source) open() (io.ReadCloser, error) {
 	r, err := s.Open()
 	if err != nil {
 		return nil, err
 	}
-	return &exactReader{ReadCloser: r, source: s, left: s.Size}, nil
+	exact := &exactReader{ReadCloser: r, source: s, left: s.Size, file: osFile(r)}
+	if s.OnDisk = exact.file != nil; s.OnDisk && s.ModTime == 0 {
+		info, err := exact.file.Stat()
+		if err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		s.ModTime = info.ModTime().UnixNano()
+	}
+	return exact, nil
+}
+
+// osFile returns the file that r is or wraps, or nil.
+func osFile(r io.Reader) *os.File {
+	if wrapper, ok := r.(interface{ OSFile() *os.File }); ok {
+		return wrapper.OSFile()
+	}
+	file, _ := r.(*os.File)
+	return file
 }
 
 // readAll fills content, which is s.Size bytes long.
@@ -34,6 +55,7 @@ func (s *Source) readAll(content []byte) error {
 type exactReader struct {
 	io.ReadCloser
 	source *Source
+	file   *os.File // nil unless the content is on disk
 	left   int64
 	ended  bool
 	extra  [1]byte
@@ -50,9 +72,7 @@ func (r *exactReader) Read(p []byte) (n int, err error) {
 		r.left -= int64(n)
 	}
 	if r.left == 0 && err == nil {
-		if _, err = io.ReadFull(r.ReadCloser, r.extra[:]); err == nil {
-			return 0, r.changed("more")
-		}
+		err = r.checkEnd()
 	}
 	switch {
 	case err == nil:
@@ -60,13 +80,36 @@ func (r *exactReader) Read(p []byte) (n int, err error) {
 	case !errors.Is(err, io.EOF):
 		return 0, err
 	case r.left > 0:
-		return 0, r.changed("fewer")
+		return 0, r.resized("fewer")
 	}
 	r.ended = true
 	return n, nil
 }
 
+// checkEnd returns io.EOF if the content ends here and has not changed.
+func (r *exactReader) checkEnd() error {
+	if r.file != nil {
+		switch info, err := r.file.Stat(); {
+		case err != nil:
+			return err
+		case !osfile.IsFile(info.Mode()) || info.Size() > r.source.Size: // reading on will tell
+		case info.ModTime().UnixNano() != r.source.ModTime:
+			return r.changed("it was written to")
+		case info.Size() > 0: // this spares a read, but files in /proc claim to be empty
+			return io.EOF
+		}
+	}
+	if _, err := io.ReadFull(r.ReadCloser, r.extra[:]); err != nil {
+		return err
+	}
+	return r.resized("more")
+}
+
+func (r *exactReader) resized(how string) error {
+	return r.changed(fmt.Sprintf("it has %s than the expected %d bytes", how, r.source.Size))
+}
+
 func (r *exactReader) changed(how string) error {
-	return fmt.Errorf("%s changed while it was being packed: it has %s than the expected %d bytes; try again once nothing writes to it",
-		cmp.Or(r.source.Origin, r.source.Path), how, r.source.Size)
+	return fmt.Errorf("%s changed while it was being packed: %s; try again once nothing writes to it",
+		cmp.Or(r.source.Origin, r.source.Path), how)
 }

@@ -5,6 +5,6 @@ type Job struct {
 	Sources []Source // sorted by path
 	Files   int      // fewer than Sources if raw keys clean to one name
 	Options Options
-	// Warnings waits for, and returns, what may go wrong with the names on other systems.
+	// Warnings waits for, and returns, the patterns that match nothing and the unportable names.
 	Warnings func() []string
 }

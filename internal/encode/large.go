@@ -117,12 +117,10 @@ func (r *run) stream(ctx context.Context, i int, reach func(int64), use func(io.
 	}
 	defer content.Close()
 	e.Sum = r.Format.Checksum.Seed
-	done := int64(0)
+	done, inspect := int64(0), r.Inspect(s)
 	return use(observed{content, func(b []byte) error {
-		if done == 0 {
-			if err := r.inspect(s, b); err != nil {
-				return err
-			}
+		if err := inspect(b); err != nil {
+			return err
 		}
 		e.Sum = r.Format.Checksum.Update(e.Sum, b)
 		if done += int64(len(b)); reach != nil {

@@ -8,15 +8,13 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
 type pattern struct {
+	text       string // as it was given
 	glob       string
 	anchored   bool // matches the whole path, and not just the last name
 	folderOnly bool
@@ -35,64 +33,10 @@ func New(patterns []string) (List, error) {
 		if !ok {
 			return nil, fmt.Errorf("the pattern %q is empty, or has a [ or { that is not closed", text)
 		}
+		p.text = text
 		list = append(list, p)
 	}
 	return list, nil
-}
-
-// ParseIgnoreFile compiles the lines of an ignore file.
-func ParseIgnoreFile(data []byte) (List, error) {
-	text, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(data))
-	if err != nil {
-		return nil, err
-	}
-	var list List
-	lineBreaks := strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	for i, line := range strings.Split(lineBreaks.Replace(text), "\n") {
-		trimmed := strings.TrimRightFunc(line, unicode.IsSpace)
-		if trimmed == "" || trimmed[0] == '#' {
-			continue
-		}
-		if strings.HasSuffix(trimmed, `\`) && strings.HasPrefix(line[len(trimmed):], " ") {
-			trimmed += " "
-		}
-		glob, problem := fromGit(trimmed)
-		p, ok := parse(glob)
-		if problem == "" && !ok {
-			problem = "has a [ that is not closed"
-		}
-		if problem != "" {
-			return nil, fmt.Errorf("line %d: %q %s", i+1, trimmed, problem)
-		}
-		list = append(list, p)
-	}
-	return list, nil
-}
-
-// fromGit respells what git and doublestar write differently. It refuses what
-// git would quietly match against nothing, since the files would then ship.
-func fromGit(line string) (glob, problem string) {
-	if strings.ContainsRune(line, 0) {
-		return "", "is not text; save the file as UTF-8"
-	}
-	var b strings.Builder
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '\\' && (i+1 == len(line) || !strings.ContainsRune(`\#![]*? `, rune(line[i+1]))):
-			return "", "has a backslash that escapes nothing; separate folders with /"
-		case c == '\\':
-			b.WriteString(line[i : i+2])
-			i++
-		case c == '{' || c == '}':
-			b.WriteString(`\` + string(c))
-		default:
-			b.WriteByte(c)
-		}
-	}
-	return strings.NewReplacer(
-		"[:alnum:]", "a-zA-Z0-9", "[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:lower:]", "a-z",
-		"[:upper:]", "A-Z", "[:xdigit:]", "0-9a-fA-F", "[:blank:]", " \t", "[:space:]", " \t",
-	).Replace(b.String()), ""
 }
 
 func parse(text string) (p pattern, ok bool) {
@@ -128,6 +72,15 @@ func (l List) match(name string, isFolder bool) (selected, decided bool) {
 	return false, false
 }
 
+// KeepsByName reports whether a negated pattern matches name, other than one
+// that ends in a star and so stands for whatever a folder holds.
+func (l List) KeepsByName(name string, isFolder bool) bool {
+	return slices.ContainsFunc(l, func(p pattern) bool {
+		_, matches := List{p}.Match(name, isFolder)
+		return matches && p.negated && !strings.HasSuffix(p.glob, "*")
+	})
+}
+
 // Covers reports whether the list selects a file, or a folder that it lies in.
 func (l List) Covers(file string) bool {
 	if len(l) == 0 {
@@ -142,24 +95,42 @@ func (l List) Covers(file string) bool {
 	return false
 }
 
-// Idle returns the index of the first pattern that selects none of files, or -1.
-// Negated patterns do not count.
+// Idle returns the index of the first pattern that matches none of files, or -1.
 func (l List) Idle(files iter.Seq[string]) int {
-	return slices.IndexFunc(l, func(p pattern) bool {
-		if p.negated {
-			return false
+	return slices.IndexFunc(l, func(p pattern) bool { return !p.matchesAny(files) })
+}
+
+// Unmatched returns the patterns, as they were given, that match none of files.
+func (l List) Unmatched(files iter.Seq[string]) (patterns []string) {
+	for _, p := range l {
+		if !p.matchesAny(files) {
+			patterns = append(patterns, p.text)
 		}
-		for file := range files {
-			if (List{p}).Covers(file) {
-				return false
-			}
+	}
+	return patterns
+}
+
+func (p pattern) matchesAny(files iter.Seq[string]) bool {
+	p.negated = false
+	alone := List{p}
+	for file := range files {
+		if alone.Covers(file) {
+			return true
 		}
-		return true
-	})
+	}
+	return false
+}
+
+// Warnings says of each of an option's patterns that it matches no file.
+func Warnings(option string, unmatched []string) (warnings []string) {
+	for _, pattern := range unmatched {
+		warnings = append(warnings, fmt.Sprintf("--%s %q matches no file", option, pattern))
+	}
+	return warnings
 }
 
 // Included returns the files that --include patterns cover, and a warning for
-// each pattern that covers none.
+// each pattern that matches none.
 func Included(patterns, files []string) (included, warnings []string, err error) {
 	list, err := New(patterns)
 	if len(list) == 0 {
@@ -170,10 +141,5 @@ func Included(patterns, files []string) (included, warnings []string, err error)
 			included = append(included, file)
 		}
 	}
-	for i, pattern := range patterns {
-		if list[i:i+1].Idle(slices.Values(included)) == 0 {
-			warnings = append(warnings, fmt.Sprintf("--include %q matches no file", pattern))
-		}
-	}
-	return included, warnings, nil
+	return included, Warnings("include", list.Unmatched(slices.Values(files))), nil
 }

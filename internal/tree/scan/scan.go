@@ -15,11 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/osfile"
 	"github.com/gamepak/gamepak/internal/tree/glob"
 )
-
-const ignoreFile = ".gamepakignore"
 
 // Options mirror the root package's FolderOptions, which documents them.
 type Options struct {
@@ -27,6 +25,10 @@ type Options struct {
 	Hidden           bool
 	FollowSymlinks   bool
 	Output           string
+	Side             string
+
+	// IsPack tells whether the file at a path in Output's folder is an earlier build. It may be nil.
+	IsPack func(path string) bool
 }
 
 // LeftOut is a path that was passed over, and why.
@@ -36,6 +38,10 @@ type LeftOut struct{ Path, Reason string }
 type Found struct {
 	Files   []format.Entry // Path and Size only
 	LeftOut []LeftOut
+	// ModTimes has each file's time of last change in Unix nanoseconds.
+	ModTimes []int64
+	// The patterns that match nothing.
+	UnmatchedIncludes, UnmatchedExcludes []string
 }
 
 type scanner struct {
@@ -43,7 +49,10 @@ type scanner struct {
 	dir              string
 	root             string   // dir with its links resolved
 	outputs          []string // resolved likewise
+	outputDir        string   // where IsPack is asked, or ""
 	include, exclude glob.List
+	outer            []outerIgnores
+	stat             func(path string) (fs.FileInfo, error)
 	group            *errgroup.Group
 
 	mu     sync.Mutex
@@ -61,14 +70,18 @@ type folder struct {
 }
 
 type child struct {
-	path   string // for a folder, its prefix: so it sorts as its files do
-	size   int64
-	folder *folder
+	path    string // for a folder, its prefix: so it sorts as its files do
+	size    int64
+	modTime int64
+	folder  *folder
 }
 
 // newScanner returns the state in which a scan of dir starts. [Folder] and [Live] share it, and visit.
 func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
-	s = &scanner{Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), routes: map[string]int{}}
+	s = &scanner{Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), stat: os.Stat, routes: map[string]int{}}
+	if _, known := otherSides[o.Side]; !known && o.Side != "" {
+		return nil, nil, fmt.Errorf("%q is no side (client, server, mapper, all)", o.Side)
+	}
 	if s.include, err = glob.New(o.Include); err != nil {
 		return nil, nil, err
 	}
@@ -83,6 +96,10 @@ func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
 	if s.root, err = resolve(dir); err != nil {
 		return nil, nil, err
 	}
+	if s.outer, err = readOuterIgnores(s.root); err != nil {
+		return nil, nil, err
+	}
+	s.outputDir = s.findOutputDir()
 	return s, &folder{resolved: s.root}, nil
 }
 
@@ -99,8 +116,11 @@ func Folder(ctx context.Context, dir string, o Options) (found Found, err error)
 		return found, err
 	}
 	found.Files = make([]format.Entry, 0, root.count())
+	found.ModTimes = make([]int64, 0, cap(found.Files))
 	root.collect(&found)
 	slices.SortFunc(found.LeftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
+	found.UnmatchedIncludes = s.include.Unmatched(s.paths(&found, "excluded", "other side"))
+	found.UnmatchedExcludes = s.exclude.Unmatched(s.paths(&found))
 	return found, nil
 }
 
@@ -110,19 +130,6 @@ func Join(dir, name string) string {
 		dir += string(filepath.Separator)
 	}
 	return dir + filepath.FromSlash(name)
-}
-
-// outputs returns the files that writing the pack at path replaces or retires.
-func outputs(path string) []string {
-	dir, err := resolve(filepath.Dir(path))
-	if path == "" || err != nil {
-		return nil // a folder that does not exist yet holds nothing
-	}
-	path = filepath.Join(dir, filepath.Base(path))
-	if pairfile.IsBase(path) {
-		return []string{path, pairfile.PatchOf(path), path + pairfile.BackupSuffix}
-	}
-	return []string{path}
 }
 
 func (s *scanner) read(ctx context.Context, f *folder) error {
@@ -171,22 +178,6 @@ func readDir(dir string) ([]fs.DirEntry, error) {
 	return d.ReadDir(-1)
 }
 
-func readIgnores(path string) (glob.List, error) {
-	// A pipe or a device would never end.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file; remove it, or make it a file of patterns", path)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	list, err := glob.ParseIgnoreFile(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return list, nil
-}
-
 // visit files one directory entry under f's children, or under what it leaves out.
 func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 	name := f.prefix + d.Name()
@@ -194,10 +185,10 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 	if err != nil {
 		return err
 	}
-	// Windows reports a junction as irregular.
+	// Windows reports a junction as irregular, and so it does a cloud placeholder, which leads to itself.
 	isLink := info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0
 	if isLink {
-		if target, err := os.Stat(Join(s.dir, name)); err == nil {
+		if target, err := s.stat(Join(s.dir, name)); err == nil {
 			info = target
 		}
 	}
@@ -218,40 +209,19 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 		if resolved == "" {
 			resolved = Join(f.resolved, d.Name())
 		}
-		f.children = append(f.children, child{path: name + "/", folder: &folder{parent: f, prefix: name + "/", resolved: resolved}})
+		below := &folder{parent: f, prefix: name + "/", resolved: resolved}
+		f.children = append(f.children, child{path: below.prefix, folder: below})
 	case slices.Contains(s.outputs, resolved):
 		reason = "output"
-	case !info.Mode().IsRegular():
+	case !osfile.IsFile(info.Mode()):
 		reason = "special"
 	default:
-		f.children = append(f.children, child{path: name, size: info.Size()})
+		f.children = append(f.children, child{path: name, size: info.Size(), modTime: info.ModTime().UnixNano()})
 	}
 	if reason != "" {
 		f.leftOut = append(f.leftOut, LeftOut{name, reason})
 	}
 	return nil
-}
-
-func (s *scanner) reasonToSkip(f *folder, name, base string, isFolder bool) string {
-	for _, output := range s.outputs {
-		if strings.HasSuffix(output, base) && output == Join(f.resolved, base) {
-			return "output"
-		}
-	}
-	if !s.Hidden && (base[0] == '.' || strings.Contains(base, `\.`)) {
-		return "hidden"
-	}
-	for above := f; above != nil; above = above.parent {
-		if ignored, decided := above.ignores.Match(name[len(above.prefix):], isFolder); ignored {
-			return "ignored"
-		} else if decided {
-			break
-		}
-	}
-	if excluded, _ := s.exclude.Match(name, isFolder); excluded || !isFolder && len(s.include) > 0 && !s.include.Covers(name) {
-		return "excluded"
-	}
-	return ""
 }
 
 func (f *folder) count() (files int) {
@@ -270,6 +240,7 @@ func (f *folder) collect(found *Found) {
 	for _, c := range f.children {
 		if c.folder == nil {
 			found.Files = append(found.Files, format.Entry{Path: c.path, Size: c.size})
+			found.ModTimes = append(found.ModTimes, c.modTime)
 		} else {
 			c.folder.collect(found)
 		}

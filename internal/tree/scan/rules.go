@@ -1,0 +1,109 @@
+package scan
+
+import (
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/tree/names"
+)
+
+// reasonToSkip says why name, which is called base in f, is left out. It returns "" if it is not.
+func (s *scanner) reasonToSkip(f *folder, name, base string, isFolder bool) string {
+	for _, output := range s.outputs {
+		if strings.HasSuffix(output, base) && output == Join(f.resolved, base) {
+			return "output"
+		}
+	}
+	if !s.Hidden && (base[0] == '.' || strings.Contains(base, `\.`)) {
+		return "hidden"
+	}
+	excluded, _ := s.exclude.Match(name, isFolder)
+	switch {
+	case s.isIgnored(f, name, isFolder):
+		return "ignored"
+	case excluded || !isFolder && len(s.include) > 0 && !s.include.Covers(name):
+		return "excluded"
+	case !isFolder && IsForOtherSide(base, s.Side):
+		return "other side"
+	case names.Litter(base) && !s.isKeptByName(f, name, isFolder):
+		return "litter"
+	case !isFolder && f.resolved == s.outputDir && s.IsPack(Join(f.resolved, base)) && !s.isKeptByName(f, name, false):
+		return "earlier build"
+	}
+	return ""
+}
+
+// outputs returns the files that writing the pack at path replaces or retires.
+func outputs(path string) []string {
+	dir, err := resolve(filepath.Dir(path))
+	if path == "" || err != nil {
+		return nil // a folder that does not exist yet holds nothing
+	}
+	path = filepath.Join(dir, filepath.Base(path))
+	if pairfile.IsBase(path) {
+		return []string{path, pairfile.PatchOf(path), path + pairfile.BackupSuffix}
+	}
+	return []string{path}
+}
+
+// findOutputDir returns the folder in which to look for earlier builds, or "".
+func (s *scanner) findOutputDir() string {
+	if info, err := os.Stat(s.Output); len(s.outputs) == 0 || s.IsPack == nil || err == nil && info.IsDir() {
+		return ""
+	}
+	return filepath.Dir(s.outputs[0])
+}
+
+// otherSides holds, for each of FOnline's programs, the endings of the baked
+// files that the engine's packager keeps out of its packs.
+var otherSides = map[string][]string{
+	"client": {"-server", "-mapper"},
+	"server": {"-client", "-mapper"},
+	"mapper": {"-server"},
+	"all":    nil,
+}
+
+// IsForOtherSide reports whether FOnline keeps the file out of side's packs.
+func IsForOtherSide(name, side string) bool {
+	return slices.ContainsFunc(otherSides[side], func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+// paths yields what patterns are held against: the files found, and then all
+// that was left out for one of reasons, or for any reason if none is given. A
+// folder has a slash at its end. Hidden folders, such as .git, are not entered.
+func (s *scanner) paths(found *Found, reasons ...string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range found.Files {
+			if !yield(found.Files[i].Path) {
+				return
+			}
+		}
+		for _, left := range found.LeftOut {
+			if (len(reasons) == 0 || slices.Contains(reasons, left.Reason)) && !s.walk(left, yield) {
+				return
+			}
+		}
+	}
+}
+
+// walk yields a path that was left out and those below it. It returns false if yield did.
+func (s *scanner) walk(left LeftOut, yield func(string) bool) (more bool) {
+	more = true
+	// What cannot be read here is not packed either, so errors do not matter.
+	_ = fs.WalkDir(os.DirFS(s.dir), left.Path, func(name string, d fs.DirEntry, _ error) error {
+		isFolder := d != nil && d.IsDir()
+		if isFolder {
+			name += "/"
+		}
+		if more = yield(name); !more || isFolder && left.Reason == "hidden" {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return more
+}

@@ -1,0 +1,54 @@
+package patch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/encode"
+)
+
+// keepOrRemove decides on the files of the pair that w lacks. It returns the
+// job of all files that the pair is to show, and the ones kept, for [Plan.aim].
+func (p *Plan) keepOrRemove(w *gamepak.Writer) (job encode.Job, kept map[string]string, err error) {
+	if job, err = w.Job(); err != nil {
+		return job, nil, err
+	}
+	absent := p.absentFrom(job.Sources)
+	if !p.options.Add {
+		return job, nil, p.checkRemoval(job, absent)
+	}
+	kept = map[string]string{}
+	for _, path := range absent {
+		if err := w.AddEntry(path, p.current, path); err != nil {
+			return job, nil, err
+		}
+		kept[path] = path
+	}
+	job, err = w.Job()
+	return job, kept, err
+}
+
+// absentFrom returns the pair's paths that are not among the sorted sources.
+func (p *Plan) absentFrom(sources []encode.Source) (absent []string) {
+	byPath := func(s encode.Source, path string) int { return strings.Compare(s.Path, path) }
+	for e := range p.current.Entries() {
+		if _, found := slices.BinarySearchFunc(sources, e.Path, byPath); !found {
+			absent = append(absent, e.Path)
+		}
+	}
+	return absent
+}
+
+func (p *Plan) checkRemoval(job encode.Job, absent []string) error {
+	if 2*len(absent) <= p.current.Len() || p.options.AllowRemoval {
+		return nil
+	}
+	err := fmt.Errorf("%s: %w: the target lacks %d of its %d files, such as %s",
+		p.pair.Base, ErrRemovesMost, len(absent), p.current.Len(), absent[0])
+	if warnings := job.Warnings(); len(warnings) > 0 { // a mistyped pattern comes first
+		return fmt.Errorf("%w (%s)", err, warnings[0])
+	}
+	return err
+}
