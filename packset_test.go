@@ -34,7 +34,7 @@ func install(t testing.TB, fsys disk.FS, path string, files testkit.Files) {
 func patchInSet(t *testing.T, set gamepak.PackSet, name string, files testkit.Files) {
 	pair, err := set.Pair(name)
 	testkit.Must(t, err)
-	_, err = patch.Apply(t.Context(), pair, files.FS(), patch.Options{Disk: set.Opener.Disk})
+	_, err = patch.Apply(t.Context(), pair, files.FS(), patch.Options{AllowRemoval: true, Disk: set.Opener.Disk})
 	testkit.Must(t, err)
 }
 

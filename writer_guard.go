@@ -52,8 +52,10 @@ func (w *Writer) checkReplaceable(path string) error {
 	if w.options.Force || err != nil || old.Size() == 0 || !osfile.IsFile(old.Mode()) {
 		return nil
 	}
-	if host, err := fsys.Stat(w.options.AppendTo); err == nil && w.options.AppendTo != "" && os.SameFile(host, old) {
-		return nil
+	if program := w.options.AppendTo; program != "" {
+		if info, err := fsys.Stat(program); program == path || err == nil && os.SameFile(info, old) {
+			return nil
+		}
 	}
 	switch kind, err := kindOfFile(fsys, path); {
 	case err != nil:

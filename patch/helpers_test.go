@@ -52,7 +52,7 @@ func history(t testing.TB, first testkit.Files, later ...testkit.Files) *crashdi
 
 func apply(t testing.TB, fsys disk.FS, files testkit.Files) patch.Summary {
 	t.Helper()
-	summary, err := patch.Apply(t.Context(), pair, files.FS(), patch.Options{Disk: fsys})
+	summary, err := patch.Apply(t.Context(), pair, files.FS(), patch.Options{AllowRemoval: true, Disk: fsys})
 	must(t, err)
 	return summary
 }

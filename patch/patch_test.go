@@ -55,11 +55,11 @@ func TestIndependentReaderAcceptsEveryStep(t *testing.T) {
 	}
 	for i, files := range []testkit.Files{v2, v3, with(v1, "scene", testkit.Text(9, 50_000))} {
 		source := inMemory(t, []gamepak.Format{gamepak.Fores, gamepak.RPAK, gamepak.Rayzr}[i], files)
-		_, err := patch.Apply(t.Context(), pair, source, patch.Options{})
+		_, err := patch.Apply(t.Context(), pair, source, patch.Options{AllowRemoval: true})
 		must(t, err)
 		check(files)
 	}
-	_, err := patch.Apply(t.Context(), pair, v3.FS(), patch.Options{})
+	_, err := patch.Apply(t.Context(), pair, v3.FS(), patch.Options{AllowRemoval: true})
 	must(t, err)
 	_, err = patch.Compact(t.Context(), pair, patch.Options{})
 	must(t, err)
