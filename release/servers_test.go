@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,10 +14,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/gamepak/gamepak/internal/dist/store"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/testkit/fakes3"
+	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
 	"github.com/gamepak/gamepak/release"
 	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/update"
@@ -112,20 +114,6 @@ http {
 	}
 }
 
-// setCredentials hides the machine's own AWS settings.
-func setCredentials(t *testing.T, id, secret string) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
-		}
-	}
-	t.Setenv("AWS_CONFIG_FILE", filepath.Join(t.TempDir(), "config"))
-	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(t.TempDir(), "credentials"))
-	t.Setenv("AWS_ACCESS_KEY_ID", id)
-	t.Setenv("AWS_SECRET_ACCESS_KEY", secret)
-	t.Setenv("AWS_REGION", "us-east-1")
-}
-
 func startSeaweedFS(t *testing.T) (endpoint string) {
 	dir, ports := testkit.Files{"s3.json": []byte(`{"identities": [
 		{"name": "anonymous", "actions": ["Read"]},
@@ -142,11 +130,15 @@ func startSeaweedFS(t *testing.T) (endpoint string) {
 		t.Cleanup(func() { _ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%s.sock", service, ports[2*i+1])) })
 	}
 	address := loopback + ":" + ports[0]
-	client, err := minio.New(address, &minio.Options{Creds: credentials.NewStaticV4("id", "secret", ""), Region: "us-east-1", MaxRetries: 1})
-	must(t, err)
+	client := s3.New(s3.Options{
+		BaseEndpoint: new("http://" + address), UsePathStyle: true, Region: "us-east-1", Retryer: aws.NopRetryer{},
+		Credentials: credentials.NewStaticCredentialsProvider("id", "secret", ""),
+		HTTPClient:  &http.Client{Transport: &http.Transport{DialContext: store.S3Network.Dial}},
+	})
 	startServer(t, dir, func() error {
-		made := client.MakeBucket(t.Context(), "games", minio.MakeBucketOptions{})
-		if _, err := client.PutObject(t.Context(), "games", "ready", strings.NewReader("x"), 1, minio.PutObjectOptions{}); err != nil {
+		_, made := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("games")})
+		ready := &s3.PutObjectInput{Bucket: new("games"), Key: new("ready"), Body: strings.NewReader("x")}
+		if _, err := client.PutObject(t.Context(), ready); err != nil {
 			return errors.Join(made, err)
 		}
 		return nil
@@ -155,7 +147,7 @@ func startSeaweedFS(t *testing.T) (endpoint string) {
 }
 
 func TestS3(t *testing.T) {
-	setCredentials(t, "id", "secret")
+	fakes3.Isolate(t)
 	o := release.StoreOptions{Endpoint: startSeaweedFS(t)}
 	p := newPublisher(t, "s3://games/demo/", o)
 	url := o.Endpoint + "/games/demo"
@@ -186,28 +178,23 @@ func TestS3(t *testing.T) {
 	}
 }
 
-func TestS3WithoutConditionalWritesIsRefused(t *testing.T) {
-	careless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.Method == http.MethodPut:
-			_, _ = io.Copy(io.Discard, r.Body)
-		case r.URL.Query().Has("list-type"):
-			_, _ = io.WriteString(w, "<ListBucketResult/>")
-		default:
-			w.WriteHeader(http.StatusNotFound)
-		}
-	}))
-	defer careless.Close()
-	o, pack := release.StoreOptions{Endpoint: careless.URL}, packOf(t, "a.rpak", edition(1), 0)
-
-	setCredentials(t, "", "")
-	if _, err := release.Open("s3://games", o); err == nil || !strings.Contains(err.Error(), "AWS_ACCESS_KEY_ID") {
-		t.Errorf("with no credentials: %v", err)
+func TestS3ServersWithOddConditionalWrites(t *testing.T) {
+	fakes3.Isolate(t)
+	for quirk, usable := range map[fakes3.Quirk]bool{
+		fakes3.BareETags: true, fakes3.IgnoresAbsent: true,
+		fakes3.Rejects: false, fakes3.IgnoresStar: false, fakes3.IgnoresAll: false,
+	} {
+		t.Run(string(quirk), func(t *testing.T) {
+			bucket := &fakes3.Bucket{Quirk: quirk}
+			o := release.StoreOptions{Endpoint: flakyhttp.Start(t, bucket).URL}
+			if !usable {
+				_, err := newPublisher(t, "s3://games", o).try(packOf(t, "a.rpak", edition(1), 0))
+				if !errors.Is(err, store.ErrNoConditionalWrites) || len(bucket.Keys()) > 0 {
+					t.Errorf("got %v, and the bucket holds %v", err, bucket.Keys())
+				}
+				o.SolePublisher = true
+			}
+			exercise(t, newPublisher(t, "s3://games", o), o.Endpoint+"/games")
+		})
 	}
-	must(t, os.WriteFile(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), []byte("[default]\naws_access_key_id=a\naws_secret_access_key=b\n"), 0o600))
-	if _, err := newPublisher(t, "s3://games", o).try(pack); err == nil || !strings.Contains(err.Error(), "ignores If-Match") {
-		t.Errorf("got %v", err)
-	}
-	o.SolePublisher = true
-	newPublisher(t, "s3://games", o).publish(t, pack)
 }

@@ -96,6 +96,12 @@ var Faults = map[string]Fault{
 // Drop closes the connection without a word.
 func Drop(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
 
+// LoseAnswer carries out the request, and then closes the connection.
+func LoseAnswer(_ http.ResponseWriter, r *http.Request, sound http.Handler) {
+	sound.ServeHTTP(httptest.NewRecorder(), r)
+	panic(http.ErrAbortHandler)
+}
+
 // IgnoreRange sends the whole file whatever was asked.
 func IgnoreRange(w http.ResponseWriter, r *http.Request, sound http.Handler) {
 	r = r.Clone(r.Context())
