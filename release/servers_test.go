@@ -178,6 +178,15 @@ func TestS3(t *testing.T) {
 	}
 }
 
+func TestOpenKeepsSecretsOutOfItsErrors(t *testing.T) {
+	fakes3.Isolate(t)
+	for _, dest := range []string{"s3://id:hunter2@games", "https://me:hunter2@127.0.0.1/demo?token=hunter2"} {
+		if _, err := release.Open(dest, release.StoreOptions{}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestS3ServersWithOddConditionalWrites(t *testing.T) {
 	fakes3.Isolate(t)
 	for quirk, usable := range map[fakes3.Quirk]bool{
@@ -189,7 +198,7 @@ func TestS3ServersWithOddConditionalWrites(t *testing.T) {
 			o := release.StoreOptions{Endpoint: flakyhttp.Start(t, bucket).URL}
 			if !usable {
 				_, err := newPublisher(t, "s3://games", o).try(packOf(t, "a.rpak", edition(1), 0))
-				if !errors.Is(err, store.ErrNoConditionalWrites) || len(bucket.Keys()) > 0 {
+				if !errors.Is(err, release.ErrNoConditionalWrites) || len(bucket.Keys()) > 0 {
 					t.Errorf("got %v, and the bucket holds %v", err, bucket.Keys())
 				}
 				o.SolePublisher = true

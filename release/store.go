@@ -19,6 +19,7 @@ import (
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/store"
+	"github.com/gamepak/gamepak/internal/redact"
 )
 
 // DefaultChannel is the channel meant where none is named.
@@ -30,6 +31,8 @@ var (
 	ErrConflict = store.ErrConflict
 	// ErrUntrusted means that a channel was signed by none of the keys given.
 	ErrUntrusted = manifest.ErrSignature
+	// ErrNoConditionalWrites means that an S3 server needs [StoreOptions.SolePublisher]. Nothing was stored.
+	ErrNoConditionalWrites = store.ErrNoConditionalWrites
 	// ErrBudget means that an update would exceed [Options.MaxDownload].
 	ErrBudget = errors.New("over the download budget")
 )
@@ -45,27 +48,28 @@ type StoreOptions struct {
 	// Disk holds a store that is a folder. The default is the operating system's.
 	Disk disk.FS
 
-	// Endpoint is the S3 server's URL. The default is AWS_ENDPOINT_URL_S3,
-	// AWS_ENDPOINT_URL or Amazon's.
+	// Endpoint is the S3 server's URL. The default is the one in the AWS
+	// environment variables or profile, or else Amazon's.
 	Endpoint string
-	// SolePublisher accepts a server that ignores conditional writes, on the
-	// promise that two publishers never run at once.
+	// SolePublisher writes with no condition, for an S3 server that has none,
+	// on the promise that two publishers never run at once.
 	SolePublisher bool
 }
 
 // Open opens a folder, which need not exist yet, or "s3://BUCKET/PREFIX". S3
-// credentials come from the AWS environment variables or shared files.
+// credentials are found as the AWS tools find them, but never at a metadata service.
 func Open(dest string, o StoreOptions) (*Store, error) {
 	location, isS3 := strings.CutPrefix(dest, "s3://")
 	if !isS3 {
 		if dest == "" || strings.Contains(dest, "://") {
-			return nil, fmt.Errorf("%q is no place to keep releases; name a folder or s3://BUCKET/PREFIX", dest)
+			return nil, fmt.Errorf("%q is no place to keep releases; name a folder or s3://BUCKET/PREFIX",
+				redact.URL(dest))
 		}
 		return &Store{dest, store.Folder{Disk: disk.OrOS(o.Disk), Dir: dest}}, nil
 	}
 	bucket, err := store.NewS3(location, o.Endpoint)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dest, err)
+		return nil, fmt.Errorf("%s: %w", redact.URL(dest), err)
 	}
 	bucket.SolePublisher = o.SolePublisher
 	return &Store{dest, bucket}, nil
