@@ -28,7 +28,7 @@ func largeProject(b *testing.B, n int) string {
 		if i%100 == 0 {
 			scenes = append(scenes, scene)
 		}
-		files[scene] += fmt.Sprintf(benchEntity, i, prop)
+		files[scene] += fmt.Sprintf(benchEntity, i+1, prop)
 		files[prop+".material"] = `{"nodes": [` + strings.Repeat(`{"id": 2, "node_type": "math/lerp", "position": [-200.0, 10.0], "input_values": {"t": {"Float": 0.5}}},`, 10) +
 			fmt.Sprintf(`{"albedo": "%s.png", "normal": "%[1]s_n.png"}]}`, prop)
 		files[prop+".lua"] = strings.Repeat("-- Moves the prop.\nfunction on_update(dt)\n    translate(0, speed * dt, 0)\nend\n", 10) + fmt.Sprintf("play_sound('%s.ogg')\n", prop)
@@ -76,10 +76,10 @@ func BenchmarkCheckScene(b *testing.B) {
 		b.Run(fmt.Sprint(n, " entities"), func(b *testing.B) {
 			var scene strings.Builder
 			for i := range n {
-				fmt.Fprintf(&scene, benchEntity, i, "a")
+				fmt.Fprintf(&scene, benchEntity, i+1, "a")
 			}
 			b.SetBytes(int64(scene.Len()))
-			benchmarkCheck(b, tree{"main.bsn": scene.String(), "a.material": "", "a.lua": ""}.folder(b))
+			benchmarkCheck(b, tree{"main.bsn": scene.String(), "a.material": "{}", "a.lua": ""}.folder(b))
 		})
 	}
 }

@@ -19,7 +19,7 @@ type ExportOptions struct {
 
 	// OptimizeMeshes reorders each GLB's triangles and vertices for the GPU.
 	OptimizeMeshes bool
-	// LODs is how many levels of detail to make for each GLB, up to [MaxLODs].
+	// LODs is how many levels of detail to make for each GLB, up to 4.
 	// A level that the project has its own file for is not made.
 	LODs int
 
@@ -30,15 +30,21 @@ type ExportOptions struct {
 	Write gamepak.WriteOptions
 }
 
+// The errors for options that cannot work together.
+var (
+	ErrRuntimeAndAppend = errors.New("a pack goes beside the program or is appended to it, not both")
+	ErrServerAppend     = errors.New("a server's pack is always a file of its own")
+)
+
 // Validate reports options that cannot work together, as [Export] would.
 func (o ExportOptions) Validate() error {
 	switch {
-	case o.LODs < 0 || o.LODs > MaxLODs:
-		return fmt.Errorf("%d LODs is out of range: the engine loads up to %d", o.LODs, MaxLODs)
+	case o.LODs < 0 || o.LODs > maxLODs:
+		return fmt.Errorf("%d LODs is out of range: the engine loads up to %d", o.LODs, maxLODs)
 	case o.Runtime != "" && o.Write.AppendTo != "":
-		return errors.New("a pack goes beside the program or is appended to it; choose one of --runtime and --append-to")
+		return ErrRuntimeAndAppend
 	case o.Server && o.Write.AppendTo != "":
-		return errors.New("a server's pack is always a file of its own; use --runtime, not --append-to")
+		return ErrServerAppend
 	}
 	return o.Write.Check(gamepak.RPAK)
 }
@@ -49,7 +55,7 @@ type Result struct {
 	Pack    gamepak.Summary   `json:"pack"`
 	Outputs []string          `json:"outputs"` // the files written, the pack first
 	LeftOut []gamepak.LeftOut `json:"left_out,omitempty"`
-	Notes   []string          `json:"notes,omitempty"` // meshes that were left as they are, and why
+	Notes   []string          `json:"notes,omitempty"` // valid meshes that the passes left alone, and why
 }
 
 // Export checks the project in dir and, unless that fails, writes its build.
@@ -81,7 +87,8 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (Result, erro
 	}
 	for _, name := range inProject {
 		if result.Report.Why(name) != nil {
-			result.Report.Add(check.Place{File: name}.Errorf("the project uses this file, and the export would replace it; choose another output"))
+			result.Report.Add(check.Place{File: name}.Errorf(
+				"the project uses this file, and the export would replace it; choose another output"))
 		}
 	}
 	if err := result.Report.Err(o.Strict); err != nil {
@@ -96,6 +103,13 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (Result, erro
 	if err := e.addAll(ctx, result.Report); err != nil {
 		return result, err
 	}
+	result.Report.Add(e.findings...)
+	if err := result.Report.Err(o.Strict); err != nil {
+		return result, err
+	}
+	if err := files.fillLaunchers(p.manifest.network); err != nil {
+		return result, err
+	}
 	if result.Pack, err = files.write(ctx, e.writer); err != nil {
 		return result, err
 	}
@@ -106,9 +120,10 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (Result, erro
 // exporter fills a pack with what ships of a checked project.
 type exporter struct {
 	*project
-	options ExportOptions
-	writer  *gamepak.Writer
-	notes   []string
+	options  ExportOptions
+	writer   *gamepak.Writer
+	notes    []string
+	findings []check.Finding // of the mesh passes
 }
 
 func (e *exporter) addAll(ctx context.Context, report *check.Report) error {
@@ -123,12 +138,13 @@ func (e *exporter) addAll(ctx context.Context, report *check.Report) error {
 // addFile adds a file of the project under name. It is stripped again when the
 // writer wants it, so that the project is never in memory all at once.
 func (e *exporter) addFile(name, file string) error {
-	size, stripped := e.stripped.Load(file)
-	if !stripped {
+	value, ok := e.stripped.Load(file)
+	if !ok {
 		return e.writer.AddFunc(name, e.sizes[file], func() (io.ReadCloser, error) { return e.fsys.Open(file) })
 	}
-	return e.writer.AddFunc(name, size.(int64), func() (io.ReadCloser, error) {
-		text, err := e.strippedText(file)
+	stripped := value.(strippedFile)
+	return e.writer.AddFunc(name, stripped.size, func() (io.ReadCloser, error) {
+		text, err := e.strippedText(file, stripped.isScene)
 		return io.NopCloser(strings.NewReader(text)), err
 	})
 }

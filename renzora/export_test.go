@@ -224,7 +224,7 @@ func TestLaunchersQuoteNames(t *testing.T) {
 	if want := "\r\n\"%~dp0it's $HOME & 100%% `x`!.exe\" --server --rpak \"%~dp0s it's $HOME & 100%% `x`!.rpak\" %*\r\n"; !strings.HasSuffix(string(bat), want) {
 		t.Errorf("the Windows launcher is %q", bat)
 	}
-	if _, _, err := launchers("a\nb", "server.rpak"); err == nil {
+	if _, _, err := launchers("a\nb", "server.rpak", nil); err == nil {
 		t.Error("a line break in a name was accepted")
 	}
 	if runtime.GOOS == "windows" {

@@ -11,12 +11,12 @@ import (
 	"github.com/gamepak/gamepak/internal/tree/glob"
 )
 
-// inclusions is what [Options.Include] comes to.
+// inclusions is the result of matching [Options.Include].
 type inclusions struct {
-	included     []string // sorted
-	idlePatterns []check.Finding
-	// untouched returns the folders that hold files for this build, none of them included.
-	untouched func() map[string]bool
+	included          []string // sorted
+	unmatchedPatterns []check.Finding
+	// unincludedFolders returns the folders that hold files for this build, none of them included.
+	unincludedFolders func() map[string]bool
 }
 
 // findIncluded matches the patterns against every file but outputs.
@@ -28,9 +28,9 @@ func (p *project) findIncluded(outputs []string) error {
 		}
 	}
 	included, warnings, err := glob.Included(p.Include, files)
-	p.included, p.untouched = included, sync.OnceValue(p.findUntouched)
+	p.included, p.unincludedFolders = included, sync.OnceValue(p.findUnincludedFolders)
 	for _, warning := range warnings {
-		p.idlePatterns = append(p.idlePatterns, check.Place{}.Warnf("%s", warning))
+		p.unmatchedPatterns = append(p.unmatchedPatterns, check.Place{}.Warnf("%s", warning))
 	}
 	return err
 }
@@ -40,11 +40,11 @@ func (p *project) isIncluded(name string) bool {
 	return found
 }
 
-func (p *project) findUntouched() map[string]bool {
+func (p *project) findUnincludedFolders() map[string]bool {
 	folders := map[string]bool{}
-	mark := func(file string, untouched bool) {
-		for dir := path.Dir(file); dir != "." && folders[dir] != untouched; dir = path.Dir(dir) {
-			folders[dir] = untouched
+	mark := func(file string, unincluded bool) {
+		for dir := path.Dir(file); dir != "." && folders[dir] != unincluded; dir = path.Dir(dir) {
+			folders[dir] = unincluded
 		}
 	}
 	for _, f := range p.files {
@@ -58,13 +58,14 @@ func (p *project) findUntouched() map[string]bool {
 	return folders
 }
 
-// folderUses warns of strings like "sfx/". Kept in a variable or a setting, one
-// starts paths that no reading of the script can tell from other text.
+// folderUses warns of strings like "sfx/". A script that keeps one
+// in a variable builds paths from it that a scanner cannot follow.
 func (p *project) folderUses(name string, found []refs.Ref) (warnings []check.Finding) {
 	for _, r := range found {
 		endsInSlash := strings.HasSuffix(r.Text, "/") || strings.HasSuffix(r.Text, `\`)
-		if endsInSlash && r.Need == refs.Guess && r.Parts == nil && p.untouched()[fromRoot(r.Text)] {
-			warnings = append(warnings, r.Place(name).Warnf("%q is a folder, and paths built from it at run time are not followed; name what it loads with --include", r.Text))
+		if endsInSlash && r.Need == refs.Guess && r.Parts == nil && p.unincludedFolders()[fromRoot(r.Text)] {
+			warnings = append(warnings, r.Place(name).Warnf(
+				"%q is a folder, and paths built from it at run time are not followed; %s", r.Text, refs.IncludeAdvice))
 		}
 	}
 	return warnings

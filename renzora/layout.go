@@ -23,7 +23,9 @@ const (
 type layout struct {
 	disk   disk.FS
 	pack   string
-	extras []extra
+	extras []extra // for a server, the two launchers come first
+	// serverProgram is the name of the program that the launchers start, or "" for a client.
+	serverProgram string
 }
 
 // extra is a file beside the pack: a copy of another, or a script.
@@ -48,7 +50,8 @@ func planLayout(out string, o ExportOptions) (*layout, error) {
 		return nil, err
 	}
 	if !o.Server && l.isServerPack() {
-		return nil, fmt.Errorf("%s is a server's pack; give the client's another name, or delete it and its launchers", l.pack)
+		return nil, fmt.Errorf(
+			"%s is a server's pack; give the client's another name, or delete it and its launchers", l.pack)
 	}
 	return l, l.checkTargets()
 }
@@ -94,19 +97,21 @@ func (l *layout) planServer(runtime string) error {
 	}
 	program := filepath.Join(filepath.Dir(l.pack), filepath.Base(cmp.Or(runtime, defaultRuntime)))
 	if names.Fold(packFor(program)) == names.Fold(filepath.Clean(l.pack)) {
-		return fmt.Errorf("%s is where %s looks for the client's pack; give the server's another name", l.pack, filepath.Base(program))
+		return fmt.Errorf("%s is where %s looks for the client's pack; give the server's another name",
+			l.pack, filepath.Base(program))
 	}
 	if info, err := l.disk.Stat(l.pack); err == nil && info.Size() > 0 && !l.isServerPack() {
-		return fmt.Errorf("%s has no launcher beside it, so it may be the client's pack; give the server's another name, or delete it", l.pack)
+		return fmt.Errorf(
+			"%s has no launcher beside it, so it may be the client's pack; "+
+				"give the server's another name, or delete it", l.pack)
 	}
-	sh, bat, err := launchers(filepath.Base(program), filepath.Base(l.pack))
-	if err != nil {
-		return err
-	}
-	l.extras = []extra{{path: withoutExt(l.pack) + ".sh", text: sh}, {path: withoutExt(l.pack) + ".bat", text: bat}}
+	l.serverProgram = filepath.Base(program)
+	l.extras = []extra{{path: withoutExt(l.pack) + ".sh"}, {path: withoutExt(l.pack) + ".bat"}}
 	for _, script := range l.extras {
 		if _, err := l.disk.Stat(script.path); err == nil && !l.isLauncher(script.path) {
-			return fmt.Errorf("a launcher would replace %s, which gamepak did not write; move it, or give the pack another name", script.path)
+			return fmt.Errorf(
+				"a launcher would replace %s, which gamepak did not write; move it, or give the pack another name",
+				script.path)
 		}
 	}
 	if runtime == "" {
@@ -147,7 +152,8 @@ func (l *layout) checkTargets() error {
 		}
 		seen[key] = true
 		if info, err := l.disk.Stat(path); err == nil && info.IsDir() {
-			return fmt.Errorf("the export needs to write the file %s, but a folder has that name; choose another output", path)
+			return fmt.Errorf(
+				"the export needs to write the file %s, but a folder has that name; choose another output", path)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/internal/refs"
+	"github.com/gamepak/gamepak/renzora/internal/scene"
 )
 
 // ManifestName is the file that makes a folder a Renzora project.
@@ -17,15 +18,15 @@ const ManifestName = "project.toml"
 
 // manifest is what the export needs of project.toml's values.
 type manifest struct {
-	scenes   []string // the main scene first, as written
+	network  map[string]any
 	findings []check.Finding
-	sound    bool // it is TOML
+	isTOML   bool
 }
 
-func parseManifest(text string, server bool) manifest {
+func parseManifest(text string) manifest {
 	at := check.Place{File: ManifestName}
-	var table map[string]any
-	if err := toml.Unmarshal([]byte(text), &table); err != nil {
+	var values map[string]any
+	if err := toml.Unmarshal([]byte(text), &values); err != nil {
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 			at.Line, _ = decode.Position()
 		}
@@ -35,55 +36,27 @@ func parseManifest(text string, server bool) manifest {
 		}
 		return manifest{findings: []check.Finding{at.Errorf("%s", message)}}
 	}
-	m := manifest{sound: true}
-	if main, _ := table["main_scene"].(string); main != "" {
-		m.scenes = append(m.scenes, main)
-	} else {
-		m.findings = append(m.findings, at.Errorf(`no main scene; add main_scene = "scenes/main.bsn" above the first [table]`))
+	// The editor's keys do not ship, so their mistakes do not matter.
+	m := manifest{isTOML: true, findings: checkManifest(manifestCuts(text).Blank(text), values)}
+	if main := values["main_scene"]; main == nil || main == "" {
+		const advice = `add main_scene = "scenes/main.bsn" above the first [table]`
+		m.findings = append(m.findings, at.Errorf("no main scene; %s", advice))
 	}
-	autoload, _ := table["autoload"].([]any)
-	for _, v := range autoload {
-		if scene, ok := v.(string); ok {
-			m.scenes = append(m.scenes, scene)
-		}
-	}
-	require := func(table map[string]any, prefix string, keys ...string) {
-		for _, key := range keys {
-			if table[key] == nil {
-				m.findings = append(m.findings, at.Warnf("the engine requires %s%s; add it", prefix, key))
-			}
-		}
-	}
-	require(table, "", "name", "version")
-	if window, ok := table["window"].(map[string]any); ok {
-		require(window, "window.", "width", "height")
-	}
-	if server && table["network"] != nil {
-		m.findings = append(m.findings, at.Warnf("a server reads [network] from disk only; "+
-			"put this file in its working folder, or give the launcher --port, --addr, --tick-rate and --max-clients"))
-	}
+	m.network, _ = values["network"].(map[string]any)
 	return m
 }
 
 // manifestRefs returns the strings of project.toml, with what its keys say about them.
 func manifestRefs(text string) []refs.Ref {
 	// A game's name is often its program's too, which may lie in the project.
-	found := slices.DeleteFunc(refs.TOML(text), func(r refs.Ref) bool { return r.Key == "name" || r.Key == "version" })
-	for i := range found {
-		switch r := &found[i]; r.Key {
-		case "main_scene", "autoload":
-			r.Need, r.What = refs.Required, "scene"
-		case "icon":
-			r.Need, r.What = refs.Required, "icon"
-		}
-	}
-	return found
+	isName := func(r refs.Ref) bool { return r.Key == "name" || r.Key == "version" }
+	return classifyAll(slices.DeleteFunc(refs.TOML(text), isName), manifestKeys)
 }
 
 var editorKeys = []string{"editor", "editor_last_scene", "editor_open_tabs"}
 
-// manifestCuts finds the editor's keys and tables in a sound project.toml.
-func manifestCuts(text string) (c cuts) {
+// manifestCuts finds the editor's keys and tables in a project.toml that is valid TOML.
+func manifestCuts(text string) (c scene.Cuts) {
 	var p unstable.Parser
 	p.Reset([]byte(text))
 	inTable, drop := false, false
@@ -98,10 +71,10 @@ func manifestCuts(text string) (c cuts) {
 		if !drop {
 			continue
 		}
-		// An expression has its lines to itself, but for a comment, which goes with it.
-		lines := span{strings.LastIndexByte(text[:start], '\n') + 1, lineEnd(text, max(start, end))}
-		if inTable && e.Kind == unstable.KeyValue { // so do the comments inside a table
-			c[len(c)-1].end = lines.end
+		// Cut the expression's whole lines, with any comment at their end.
+		lines := scene.Span{Start: strings.LastIndexByte(text[:start], '\n') + 1, End: lineEnd(text, max(start, end))}
+		if inTable && e.Kind == unstable.KeyValue { // and the comments inside a table
+			c[len(c)-1].End = lines.End
 		} else {
 			c = append(c, lines)
 		}

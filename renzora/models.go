@@ -17,8 +17,8 @@ import (
 	"github.com/gamepak/gamepak/renzora/internal/mesh"
 )
 
-// MaxLODs is the number of levels of detail that the engine looks for beside a model.
-const MaxLODs = mesh.MaxLevels
+// maxLODs is the number of levels of detail that the engine looks for beside a model.
+const maxLODs = mesh.MaxLevels
 
 var lodSuffix = regexp.MustCompile(`(?i)_lod[1-9]\.glb$`)
 
@@ -26,20 +26,22 @@ func isLOD(name string) bool { return lodSuffix.MatchString(name) }
 
 // model is the work on one glTF or GLB file.
 type model struct {
-	name   string
-	detour *detour     // nil if the engine can follow its URIs as they are
-	files  []mesh.File // what ships: the model, then any LODs and their textures
-	notes  []string
+	name     string
+	uris     *uriRewriter // nil if the engine can follow its URIs as they are
+	files    []mesh.File  // what ships: the model, then any LODs and their textures
+	notes    []string
+	findings []check.Finding
 }
 
 // addModels replaces each model that does not ship as it is on disk. Only a
 // few are in memory at once: the writer keeps the results in a temporary file.
 func (e *exporter) addModels(ctx context.Context, report *check.Report) error {
-	detours := e.findDetours(report)
+	rewriters := e.findURIRewriters(report)
+	hasPasses := e.options.OptimizeMeshes || e.options.LODs > 0
 	var models []*model
 	for _, f := range report.Files {
-		if d := detours[f.Path]; d != nil || refs.Ext(f.Path) == "glb" && (e.options.OptimizeMeshes || e.options.LODs > 0) {
-			models = append(models, &model{name: f.Path, detour: d})
+		if d := rewriters[f.Path]; d != nil || hasPasses && refs.Ext(f.Path) == "glb" {
+			models = append(models, &model{name: f.Path, uris: d})
 		}
 	}
 	advance := progress.Counter(e.Progress, "models", int64(len(models)))
@@ -50,7 +52,7 @@ func (e *exporter) addModels(ctx context.Context, report *check.Report) error {
 }
 
 func (e *exporter) addModel(m *model) error {
-	e.notes = append(e.notes, m.notes...)
+	e.notes, e.findings = append(e.notes, m.notes...), append(e.findings, m.findings...)
 	files := m.files
 	m.files = nil
 	for _, f := range files {
@@ -58,8 +60,8 @@ func (e *exporter) addModel(m *model) error {
 			return err
 		}
 	}
-	if m.detour != nil {
-		for alias, original := range m.detour.aliases {
+	if m.uris != nil {
+		for alias, original := range m.uris.aliases {
 			if err := e.addFile(alias, original); err != nil {
 				return err
 			}
@@ -89,14 +91,14 @@ func (e *exporter) build(ctx context.Context, m *model) error {
 		if m.note(notes); err != nil {
 			return m.passThrough(err)
 		}
-		m.files = append(m.files, e.withoutArtistsLevels(lods)...)
+		m.files = append(m.files, e.withoutHandmadeLevels(lods)...)
 	}
 	return nil
 }
 
-// withoutArtistsLevels drops each generated level that the project has its own
+// withoutHandmadeLevels drops each generated level that the project has its own
 // file for, and the shared textures too if no level is left to use them.
-func (e *exporter) withoutArtistsLevels(lods []mesh.File) []mesh.File {
+func (e *exporter) withoutHandmadeLevels(lods []mesh.File) []mesh.File {
 	lods = slices.DeleteFunc(lods, func(f mesh.File) bool { return f.Level > 0 && e.has(f.Name) })
 	if !slices.ContainsFunc(lods, func(f mesh.File) bool { return f.Level > 0 }) {
 		return nil
@@ -108,33 +110,37 @@ func (e *exporter) withoutArtistsLevels(lods []mesh.File) []mesh.File {
 func (e *exporter) readModel(m *model) ([]byte, error) {
 	if refs.Ext(m.name) != "glb" {
 		text, err := refs.ReadText(e.fsys, m.name)
-		return []byte(refs.ReplaceURIs(text, m.detour.uri)), err
+		return []byte(refs.ReplaceURIs(text, m.uris.uri)), err
 	}
 	data, err := fs.ReadFile(e.fsys, m.name)
-	if err != nil || m.detour == nil {
+	if err != nil || m.uris == nil {
 		return data, err
 	}
 	file, err := glb.Split(data)
 	if err != nil {
 		return nil, err
 	}
-	file.JSON = []byte(refs.ReplaceURIs(string(file.JSON), m.detour.uri))
+	file.JSON = []byte(refs.ReplaceURIs(string(file.JSON), m.uris.uri))
 	return file.Join()
 }
 
 func (m *model) note(notes []mesh.Note) {
 	for _, n := range notes {
-		m.notes = append(m.notes, m.name+": "+n.String())
+		if n.Malformed {
+			m.findings = append(m.findings, check.Place{File: m.name}.Warnf("%s", n))
+		} else {
+			m.notes = append(m.notes, m.name+": "+n.String())
+		}
 	}
 	slices.Sort(m.notes)
 	m.notes = slices.Compact(m.notes)
 }
 
-// passThrough turns a fault in the model into a note, and returns any other error.
+// passThrough turns an error about the model's content into a warning, and returns any other error.
 func (m *model) passThrough(err error) error {
 	if !errors.Is(err, glb.ErrInvalid) {
 		return fmt.Errorf("%s: %w", m.name, err)
 	}
-	m.notes = append(m.notes, fmt.Sprintf("%s: left as it is: %v", m.name, err))
+	m.findings = append(m.findings, check.Place{File: m.name}.Warnf("left as it is: %v", err))
 	return nil
 }

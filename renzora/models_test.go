@@ -1,6 +1,7 @@
 package renzora
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -78,8 +79,8 @@ func TestLODs(t *testing.T) {
 	if len(pack["a.glb.d/m_lod2.glb"]) >= len(pack["a.glb.d/m_lod1.glb"]) || len(pack["a.glb.d/m_lod1.glb"]) >= len(island) {
 		t.Error("the levels do not shrink")
 	}
-	if pack["bad.glb"] != "not a model" || !slices.ContainsFunc(result.Notes, func(n string) bool { return strings.HasPrefix(n, "bad.glb: left as it is") }) {
-		t.Errorf("an unparsable model should ship as it is, with a note: %q", result.Notes)
+	if pack["bad.glb"] != "not a model" || !strings.Contains(fmt.Sprint(result.Report.Findings), "bad.glb: warning: left as it is") {
+		t.Errorf("an unparsable model should ship as it is, with a warning: %q", result.Report.Findings)
 	}
 	if n := len(followURIs(t, pack)); n != 5 {
 		t.Errorf("%d models have their texture, want 5", n)

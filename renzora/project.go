@@ -34,14 +34,14 @@ type Options struct {
 	// Server makes a dedicated server's build, without visual components.
 	Server bool
 	// Extensions, if set, are the only kinds of file that references bring in.
-	// A server's default is [ServerExtensions].
+	// A server's default is scenes, scripts, blueprints, animations and data.
 	Extensions []string
 
 	Progress func(gamepak.Progress)
 }
 
 // Check reports what an export of the project in dir would ship, and what is
-// wrong with it. Faults in the project are findings; an error means that it
+// wrong with it. Problems in the project are findings; an error means that it
 // could not be checked at all.
 func Check(ctx context.Context, dir string, o Options) (*check.Report, error) {
 	p, err := openProject(ctx, dir, o, nil)
@@ -58,15 +58,20 @@ type project struct {
 	files    []check.File
 	sizes    map[string]int64
 	manifest manifest
-	scenes   map[string]bool   // those that project.toml names, which may have any extension
 	fonts    map[string]string // from a font's bare name to its path
-	stripped sync.Map          // from the name of each text that ships changed, to its size then
 	inclusions
+
+	// Scanning fills these.
+	scenes      sceneSet
+	stripped    sync.Map // from a file's name to its strippedFile
+	entityNames sync.Map // those that end like a file's name
 }
 
-// openProject lists dir and reads its manifest. Include passes over the files in outputs.
+// openProject lists dir and reads its manifest. Include never matches the files in outputs.
 func openProject(ctx context.Context, dir string, o Options, outputs []string) (*project, error) {
-	folder, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{Exclude: o.Exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks})
+	folder, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{
+		Exclude: o.Exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -77,12 +82,14 @@ func openProject(ctx context.Context, dir string, o Options, outputs []string) (
 		return nil, err
 	}
 	p := &project{
-		Options: o, fsys: folder, manifest: parseManifest(text, o.Server),
-		sizes: map[string]int64{}, scenes: map[string]bool{}, fonts: map[string]string{},
+		Options: o, fsys: folder, manifest: parseManifest(text),
+		sizes: map[string]int64{}, fonts: map[string]string{},
 	}
 	p.Extensions = o.extensions()
-	for _, scene := range p.manifest.scenes {
-		p.scenes[fromRoot(scene)] = true
+	for _, r := range manifestRefs(text) {
+		if r.What == kindScene {
+			p.scenes.names.Store(fromRoot(r.Text), true)
+		}
 	}
 	for name, size := range folder.Files() {
 		p.files = append(p.files, check.File{Path: name, Size: size})
@@ -96,7 +103,7 @@ func openProject(ctx context.Context, dir string, o Options, outputs []string) (
 
 func (o Options) extensions() (extensions []string) {
 	if len(o.Extensions) == 0 && o.Server {
-		return ServerExtensions()
+		return serverExtensions
 	}
 	for _, ext := range o.Extensions {
 		extensions = append(extensions, strings.ToLower(strings.TrimLeft(strings.TrimSpace(ext), "*.")))
@@ -112,17 +119,26 @@ var roots = []refs.Root{
 }
 
 func (p *project) check(ctx context.Context) (*check.Report, error) {
-	report, err := refs.Walk(ctx, refs.Project{
-		Files: p.files, Roots: roots, Included: p.included, Scan: p.scan, Sidecars: sidecars,
-		AssetLike: assetLike, Keep: p.keep,
-		LeftOut:  func(name string) bool { return p.fsys.Omits(name) != "" },
-		Progress: p.progress,
-	})
+	report, err := p.walk(ctx)
+	for err == nil && p.scenes.grew.Swap(false) {
+		p.stripped.Clear()
+		report, err = p.walk(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	report.Add(slices.Concat(p.manifest.findings, p.idlePatterns, diskOnlyFolders(p.files), unpackableSpellings(report.References))...)
+	report.Add(slices.Concat(
+		p.manifest.findings, p.unmatchedPatterns, diskOnlyFolders(p.files), uncleanPaths(report.References))...)
 	return report, nil
+}
+
+func (p *project) walk(ctx context.Context) (*check.Report, error) {
+	return refs.Walk(ctx, refs.Project{
+		Files: p.files, Roots: roots, Included: p.included, Scan: p.scan, Sidecars: sidecars,
+		AssetLike: p.looksLikePath, Keep: p.keep, Progress: p.progress,
+		IsName:  func(text string) bool { _, ok := p.entityNames.Load(text); return ok },
+		LeftOut: func(name string) bool { return p.fsys.Omits(name) != "" },
+	})
 }
 
 func (p *project) progress(done, total int) {
@@ -131,13 +147,13 @@ func (p *project) progress(done, total int) {
 	}
 }
 
-// keep reports whether this build wants a file. The filter yields to what is asked for by name.
+// keep reports whether this build wants a file. Scenes and included files pass any list of extensions.
 func (p *project) keep(name string) bool {
 	if strings.HasSuffix(name, ".camera.ron") { // the editor's view of a scene
 		return false
 	}
 	return p.Extensions == nil || slices.Contains(p.Extensions, refs.Ext(name)) ||
-		name == ManifestName || p.scenes[fromRoot(name)] || p.isIncluded(name)
+		name == ManifestName || p.scenes.has(fromRoot(name)) || p.isIncluded(name)
 }
 
 func (p *project) has(name string) bool {
@@ -154,7 +170,7 @@ func sidecars(name string) (names []string) {
 	case "wgsl":
 		names = append(names, name+".meta")
 	case "glb":
-		for level := 1; level <= MaxLODs && !isLOD(name); level++ {
+		for level := 1; level <= maxLODs && !isLOD(name); level++ {
 			names = append(names, mesh.LODName(name, level))
 		}
 	}

@@ -55,12 +55,14 @@ func rawString(text string) string {
 
 var server = Options{Server: true}
 
-var projects = map[string]struct {
+type checkCase struct {
 	files    tree
 	options  Options
 	ships    string   // beside project.toml and main.bsn
 	findings []string // the start of each
-}{
+}
+
+var projects = map[string]checkCase{
 	"files that the engine finds by convention ship": {
 		files: tree{
 			"main.bsn": naming("tree.glb", "s.wgsl"), "input_map.ron": "()", "project.ron": `(logo: "l.png")`, "l.png": "",
@@ -145,8 +147,11 @@ var projects = map[string]struct {
 		findings: []string{`project.toml:3: error: scene "mian.bsn" does not exist`},
 	},
 	"an incomplete manifest is reported": {
-		files:    tree{ManifestName: "name = 'a'\n[window]\nwidth = 1\nmain_scene = 'x'"},
-		findings: []string{"project.toml: error: no main scene", "project.toml: warning: the engine requires version", "project.toml: warning: the engine requires window.height"},
+		files: tree{ManifestName: "name = 'a'\n[window]\nwidth = 1\nmain_scene = 'x'"},
+		findings: []string{
+			"project.toml: error: no main scene", "project.toml: error: the engine requires version",
+			"project.toml:2: error: the engine requires window.height",
+		},
 	},
 	"a manifest's syntax error has its line": {
 		files:    tree{ManifestName: baseManifest + "icon = \"ui\\icon.png\""},
@@ -203,9 +208,9 @@ var projects = map[string]struct {
 		files: tree{
 			ManifestName: baseManifest + "ui_font = 'Inter'", "fonts/Inter.ttf": "", "fonts/Mono.otf": "",
 			"main.bsn":   naming("s.lua", "a.material", "b.material") + "entity 2 { raw p::Label 00" + rawString("fonts/Mono.otf") + " }",
-			"s.lua":      "require 'lib.util'\nrequire('math')\nset_font(e, 'Inter')\nset_font(e, 'Arial')",
+			"s.lua":      "require 'lib.util'\nrequire('math')\naction('set_font', {name = 'Inter'})\naction('set_font', {name = 'Arial'})",
 			"a.material": `{"node_type": "function/call"}`,
-			"b.material": `{"node_type": "function/call", "wgsl_path": "b.wgsl"}`, "b.wgsl": "", "b.wgsl.meta": "",
+			"b.material": `{"node_type": "function/call", "wgsl_path": "b.wgsl"}`, "b.wgsl": "", "b.wgsl.meta": "{}",
 			"languages/fr.toml": "", "languages/de.toml": "", "plugins/x.dll": "",
 		},
 		ships: "a.material b.material b.wgsl b.wgsl.meta fonts/Mono.otf s.lua",
@@ -221,9 +226,8 @@ var projects = map[string]struct {
 			"main.bsn":   naming("s.lua", "n.bsn", "u.html", "a.png") + `entity 2 { renzora_hui::Ui: "ui.lua" }`,
 			"s.lua":      "", "n.bsn": "", "u.html": `<a b="ui.lua"/>`, "ui.lua": "", "a.png": "", "map.tmx": "",
 		},
-		options:  Options{Server: true, Include: []string{"*.tmx"}},
-		ships:    "map.tmx n.bsn s.lua",
-		findings: []string{"project.toml: warning: a server reads [network] from disk only"},
+		options: Options{Server: true, Include: []string{"*.tmx"}},
+		ships:   "map.tmx n.bsn s.lua",
 	},
 	"the filter takes any list": {
 		files:   tree{"main.bsn": naming("s.lua", "a.PNG", "b.csv"), "s.lua": "", "a.PNG": "", "b.csv": ""},
@@ -232,8 +236,10 @@ var projects = map[string]struct {
 	},
 }
 
-func TestCheck(t *testing.T) {
-	for name, c := range projects {
+func TestCheck(t *testing.T) { runCheckCases(t, projects) }
+
+func runCheckCases(t *testing.T, cases map[string]checkCase) {
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			report, err := Check(t.Context(), c.files.folder(t), c.options)
 			testkit.Must(t, err)

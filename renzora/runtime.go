@@ -28,7 +28,8 @@ func refuseSingleFile(program string) error {
 		return err
 	}
 	if _, err := appended.Find(f, info.Size()); err == nil {
-		return fmt.Errorf("%s has a pack appended, and would load that and not the new one; use the bare program", program)
+		return fmt.Errorf(
+			"%s has a pack appended, and would load that and not the new one; use the bare program", program)
 	}
 	return nil
 }
@@ -53,7 +54,8 @@ func (l *layout) addLibraries(runtime string) error {
 			if !isLibrary(e.Name()) || folder == "." && !isEngineLibrary(e.Name()) {
 				continue
 			}
-			if err := l.addCopy(filepath.Join(from, e.Name()), filepath.Join(filepath.Dir(l.pack), folder, e.Name())); err != nil {
+			target := filepath.Join(filepath.Dir(l.pack), folder, e.Name())
+			if err := l.addCopy(filepath.Join(from, e.Name()), target); err != nil {
 				return err
 			}
 		}
@@ -63,7 +65,8 @@ func (l *layout) addLibraries(runtime string) error {
 
 func isEngineLibrary(name string) bool {
 	name = strings.TrimPrefix(name, "lib")
-	return strings.HasPrefix(name, "bevy_dylib") || strings.HasPrefix(name, "std-") || strings.HasPrefix(name, "renzora.")
+	return strings.HasPrefix(name, "bevy_dylib") || strings.HasPrefix(name, "std-") ||
+		strings.HasPrefix(name, "renzora.")
 }
 
 func (l *layout) addCopy(source, target string) error {

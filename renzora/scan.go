@@ -7,159 +7,185 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/internal/refs"
 	"github.com/gamepak/gamepak/renzora/internal/glb"
+	"github.com/gamepak/gamepak/renzora/internal/scene"
 )
 
 // document is a file as it is read for one build.
 type document struct {
+	name     string
 	text     string // without a byte-order mark; of a GLB, its JSON chunk
-	cuts     cuts
-	refs     []refs.Ref
+	isScene  bool
+	cuts     scene.Cuts
+	refs     refs.List
 	findings []check.Finding
 }
 
-func (p *project) syntaxOf(name string) syntax {
-	if p.scenes[name] {
-		return ronSyntax
-	}
-	return syntaxOf[refs.Ext(name)]
-}
+func (d *document) at(line int) check.Place { return check.Place{File: d.name, Line: line} }
+
+func (d *document) report(f check.Finding) { d.findings = append(d.findings, f) }
 
 // scan returns the references in what ships of a file, and notes whether that differs from the file.
 func (p *project) scan(name string) ([]refs.Ref, []check.Finding) {
-	s := p.syntaxOf(name)
-	if s == opaque {
+	s := syntaxOf[refs.Ext(name)]
+	if p.scenes.has(name) {
+		s = sceneSyntax
+	} else if s == opaque {
 		return nil, nil
 	}
-	d, err := p.read(name, s)
+	d := &document{name: name}
+	err := p.readText(d, s)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err // the finding names the file
 	}
 	if errors.Is(err, glb.ErrInvalid) || s == unknown && errors.Is(err, refs.ErrTooLarge) {
-		return nil, []check.Finding{check.Place{File: name}.Warnf("%v; it ships as it is, without any file that it names", err)}
+		return nil, []check.Finding{d.at(0).Warnf("%v; it ships as it is, without any file that it names", err)}
+	} else if err != nil {
+		return nil, []check.Finding{d.at(0).Errorf("cannot be read: %v", err)}
 	}
-	if err != nil {
-		return nil, []check.Finding{check.Place{File: name}.Errorf("cannot be read: %v", err)}
+	if s == unknown && strings.HasPrefix(d.text, scene.Header) {
+		s = sceneSyntax
 	}
+	p.parse(d, s)
 	if s != unknown && s != glbSyntax {
-		if size := d.cuts.sizeAfter(d.text); len(d.cuts) > 0 || size != p.sizes[name] {
-			p.stripped.Store(name, size)
+		if size := d.cuts.SizeAfter(d.text); len(d.cuts) > 0 || size != p.sizes[name] {
+			p.stripped.Store(name, strippedFile{size, d.isScene})
 		}
 	}
+	if s != unknown && s != jsonSyntax && s != tomlSyntax && s != glbSyntax {
+		d.checkEncoding()
+	}
+	p.noteScenes(d.refs)
 	return d.refs, slices.Concat(d.findings, p.diskOnlyUses(name, d.refs), p.folderUses(name, d.refs))
 }
 
+// strippedFile describes a text file that ships changed.
+type strippedFile struct {
+	size    int64
+	isScene bool
+}
+
 // strippedText returns what ships of a text file.
-func (p *project) strippedText(name string) (string, error) {
+func (p *project) strippedText(name string, isScene bool) (string, error) {
 	text, err := refs.ReadText(p.fsys, name)
 	switch {
+	case isScene:
+		text = scene.Parse(text, scene.Options{IsScene: true, Drop: p.drops}).Cuts.Remove(text)
 	case name == ManifestName:
-		text = manifestCuts(text).remove(text)
-	case p.syntaxOf(name) == ronSyntax:
-		text = p.parseScene(text).cuts.remove(text)
+		text = manifestCuts(text).Remove(text)
 	}
 	return text, err
 }
 
-func (p *project) parseScene(text string) parsed {
+// drops reports whether this build strips a type from its scenes.
+func (p *project) drops(typePath string) bool {
 	if p.Server {
-		return parseScene(text, uselessToServer)
+		return unusedByServer(typePath)
 	}
-	return parseScene(text, editorOnly)
+	return editorOnly(typePath)
 }
 
-func (p *project) read(name string, s syntax) (d document, err error) {
+func (p *project) readText(d *document, s syntax) (err error) {
 	switch s {
 	case glbSyntax:
-		d.text, err = p.readGLBDocument(name)
+		d.text, err = p.readGLBDocument(d.name)
 	case unknown:
-		d.text, err = readIfText(p.fsys, name)
+		d.text, err = readIfText(p.fsys, d.name)
 	default:
-		d.text, err = refs.ReadText(p.fsys, name)
+		d.text, err = refs.ReadText(p.fsys, d.name)
 	}
-	if err != nil {
-		return document{}, err
-	}
+	return err
+}
+
+// parse finds a document's references and syntax errors.
+func (p *project) parse(d *document, s syntax) {
 	switch s {
-	case ronSyntax:
-		p.readScene(name, &d)
+	case sceneSyntax, ronSyntax:
+		p.parseScene(d, s == sceneSyntax)
 	case tomlSyntax:
-		p.readTOML(name, &d)
+		if d.name != ManifestName {
+			d.refs = refs.TOML(d.text)
+		} else if p.manifest.isTOML {
+			d.cuts = manifestCuts(d.text)
+			d.refs = manifestRefs(d.cuts.Blank(d.text))
+		}
 	case jsonSyntax:
 		d.refs = refs.JSON(d.text)
+	case graphSyntax:
+		d.refs = classifyAll(refs.JSON(d.text), materialKeys)
+		d.checkJSON("the engine cannot parse this JSON, which may have no comment and no comma at a list's end")
 	case shaderSyntax:
-		d.refs = withoutJSONPaths(refs.JSON(d.text)) // the same comments and strings
+		d.refs = classifyAll(withoutJSONPaths(refs.JSON(d.text)), nil) // the same comments and strings
 	case gltfSyntax, glbSyntax:
 		d.refs = refs.GLTF(d.text)
-		if !jsontext.Value(d.text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
-			d.findings = append(d.findings, check.Place{File: name}.Warnf("the model's JSON cannot be parsed; export it again"))
-		}
+		d.checkJSON("the model's JSON cannot be parsed; export it again")
 	case luaSyntax:
-		d.refs = markLoadedPaths(refs.Lua(d.text))
+		d.refs = classifyScript(refs.Lua(d.text), d.text)
 	case rhaiSyntax:
-		d.refs = markLoadedPaths(refs.Rhai(d.text))
+		d.refs = classifyScript(refs.Rhai(d.text), d.text)
 	case markupSyntax:
-		d.refs = refs.Markup(d.text)
+		d.refs = classifyAll(refs.Markup(d.text), markupKeys)
 	default:
 		d.refs = refs.Quoted(d.text)
 	}
-	return d, nil
 }
 
-func (p *project) readTOML(name string, d *document) {
-	switch {
-	case name != ManifestName:
-		d.refs = refs.TOML(d.text)
-	case p.manifest.sound:
-		d.cuts = manifestCuts(d.text)
-		d.refs = manifestRefs(d.cuts.blank(d.text))
+func (d *document) checkJSON(message string) {
+	if !jsontext.Value(d.text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+		d.report(d.at(0).Warnf("%s", message))
 	}
 }
 
-func (p *project) readScene(name string, d *document) {
-	scene := p.parseScene(d.text)
-	scene.isScene = scene.isScene || p.scenes[name] || refs.Ext(name) == "bsn"
-	d.cuts = scene.cuts
-	d.refs = refs.RON(d.cuts.blank(d.text))
-	if f := scene.fault; f != nil && scene.isScene {
-		d.findings = append(d.findings, check.Place{File: name, Line: f.line}.Errorf("the scene cannot be parsed: %s", f.message))
-	} else if f != nil {
-		d.findings = append(d.findings, check.Place{File: name, Line: f.line}.Warnf("not valid RON: %s", f.message))
+// checkEncoding reports the first line that is not UTF-8. The engine takes such a file for missing.
+func (d *document) checkEncoding() {
+	if utf8.ValidString(d.text) {
+		return
 	}
-	for i := range d.refs {
-		switch r := &d.refs[i]; {
-		case r.Key == "Name" || strings.HasSuffix(r.Key, "::Name"): // entities are often named after their files
+	n := slices.IndexFunc(strings.Split(d.text, "\n"), func(line string) bool { return !utf8.ValidString(line) })
+	f := d.at(n + 1).Warnf("this line is not UTF-8, so the engine cannot read the file; save it as UTF-8")
+	if d.isScene {
+		f.Severity = check.Error
+	}
+	d.report(f)
+}
+
+// parseScene reads a BSN or RON file. isScene says that the engine is known to load it as a scene.
+func (p *project) parseScene(d *document, isScene bool) {
+	isData := !isScene && refs.Ext(d.name) == "ron" // the game's own, whose paths may start anywhere
+	result := scene.Parse(d.text, scene.Options{IsScene: isScene, Drop: p.drops, Visit: func(s scene.String) {
+		if strings.Contains(s.Text, "::") { // a type's name
+			return
+		}
+		kind := componentKind(s.Component, s.Field)
+		if kind == "" && s.Component != "" && refs.Ext(s.Text) == "bsn" && p.looksLikePath(s.Text) {
+			kind = kindScene
+		} else if s.Component == "Name" && hasAssetExt(s.Text) {
+			p.entityNames.Store(strings.Clone(s.Text), true)
+		}
+		r := refs.Ref{Text: s.Text, Key: s.Field, Line: s.Line}
+		if s.Field == scene.RawField {
 			r.Need = refs.Optional
-		case scene.isScene && (refs.Ext(r.Text) == "bsn" && assetLike(r.Text) || r.Key == "source" && isSceneName(r.Text)):
-			r.Need, r.What = refs.Required, "scene"
 		}
-	}
-	for _, raw := range scene.raw {
-		for _, text := range rawStrings(raw.Text) {
-			d.refs = append(d.refs, refs.Ref{Text: text, Key: rawKey, Line: raw.Line, Need: refs.Optional})
+		if !isData || s.Component != "" {
+			r = classify(r, kind)
 		}
+		d.refs.Add(r)
+	}})
+	d.isScene, d.cuts = result.IsScene, result.Cuts
+	switch err := result.Err; {
+	case err != nil && d.isScene:
+		d.report(d.at(err.Line).Errorf("the scene cannot be parsed: %s", err.Message))
+	case err != nil:
+		d.report(d.at(err.Line).Warnf("not valid RON: %s", err.Message))
+	case isScene && result.IsRON:
+		d.report(d.at(0).Warnf("this is a RON scene, and the engine loads only BSN since r1-alpha6"))
 	}
-}
-
-// loaders are the engine's script functions whose first argument is a path.
-var loaders = []string{"load_scene", "play_music", "play_sound", "play_sound_looping"}
-
-// markLoadedPaths marks the strings that a script is known to use as paths.
-func markLoadedPaths(found []refs.Ref) []refs.Ref {
-	for i, r := range found {
-		switch {
-		case r.Parts != nil && slices.Contains(loaders, r.Key):
-			found[i].Need = refs.Expected
-		case r.Key == "load_scene" && isSceneName(r.Text):
-			found[i].Need, found[i].What = refs.Required, "scene"
-		}
-	}
-	return found
 }
 
 func withoutJSONPaths(found []refs.Ref) []refs.Ref {
@@ -187,11 +213,8 @@ func readIfText(fsys fs.FS, name string) (string, error) {
 	}
 	defer f.Close()
 	head, err := io.ReadAll(io.LimitReader(f, sniffSize))
-	switch {
-	case err != nil || bytes.IndexByte(head, 0) >= 0:
+	if err != nil || bytes.IndexByte(head, 0) >= 0 {
 		return "", err
-	case len(head) < sniffSize:
-		return string(head), nil
 	}
 	return refs.ReadText(fsys, name)
 }

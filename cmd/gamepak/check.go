@@ -34,7 +34,8 @@ is 1 if there is an error or, with --strict, a warning.`,
 			if !c.json {
 				c.printReport(r)
 			}
-			err = c.finish(r, "%s: %s; %s used, %d unused", args[0], countFindings(r), count(len(r.Files), "file"), len(r.Unused))
+			err = c.finish(r, "%s: %s; %s used, %d unused",
+				args[0], countFindings(r), count(len(r.Files), "file"), len(r.Unused))
 			if err == nil && r.Err(strict) != nil {
 				return errReported
 			}
@@ -43,7 +44,8 @@ is 1 if there is an error or, with --strict, a warning.`,
 	}
 	p.addFlags(cmd)
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on a warning too")
-	cmd.Flags().BoolVar(&references, "refs", false, "also print each string that looks like a path, and what it resolved to")
+	cmd.Flags().BoolVar(&references, "refs", false,
+		"also print each string that looks like a path, and what it resolved to")
 	return cmd
 }
 

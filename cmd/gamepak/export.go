@@ -78,8 +78,10 @@ that nothing names. --preset and --referenced-only narrow that.`,
 	flags.BoolVar(&f.strict, "strict", false, "let a warning stop the export")
 	flags.BoolVar(&f.write.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
 	flags.StringVar(&f.write.AppendTo, "append-to", "", "make one file: the engine's `PROGRAM` with the pack appended")
-	flags.StringVar(&f.runtime, "runtime", "", "copy the engine's `PROGRAM` beside the pack (Renzora), or as --append-to (Rayzr)")
-	flags.BoolVar(&f.optimizeMeshes, "optimize-meshes", false, "Renzora: reorder each GLB's triangles and vertices for the GPU")
+	flags.StringVar(&f.runtime, "runtime", "",
+		"copy the engine's `PROGRAM` beside the pack (Renzora), or as --append-to (Rayzr)")
+	flags.BoolVar(&f.optimizeMeshes, "optimize-meshes", false,
+		"Renzora: reorder each GLB's triangles and vertices for the GPU")
 	flags.IntVar(&f.lods, "lods", 0, "Renzora: make `N` levels of detail for each GLB, up to 4")
 	return cmd
 }
@@ -103,8 +105,10 @@ func (c *console) finishExport(r exported, err error) error {
 		return fmt.Errorf("%w (%s); nothing was written", check.ErrFailed, countFindings(r.Report))
 	}
 	c.warn(r.Pack.Warnings...)
-	c.warn(r.Notes...)
 	if !c.quiet {
+		for _, note := range r.Notes {
+			c.say("note: %s", note)
+		}
 		c.sayPatternOnly(r.Report)
 		for _, path := range r.Outputs[1:] {
 			c.say("wrote %s", path)
@@ -118,7 +122,7 @@ func (c *console) finishExport(r exported, err error) error {
 	return c.finish(r, "%s", summary)
 }
 
-// sayPatternOnly lists the files that ship on a guess, since one broad pattern can bloat a build.
+// sayPatternOnly lists the files that ship only through a pattern, since one broad pattern can bloat a build.
 func (c *console) sayPatternOnly(r *check.Report) {
 	const shown = 20
 	n := 0

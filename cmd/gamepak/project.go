@@ -44,13 +44,17 @@ type project struct {
 
 func (p *project) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&p.include, "include", nil, "also ship files that match `GLOB`, and all that they name; may be repeated")
+	flags.StringArrayVar(&p.include, "include", nil,
+		"also ship files that match `GLOB`, and all that they name; may be repeated")
 	addFolderFlags(cmd, &p.folder)
 	flags.StringVar(&p.engineName, "engine", "", "take the project as one for `ENGINE` (default: tell by its files)")
 	flags.BoolVar(&p.server, "server", false, "Renzora: the dedicated server's build")
-	flags.StringSliceVar(&p.extensions, "only-ext", nil, "Renzora: follow references only to these `EXTENSIONS`, such as bsn,lua,json")
-	flags.StringVar(&p.preset, "preset", "", "Rayzr: apply the include and exclude patterns of the export preset `NAME`")
-	flags.BoolVar(&p.referencedOnly, "referenced-only", false, "Rayzr: leave out the files that nothing leads to from project.json")
+	flags.StringSliceVar(&p.extensions, "only-ext", nil,
+		"Renzora: follow references only to these `EXTENSIONS`, such as bsn,lua,json")
+	flags.StringVar(&p.preset, "preset", "",
+		"Rayzr: apply the include and exclude patterns of the export preset `NAME`")
+	flags.BoolVar(&p.referencedOnly, "referenced-only", false,
+		"Rayzr: leave out the files that nothing leads to from project.json")
 }
 
 // open finds the engine of the project at path, which is its folder or its manifest.
@@ -74,7 +78,8 @@ func (p *project) open(cmd *cobra.Command, c *console, path string) error {
 	}
 	for _, other := range engines {
 		if i := slices.IndexFunc(other.flags, cmd.Flags().Changed); i >= 0 && other.name != p.engine.name {
-			return usagef("--%s is for %s projects, and %s is a %s project", other.flags[i], other.name, path, p.engine.name)
+			return usagef("--%s is for %s projects, and %s is a %s project",
+				other.flags[i], other.name, path, p.engine.name)
 		}
 	}
 	return nil
@@ -88,7 +93,8 @@ func (p *project) findEngine(path string, isDir bool) (engine, error) {
 			continue
 		}
 		manifests = append(manifests, fmt.Sprintf("%s (%s)", e.manifest, e.name))
-		if _, err := os.Stat(filepath.Join(p.dir, e.manifest)); err == nil && (isDir || filepath.Base(path) == e.manifest) {
+		_, err := os.Stat(filepath.Join(p.dir, e.manifest))
+		if err == nil && (isDir || filepath.Base(path) == e.manifest) {
 			found = append(found, e)
 		}
 	}
@@ -96,7 +102,8 @@ func (p *project) findEngine(path string, isDir bool) (engine, error) {
 	case manifests == nil:
 		return engine{}, usagef("there is no engine called %q", p.engineName)
 	case found == nil:
-		return engine{}, fmt.Errorf("%s is not a project, which is a folder with %s; 'gamepak pack' takes any folder", path, strings.Join(manifests, " or "))
+		return engine{}, fmt.Errorf("%s is not a project, which is a folder with %s; 'gamepak pack' takes any folder",
+			path, strings.Join(manifests, " or "))
 	case len(found) > 1:
 		return engine{}, usagef("%s has both %s; choose with --engine", path, strings.Join(manifests, " and "))
 	}

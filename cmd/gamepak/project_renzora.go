@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/renzora"
@@ -29,7 +30,12 @@ func exportRenzora(ctx context.Context, p *project, f *exportFlags) (exported, e
 		Options: renzoraOptions(p), Strict: f.strict,
 		OptimizeMeshes: f.optimizeMeshes, LODs: f.lods, Runtime: f.runtime, Write: f.write,
 	}
-	if err := o.Validate(); err != nil {
+	switch err := o.Validate(); {
+	case errors.Is(err, renzora.ErrRuntimeAndAppend):
+		return exported{}, usagef("%w; choose one of --runtime and --append-to", err)
+	case errors.Is(err, renzora.ErrServerAppend):
+		return exported{}, usagef("%w; use --runtime, not --append-to", err)
+	case err != nil:
 		return exported{}, usageError{err}
 	}
 	result, err := renzora.Export(ctx, p.dir, f.out, o)

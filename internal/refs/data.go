@@ -9,27 +9,6 @@ import (
 	"github.com/gamepak/gamepak/internal/refs/lex"
 )
 
-// RON returns the strings of a RON or BSN text.
-func RON(text string) []Ref {
-	var found List
-	var word, key string
-	l := lex.New(text, lex.RON)
-	for t := l.Next(); t.Kind != lex.EOF; t = l.Next() {
-		switch {
-		case t.Kind == lex.Word:
-			word = t.Text
-		case t.Kind == lex.String:
-			word = l.Value(t)
-			if !strings.Contains(word, "::") { // a type's name
-				found.Add(Ref{Text: word, Key: key, Line: t.Line})
-			}
-		case t.Text == ":":
-			key = word
-		}
-	}
-	return found
-}
-
 // Quoted returns the double-quoted strings of a text whose syntax is unknown.
 // Quotes pair up within a line, so a stray one hides nothing after its line.
 func Quoted(text string) []Ref {

@@ -114,9 +114,6 @@ func (s *markupScanner) attribute(r Ref) {
 		}
 		r = r.builtFrom(binding.Split(r.Text, -1))
 	}
-	if r.Parts != nil && (r.Key == "src" || r.Key == "template") {
-		r.Need = Expected
-	}
 	s.found.Add(r)
 }
 

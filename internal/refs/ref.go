@@ -2,7 +2,7 @@
 // strings in them, for any engine.
 //
 // Begin with [Walk]. An engine describes its rules in a [Project], whose Scan
-// function usually picks one of this package's scanners: [RON], [JSON],
+// function usually picks one of this package's scanners: [JSON],
 // [TOML], [Lua], [Rhai], [Markup], [GLTF] or [Quoted]. Scanners skip comments,
 // accept any input and report no syntax errors: the engine's package does that.
 package refs

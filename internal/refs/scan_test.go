@@ -14,8 +14,6 @@ func TestScanners(t *testing.T) {
 		text string
 		want []string // line, key and text of each reference that is not optional
 	}{
-		{"BSN", RON, "// \"no\"\nentity 1 {\n a::B: (path:Some(\"m\\\\a.glb\")),\n}", []string{`3 path m\a.glb`}},
-		{"RON type names", RON, `{"a::Name": "x"}`, []string{"1 a::Name x"}},
 		{"JSON", JSON, "{\"k\": 1, \"a.png\": [1,\n\"b\"], // \"no\"\n}", []string{"1  a.png", "2  b"}},
 		{"TOML", TOML, "# \"no\"\na = 'x'\n[t]\nb.c = [\n{d = \"\"\"y\"\"\"}]", []string{"2 a x", "5 t.b.c.d y"}},
 		{"broken TOML", TOML, "a = \"x\"\n[", []string{"1  x"}},
@@ -82,11 +80,11 @@ func TestReplaceURIsChangesNothingElse(t *testing.T) {
 	}
 }
 
-var scanners = []func(string) []Ref{RON, JSON, GLTF, TOML, Lua, Rhai, Markup, Quoted}
+var scanners = []func(string) []Ref{JSON, GLTF, TOML, Lua, Rhai, Markup, Quoted}
 
 func TestDeepNestingHidesNothingAfterIt(t *testing.T) {
 	text := strings.Repeat("[ ", 100_000) + strings.Repeat("] ", 100_000) + `, "a.png"`
-	for i, scan := range []func(string) []Ref{RON, JSON, TOML, Lua, Rhai} {
+	for i, scan := range []func(string) []Ref{JSON, TOML, Lua, Rhai} {
 		if found := scan("x = " + text); len(found) != 1 || found[0].Text != "a.png" {
 			t.Errorf("scanner %d found %v", i, found)
 		}

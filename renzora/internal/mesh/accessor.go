@@ -38,7 +38,7 @@ func (m *model) decode(a accessor) (*column, error) {
 	case a.Extensions.unknown() != "":
 		return nil, unknownExtension(a.Extensions)
 	case c.rowSize() == 0:
-		return nil, fmt.Errorf("type %q of component type %d is not supported", a.Type, a.ComponentType)
+		return nil, unsupportedf("type %q of component type %d is not supported", a.Type, a.ComponentType)
 	case a.Count == 0:
 		return nil, errors.New("it is empty")
 	}
@@ -114,11 +114,11 @@ func (m *model) viewData(index uint32) ([]byte, error) {
 	}
 	v := m.doc.BufferViews[index]
 	if v.Buffer != 0 {
-		return nil, fmt.Errorf("its data is in buffer %d, outside the BIN chunk", v.Buffer)
+		return nil, unsupportedf("its data is in buffer %d, outside the BIN chunk", v.Buffer)
 	}
 	return m.file.BIN[v.ByteOffset:v.end():v.end()], nil
 }
 
 func unknownExtension(e extensions) error {
-	return fmt.Errorf("extension %q may depend on how the data is laid out", e.unknown())
+	return unsupportedf("extension %q may depend on how the data is laid out", e.unknown())
 }

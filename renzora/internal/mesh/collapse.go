@@ -69,7 +69,8 @@ func (s *surface) keepsTopology(c *collapse) bool {
 		if slices.Contains(others, next.point) || slices.Contains(others, last.point) {
 			return false
 		}
-		if len(from.fan) == 3 && slices.Contains(c.opposite[:], next.point) && slices.Contains(c.opposite[:], last.point) {
+		if len(from.fan) == 3 && slices.Contains(c.opposite[:], next.point) &&
+			slices.Contains(c.opposite[:], last.point) {
 			return false
 		}
 	}
@@ -102,7 +103,9 @@ func (s *simplifier) distortion(c *collapse) (float64, bool) {
 		if area := normal.length(); area > 0 && s.traits != nil {
 			dual := normal.scale(1 / area / area)
 			alongU, alongV := step.cross(v).dot(dual), u.cross(step).dot(dual)
-			sum += mul(area, mismatch(&s.traits[moved.body], &s.traits[at.body], &s.traits[next.body], &s.traits[last.body], float32(alongU), float32(alongV)))
+			sum += mul(area, mismatch(
+				&s.traits[moved.body], &s.traits[at.body], &s.traits[next.body], &s.traits[last.body],
+				float32(alongU), float32(alongV)))
 			total += area
 		}
 	}

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strings"
 
@@ -164,7 +165,7 @@ func (p pins) visit(d *jsontext.Decoder, name string, opaque bool) error {
 		if !opaque && name != "input" && name != "output" && name != "inverseBindMatrices" {
 			break
 		}
-		if n, err := token.Uint(); err == nil {
+		if n, err := token.Float(); err == nil && n == math.Trunc(n) && 0 <= n && n <= math.MaxUint32 {
 			p.accessors[uint32(n)] = true
 			if opaque {
 				p.views[uint32(n)] = true

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 
@@ -56,7 +57,7 @@ func load(data []byte) (*model, error) {
 		m.note("the whole model", fmt.Sprintf("left as it is: its JSON is over the limit of %d MiB", maxJSON>>20))
 		return m, nil
 	}
-	if err = json.Unmarshal(file.JSON, &m.doc); err == nil {
+	if err = json.Unmarshal(file.JSON, &m.doc, wholeNumbers); err == nil {
 		m.pins, err = findPins(file.JSON)
 	}
 	if err != nil {
@@ -74,8 +75,28 @@ func load(data []byte) (*model, error) {
 	return m, nil
 }
 
+// unsupportedError is the reason that a pass does not apply to valid glTF.
+type unsupportedError struct{ error }
+
+func unsupportedf(format string, args ...any) error {
+	return unsupportedError{fmt.Errorf(format, args...)}
+}
+
+// wholeNumbers accepts 289.0 and 2.89e2 for an integer, as glTF does.
+var wholeNumbers = json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFunc(unmarshalWhole[uint32]), json.UnmarshalFunc(unmarshalWhole[componentType])))
+
+func unmarshalWhole[T ~uint32](text []byte, n *T) error {
+	f, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || f != math.Trunc(f) || f < 0 || f > math.MaxUint32 {
+		return fmt.Errorf("%.20s is not a whole number of 32 bits", text)
+	}
+	*n = T(f)
+	return nil
+}
+
 func (m *model) note(where, reason string) {
-	m.notes = append(m.notes, Note{where, reason})
+	m.notes = append(m.notes, Note{Where: where, Reason: reason})
 }
 
 // checkBuffer makes sure that buffer views are all that point into the BIN chunk.
@@ -111,7 +132,9 @@ func (m *model) loadMeshes() {
 				err = m.loadPrimitive(p, place{i, j})
 			}
 			if err != nil {
-				m.note(describe(mesh.Name, place{i, j}), "left as it is: "+err.Error())
+				_, valid := errors.AsType[unsupportedError](err)
+				where := describe(mesh.Name, place{i, j})
+				m.notes = append(m.notes, Note{where, "left as it is: " + err.Error(), !valid})
 				m.pin(p)
 			}
 		}
@@ -140,7 +163,7 @@ func (m *model) pin(p primitive) {
 // loadPrimitive adds p to the geometry that has its vertices, or to a new one.
 func (m *model) loadPrimitive(p primitive, at place) error {
 	if p.Mode != nil && *p.Mode != modeTriangles {
-		return fmt.Errorf("mode %d is not a list of triangles", *p.Mode)
+		return unsupportedf("mode %d is not a list of triangles", *p.Mode)
 	}
 	if p.Extensions.unknown() != "" {
 		return unknownExtension(p.Extensions)
@@ -193,13 +216,14 @@ func (m *model) mayBlend(p primitive) bool {
 	if _, ok := p.Extensions["KHR_materials_variants"]; ok {
 		return m.anyBlends
 	}
-	return p.Material != nil && int64(*p.Material) < int64(len(m.doc.Materials)) && m.doc.Materials[*p.Material].blends()
+	return p.Material != nil && int64(*p.Material) < int64(len(m.doc.Materials)) &&
+		m.doc.Materials[*p.Material].blends()
 }
 
 func (m *model) readVertices(p primitive) (geometry, error) {
 	var g geometry
 	if _, ok := p.Attributes["POSITION"]; !ok {
-		return g, errors.New("it has no positions")
+		return g, unsupportedf("it has no positions")
 	}
 	for set, attributes := range p.attributeSets() {
 		for _, semantic := range slices.Sorted(maps.Keys(attributes)) {
@@ -214,7 +238,7 @@ func (m *model) readVertices(p primitive) (geometry, error) {
 		}
 	}
 	if c := g.attribute("POSITION"); c.width != 3 || m.doc.Accessors[c.source].BufferView == nil {
-		return g, errors.New("its positions are not a stored list of 3D points")
+		return g, unsupportedf("its positions are not a stored list of 3D points")
 	}
 	return g, nil
 }

@@ -17,13 +17,15 @@ import (
 const MaxLevels = 4
 
 // errorPerLevel times n bounds the error of level n, as a share of a primitive's
-// longest side. A point's error sums over all its planes, so the shape strays less.
+// longest side. A point's error sums over all its planes, so the visible change is smaller.
 const errorPerLevel = 0.04
 
-// A Note tells of a part of a model that was left as it was.
+// A Note describes a part of a model that was left as it was.
 type Note struct {
 	Where  string // such as `mesh 2 "Head", primitive 0`
 	Reason string
+	// Malformed means that the part is not valid glTF. Otherwise the pass does not apply to it.
+	Malformed bool
 }
 
 func (n Note) String() string { return n.Where + ": " + n.Reason }
@@ -81,7 +83,8 @@ func LODs(ctx context.Context, name string, file []byte, levels int) ([]File, []
 		return nil, nil, err
 	}
 	if made := len(chain); made < levels {
-		m.note(fmt.Sprintf("LOD level %d and up", made+1), "left out, since no more triangles can go without changing the shape, a seam or a border")
+		m.note(fmt.Sprintf("LOD level %d and up", made+1),
+			"left out, since no more triangles can go without changing the shape, a seam or a border")
 		if made == 0 {
 			return nil, m.notes, nil
 		}
@@ -93,7 +96,9 @@ func LODs(ctx context.Context, name string, file []byte, levels int) ([]File, []
 		if err != nil {
 			return nil, nil, err
 		}
-		files = append(files, File{Name: LODName(name, i+1), Data: data, Level: i + 1, Triangles: countTriangles(geometries)})
+		files = append(files, File{
+			Name: LODName(name, i+1), Data: data, Level: i + 1, Triangles: countTriangles(geometries),
+		})
 	}
 	return append(files, textures...), m.notes, nil
 }

@@ -15,7 +15,11 @@ func (a vec3) dot(b vec3) float64   { return mul(a.x, b.x) + mul(a.y, b.y) + mul
 func (a vec3) length() float64      { return math.Sqrt(a.dot(a)) }
 
 func (a vec3) cross(b vec3) vec3 {
-	return vec3{float64(a.y*b.z) - float64(a.z*b.y), float64(a.z*b.x) - float64(a.x*b.z), float64(a.x*b.y) - float64(a.y*b.x)}
+	return vec3{
+		float64(a.y*b.z) - float64(a.z*b.y),
+		float64(a.z*b.x) - float64(a.x*b.z),
+		float64(a.x*b.y) - float64(a.y*b.x),
+	}
 }
 
 // unit leaves the zero vector as it is.
