@@ -98,7 +98,7 @@ func (d *draft) release(ctx context.Context, p plan) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{
-		Changes: d.listChanges(m), Downloads: []Download{}, Warnings: d.warnings, Unchanged: d.isLatest(m),
+		Changes: d.listChanges(m), Warnings: d.warnings, Unchanged: d.isLatest(m),
 		NewChannel: !d.channel.exists(), NewStore: !d.channel.exists() && d.anchor == nil,
 	}
 	if result.NewChannel {
@@ -107,6 +107,7 @@ func (d *draft) release(ctx context.Context, p plan) (Result, error) {
 	if result.Unchanged {
 		// Storing it again mends lost objects, and finishes a run that was cut short.
 		result.Release = describe(d.channel.latest())
+		result.Downloads = d.forecast(p.versions, int64(len(d.channel.signed)))
 		result.Uploaded, err = d.save(ctx, d.channel.signed, needed)
 		return result, err
 	}

@@ -205,7 +205,7 @@ func TestEveryCommandIsHarmlessTwice(t *testing.T) {
 		before := p.files(t)
 		second, err := command()
 		if err != nil || first.Unchanged || !second.Unchanged || second.Sequence != first.Sequence ||
-			!maps.Equal(before, p.files(t)) {
+			len(second.Downloads) < 2 || !maps.Equal(before, p.files(t)) {
 			t.Fatalf("command %d: the second run gave %+v and %v", i, second, err)
 		}
 	}

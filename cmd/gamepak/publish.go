@@ -164,7 +164,7 @@ func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*re
 		return withRefusalHints(err)
 	}
 	c.warn(result.Warnings...)
-	if !c.json {
+	if !c.json && !result.Unchanged {
 		c.printPackChanges(dest, result)
 		c.printDownloads(result.Downloads)
 	} else if err != nil {
