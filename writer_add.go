@@ -131,6 +131,9 @@ func (w *Writer) AddEntry(name string, a *Archive, path string) error {
 
 // addArchive keeps raw keys within one format, since its engine looks those up.
 func (w *Writer) addArchive(a *Archive) error {
+	if err := a.CheckPatch(); err != nil {
+		return err
+	}
 	if err := a.checkWhole(addSizes(a.files.size(), a.raw.size())); err != nil {
 		return err
 	}

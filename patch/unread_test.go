@@ -33,7 +33,7 @@ func TestUnreadPatchBytesAreNeitherCopiedOverNorDestroyed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			start := history(t, v1)
 			must(t, disk.WriteFile(start, pair.Patch, c.patch, 0o666))
-			err := open(t, start, pair).CheckPatch()
+			err := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{}).AddFS(open(t, start, pair))
 			if !errors.Is(err, gamepak.ErrPatchUnread) {
 				t.Errorf("converting gave %v", err)
 			}

@@ -98,7 +98,8 @@ func TestEveryCommandSurvivesEveryFault(t *testing.T) {
 					}
 				}
 				d = d.Crash(0)
-				if liveVersion(t, keys, d, c.channel) != c.after || c.start == used && liveVersion(t, keys, d, "beta") != beta {
+				if liveVersion(t, keys, d, c.channel) != c.after ||
+					c.start == used && liveVersion(t, keys, d, "beta") != beta {
 					t.Fatal("the second run did not finish the work durably")
 				}
 			})

@@ -44,7 +44,8 @@ func TestTheSigningKeyIsNeverShipped(t *testing.T) {
 		"quoted": fmt.Appendf(nil, `{"key": %q, "url": %q}`, file, url.QueryEscape(string(line))),
 	}
 	for _, boundary := range []int{32 << 10, 256 << 10, 1 << 20} {
-		spellings[fmt.Sprint("across ", boundary)] = slices.Concat(testkit.Text(1, boundary-104), line, testkit.Text(2, 999))
+		before := testkit.Text(1, boundary-104)
+		spellings[fmt.Sprint("across ", boundary)] = slices.Concat(before, line, testkit.Text(2, 999))
 	}
 	for name, content := range spellings {
 		t.Run(name, func(t *testing.T) {

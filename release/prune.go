@@ -93,7 +93,8 @@ func (s *Store) checkLayout(ctx context.Context) error {
 	items, err := s.files.List(ctx, manifest.ChannelDir)
 	for _, item := range items {
 		if manifest.CheckChannel(item.Name) != nil && !strings.HasPrefix(item.Name, ".") {
-			return fmt.Errorf("%s/%s is not named like a channel; move it away", s.name, manifest.ChannelPath(item.Name))
+			return fmt.Errorf("%s/%s is not named like a channel; move it away",
+				s.name, manifest.ChannelPath(item.Name))
 		}
 	}
 	return err

@@ -162,6 +162,7 @@ func TestARefusedOrDryPublishChangesNothing(t *testing.T) {
 
 // race lets a rival publish while p is at work, on a new channel and then on an old one.
 func race(t *testing.T, p *publisher) {
+	p.Empty = true
 	for n := range byte(2) {
 		o, theirs := p.Options, packOf(t, "theirs.rpak", edition(n), 0)
 		var once sync.Once

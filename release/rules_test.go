@@ -132,7 +132,8 @@ func TestPromotionUndoesNoLaterChange(t *testing.T) {
 
 			p.DryRun = true
 			kept, err := p.promote(t, "beta", release.Confirm{Keep: []string{tt.pack}})
-			if err != nil || slices.ContainsFunc(kept.Changes, func(c release.PackChange) bool { return c.Name == tt.pack }) {
+			isNamed := func(c release.PackChange) bool { return c.Name == tt.pack }
+			if err != nil || slices.ContainsFunc(kept.Changes, isNamed) {
 				t.Errorf("keeping it gave %v and %v", kept.Changes, err)
 			}
 			r, err := p.promote(t, "beta", release.Confirm{Revert: []string{tt.pack}})
@@ -153,7 +154,9 @@ func TestManifestsWithoutTheOptionalFieldsAreGuardedToo(t *testing.T) {
 	p.rewrite(t, "beta", 2*time.Hour)
 	p.publish(t, packOf(t, "Maps.fores", edition(5), 0))
 	p.rewrite(t, "stable", time.Hour)
-	p.wantRefusal(t, release.ErrRevert, func() (release.Result, error) { return p.promote(t, "beta", release.Confirm{}) })
+	p.wantRefusal(t, release.ErrRevert, func() (release.Result, error) {
+		return p.promote(t, "beta", release.Confirm{})
+	})
 	r, err := p.promote(t, "beta", release.Confirm{Keep: []string{"Maps.fores"}})
 	wantChanges(t, r, err, "[{Core.fores change}]")
 

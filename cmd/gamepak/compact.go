@@ -42,7 +42,8 @@ that cannot be read in full is kept, as BASE.patch.fores.HASH.unread.`,
 			case result.Unchanged:
 				return c.finish(result, "%s has no patch to fold in", result.Base)
 			}
-			return c.finish(result, "%s: %s, from %s to %s", result.Base, count(result.Files, "file"), size(result.OldSize), size(result.NewSize))
+			return c.finish(result, "%s: %s, from %s to %s",
+				result.Base, count(result.Files, "file"), size(result.OldSize), size(result.NewSize))
 		},
 	}
 }

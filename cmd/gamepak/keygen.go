@@ -40,12 +40,15 @@ one, NAME.key is not encrypted.`,
 				if err != nil {
 					return err
 				}
-				result := map[string]string{"secret_file": name + ".key", "public_file": name + ".pub", "public_key": key.String()}
+				result := map[string]string{
+					"secret_file": name + ".key", "public_file": name + ".pub", "public_key": key.String(),
+				}
 				protection := "with a password"
 				if password == "" {
 					protection = "with no password"
 				}
-				return c.finish(result, "wrote %[1]s.key, to keep secret and backed up (%[2]s), and %[1]s.pub, to ship", name, protection)
+				return c.finish(result, "wrote %[1]s.key, to keep secret and backed up (%[2]s), and %[1]s.pub, to ship",
+					name, protection)
 			})
 		},
 	}

@@ -47,7 +47,8 @@ the AWS environment variables or files.`,
 	cmd.Flags().StringArrayVar(&change.Drop, "drop", nil, "take the pack `NAME` out of the channel; may be repeated")
 	p.addConfirmFlags(cmd)
 	cmd.Flags().BoolVar(&p.options.Empty, "empty", false, "start a new channel with no packs, not as a copy of stable")
-	cmd.Flags().StringVar(&p.options.Product, "product", "", "the game's `NAME`, for a first release (default: a random one)")
+	cmd.Flags().StringVar(&p.options.Product, "product", "",
+		"the game's `NAME`, for a first release (default: a random one)")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
 }
@@ -62,7 +63,8 @@ type publisher struct {
 }
 
 func addEndpointFlag(cmd *cobra.Command, o *release.StoreOptions) {
-	cmd.Flags().StringVar(&o.Endpoint, "endpoint", "", "the S3 server's `URL` (default: $AWS_ENDPOINT_URL, or Amazon's)")
+	cmd.Flags().StringVar(&o.Endpoint, "endpoint", "",
+		"the S3 server's `URL` (default: $AWS_ENDPOINT_URL, or Amazon's)")
 }
 
 // addWriterFlags are for the commands that change a store.
@@ -74,12 +76,14 @@ func addWriterFlags(cmd *cobra.Command, o *release.StoreOptions) {
 func (p *publisher) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	p.key.addFlags(cmd)
-	flags.StringArrayVar(&p.trust, "trust", nil, "build on releases signed by the public key in `FILE` too; may be repeated")
+	flags.StringArrayVar(&p.trust, "trust", nil,
+		"build on releases signed by the public key in `FILE` too; may be repeated")
 	flags.StringVar(&p.options.Channel, "channel", release.DefaultChannel, "release on `CHANNEL`")
 	flags.StringVar(&p.options.Label, "label", "", "call the release `TEXT`, such as a version")
 	flags.IntVar(&p.options.History, "history", 5, "build deltas from the last `N` releases")
 	flags.BoolVar(&p.options.DryRun, "dry-run", false, "work out the downloads, but store nothing")
-	flags.StringVar(&p.budget, "max-download", "", "fail if a player on the latest release would download more than `SIZE`")
+	flags.StringVar(&p.budget, "max-download", "",
+		"fail if a player on the latest release would download more than `SIZE`")
 	addWriterFlags(cmd, &p.store)
 }
 
@@ -87,7 +91,8 @@ func (p *publisher) addFlags(cmd *cobra.Command) {
 func (p *publisher) addConfirmFlags(cmd *cobra.Command) {
 	flags, confirm := cmd.Flags(), &p.options.Confirm
 	flags.StringArrayVar(&confirm.Keep, "keep", nil, "leave the pack `NAME` as the channel has it; may be repeated")
-	flags.StringArrayVar(&confirm.Shrink, "shrink", nil, "let the pack `NAME` lose most of its content; may be repeated")
+	flags.StringArrayVar(&confirm.Shrink, "shrink", nil,
+		"let the pack `NAME` lose most of its content; may be repeated")
 }
 
 // refusalHints say how to go on after a refusal. Several may apply at once.
@@ -147,9 +152,11 @@ func readPublicKeys(paths []string) ([]minisign.PublicKey, error) {
 	return keys, nil
 }
 
-func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*release.Store) (release.Result, error)) error {
+func (p *publisher) run(cmd *cobra.Command, c *console, dest string,
+	do func(*release.Store) (release.Result, error),
+) error {
 	if p.key.file != "" && isWithin(p.key.file, dest) {
-		return fmt.Errorf("%s lies in %s, where a web server would hand it out; move the key, or publish to another folder",
+		return fmt.Errorf("%s lies in %s, where a web server would hand it out; move the key, or publish elsewhere",
 			p.key.file, dest)
 	}
 	if err := p.settle(cmd, c); err != nil {
@@ -181,7 +188,8 @@ func (p *publisher) run(cmd *cobra.Command, c *console, dest string, do func(*re
 		verb = "nothing changes; it stays at"
 	}
 	return c.finish(result, "%s: %s %s, %s, %s %s", dest, verb,
-		releaseName(result.Channel, result.Sequence, result.Label), count(len(result.Packs), "pack"), size(result.Uploaded), stored)
+		releaseName(result.Channel, result.Sequence, result.Label),
+		count(len(result.Packs), "pack"), size(result.Uploaded), stored)
 }
 
 // isWithin reports whether file lies in dir, or below it.

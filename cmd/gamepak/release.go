@@ -46,7 +46,8 @@ func newListCommand(c *console) *cobra.Command {
 				for _, p := range r.Packs {
 					packs = append(packs, printable(p.Name)+"@"+p.ID[:8])
 				}
-				c.printf("%-24s %s  %s\n", releaseName(r.Channel, r.Sequence, r.Label), r.Time.Format(time.RFC3339), strings.Join(packs, " "))
+				c.printf("%-24s %s  %s\n",
+					releaseName(r.Channel, r.Sequence, r.Label), r.Time.Format(time.RFC3339), strings.Join(packs, " "))
 			}
 			return nil
 		},
@@ -77,7 +78,8 @@ a pack, or to undo a later hotfix or rollback, unless a flag names that pack.`,
 	p.addConfirmFlags(cmd)
 	confirm := &p.options.Confirm
 	cmd.Flags().StringArrayVar(&confirm.Drop, "drop", nil, "take the pack `NAME` out of the channel; may be repeated")
-	cmd.Flags().StringArrayVar(&confirm.Revert, "revert", nil, "undo a later change to the pack `NAME`; may be repeated")
+	cmd.Flags().StringArrayVar(&confirm.Revert, "revert", nil,
+		"undo a later change to the pack `NAME`; may be repeated")
 	cobra.CheckErr(cmd.MarkFlagRequired("from"))
 	return cmd
 }

@@ -107,7 +107,8 @@ func (f Folder) CheckLayout() error {
 	}
 	for _, e := range top {
 		if e.Name() == manifest.ObjectDir && !e.IsDir() {
-			return fmt.Errorf("%s is a link, which another store may share; link the whole store instead", f.path(e.Name()))
+			return fmt.Errorf("%s is a link, which another store may share; link the whole store instead",
+				f.path(e.Name()))
 		}
 	}
 	channels, err := f.readDir(manifest.ChannelDir)
