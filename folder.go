@@ -30,6 +30,9 @@ type FolderOptions struct {
 	// Output is the pack about to be written. It is never part of itself, and
 	// neither are the packs that earlier builds left in its folder.
 	Output string
+	// KeepPacks names a format whose packs are kept even in Output's folder, for
+	// a caller that can tell which of them the game loads.
+	KeepPacks Format
 	// Side is the FOnline program that the files are for: "client", "server" or
 	// "mapper". Files baked for another, such as Game.bin-server, are left out;
 	// "all" keeps them. Without a side, adding a folder that has a *-server or
@@ -68,7 +71,7 @@ type LeftOut struct {
 func ScanFolder(ctx context.Context, dir string, o FolderOptions) (*Folder, error) {
 	found, err := scan.Folder(ctx, dir, scan.Options{
 		Include: o.Include, Exclude: o.Exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks,
-		Output: o.Output, Side: o.Side, IsPack: func(path string) bool { return isEarlierBuild(path, o.Output) },
+		Output: o.Output, Side: o.Side, IsPack: o.isEarlierBuild,
 	})
 	if err != nil {
 		return nil, err

@@ -57,34 +57,32 @@ func (w *Writer) checkReplaceable(path string) error {
 			return nil
 		}
 	}
+	_, nameErr := FormatFor(path)
 	switch kind, err := kindOfFile(fsys, path); {
 	case err != nil:
 		return err
 	case kind == programWithPack && w.options.AppendTo == "":
 		return fmt.Errorf("%s is a program with a pack appended: %w with a bare pack", path, ErrWouldReplace)
-	case kind == otherFile && !hasPackName(path): // one with such a name is a damaged pack
+	case kind == otherFile && nameErr != nil: // with a pack's name, it is a damaged pack
 		return fmt.Errorf("%s exists and is no pack: %w", path, ErrWouldReplace)
 	}
 	return nil
 }
 
-// isEarlierBuild reports whether the file at path, which lies beside output,
-// is a pack. It opens only files whose names make that likely.
-func isEarlierBuild(path, output string) bool {
+// isEarlierBuild reports whether the file at path, which lies beside the output, is a
+// pack to leave out. It opens only files whose names make that likely.
+func (o FolderOptions) isEarlierBuild(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
-	switch {
+	switch format, err := FormatFor(path); {
+	case err == nil && format == o.KeepPacks:
+		return false
 	case extension == ".foindex" || extension == pairfile.BackupSuffix || pairfile.IsPatch(path):
 		return true
-	case !hasPackName(path) && extension != "" && extension != ".exe" && extension != filepath.Ext(output):
+	case err != nil && extension != "" && extension != ".exe" && extension != filepath.Ext(o.Output):
 		return false
 	}
 	kind, _ := kindOfFile(disk.OS, path) // packing it will report the error
 	return kind != otherFile
-}
-
-func hasPackName(path string) bool {
-	_, err := FormatFor(path)
-	return err == nil
 }
 
 type fileKind int

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+
+	"github.com/gamepak/gamepak/internal/osfile"
 )
 
 // maxWriters is how many replacements of one file may be under way at once.
@@ -33,7 +35,7 @@ type Replacement struct {
 // hidden file beside it. The mode is perm before the umask. It reclaims what a
 // run that crashed left behind.
 func Replace(fsys FS, target string, perm fs.FileMode) (*Replacement, error) {
-	if info, err := fsys.Stat(target); err == nil && !info.Mode().IsRegular() {
+	if info, err := fsys.Stat(target); err == nil && !osfile.IsFile(info.Mode()) {
 		return nil, &fs.PathError{Op: "replace", Path: target, Err: errNotRegular}
 	}
 	for slot := range maxWriters {

@@ -93,7 +93,7 @@ func (c *checker) run(ctx context.Context) (*check.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Add(c.includeWarnings...)
+	report.Add(c.patternWarnings...)
 	return report, c.checkLinks(ctx, report)
 }
 

@@ -32,7 +32,7 @@ type checker struct {
 	excluded        map[string]bool // the files that the preset leaves out
 	scenes          map[string]bool // the scenes that project.json names, whatever their suffix
 	included        []string        // the files that Include matches
-	includeWarnings []check.Finding // for the patterns of Include that match nothing
+	patternWarnings []check.Finding // for the patterns of Include and Exclude that match nothing
 	namedPackages   map[string]bool // the packages that some file names
 
 	// The scan, which reads files in parallel, fills these. Each is keyed by a file's path.
@@ -54,6 +54,7 @@ func newFolderChecker(ctx context.Context, dir, output string, o Options) (*chec
 	}
 	folder, err := gamepak.ScanFolder(ctx, dir, gamepak.FolderOptions{
 		Exclude: exclude, Hidden: o.Hidden, FollowSymlinks: o.FollowSymlinks, Output: output,
+		KeepPacks: gamepak.Rayzr, // those that some file names must ship
 	})
 	if err != nil {
 		return nil, err
@@ -67,6 +68,12 @@ func newFolderChecker(ctx context.Context, dir, output string, o Options) (*chec
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	c.folder, c.outputs = folder, outputs
+	unmatched := slices.DeleteFunc(slices.Clone(folder.UnmatchedExcludes), func(pattern string) bool {
+		return !slices.Contains(o.Exclude, pattern) // an output_dir need not exist
+	})
+	for _, warning := range glob.Warnings("exclude", unmatched) {
+		c.patternWarnings = append(c.patternWarnings, check.Place{}.Warnf("%s", warning))
+	}
 	return c, nil
 }
 
@@ -123,7 +130,7 @@ func (c *checker) findIncluded() error {
 	included, warnings, err := glob.Included(c.Include, files)
 	c.included = included
 	for _, warning := range warnings {
-		c.includeWarnings = append(c.includeWarnings, check.Place{}.Warnf("%s", warning))
+		c.patternWarnings = append(c.patternWarnings, check.Place{}.Warnf("%s", warning))
 	}
 	return err
 }

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/osfile"
 )
 
 // addOutputFlag adds the required -o. The word in backquotes in usage names its value.
@@ -66,6 +71,25 @@ func addWriteFlags(cmd *cobra.Command, o *gamepak.WriteOptions) {
 	flags := cmd.Flags()
 	flags.IntVar(&o.Level, "level", 0, "compression level `N`: 1-22 for rpak (default 3), 1-10 for rayzr and fores (default 6)")
 	flags.StringArrayVar(&o.Store, "store", nil, "keep files that match `GLOB` uncompressed, so that seeking is free; may be repeated")
+}
+
+// writeOwnFile writes content to path. Unless force is set, a file that is there
+// must be empty or have mark near its start, as an earlier output of its kind does.
+func writeOwnFile(path string, content []byte, kind, mark string, force bool) error {
+	if info, err := os.Stat(path); err == nil && !force && info.Size() > 0 && osfile.IsFile(info.Mode()) {
+		old, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		start, err := io.ReadAll(io.LimitReader(old, 16<<10))
+		if err := errors.Join(err, old.Close()); err != nil {
+			return err
+		}
+		if !bytes.Contains(start, []byte(mark)) {
+			return fmt.Errorf("%s exists and is no %s: %w", path, kind, gamepak.ErrWouldReplace)
+		}
+	}
+	return inFolderFor(path, func() error { return disk.WriteFile(disk.OS, path, content, 0o666) })
 }
 
 // inFolderFor runs write after making the folder that path is to lie in. If

@@ -16,12 +16,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak/check"
-	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/rayzr"
 )
 
 func newSceneCommand(c *console) *cobra.Command {
 	var svg string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "scene PROJECT [SCENE]",
 		Short: "Print or draw a Rayzr scene",
@@ -51,7 +51,7 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 			}
 			c.warnOfGaps(written, scene)
 			if svg != "" {
-				if err := c.writeSVG(project, written, svg); err != nil || svg == "-" {
+				if err := c.writeSVG(project, written, svg, force); err != nil || svg == "-" {
 					return err
 				}
 			}
@@ -59,6 +59,7 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 		},
 	}
 	cmd.Flags().StringVar(&svg, "svg", "", "draw the scene in `FILE`, or with - on standard output")
+	addForceFlag(cmd, &force, "drawing of a scene")
 	return cmd
 }
 
@@ -115,7 +116,7 @@ func (c *console) openRayzr(ctx context.Context, name string) (project *rayzr.Pr
 	return project, release, nil
 }
 
-func (c *console) writeSVG(project *rayzr.Project, scene *rayzr.Scene, path string) error {
+func (c *console) writeSVG(project *rayzr.Project, scene *rayzr.Scene, path string, force bool) error {
 	if path == "-" {
 		return project.WriteSVG(c.out, scene)
 	}
@@ -126,7 +127,7 @@ func (c *console) writeSVG(project *rayzr.Project, scene *rayzr.Scene, path stri
 	if err := project.WriteSVG(&drawing, scene); err != nil {
 		return err
 	}
-	return inFolderFor(path, func() error { return disk.WriteFile(disk.OS, path, drawing.Bytes(), 0o666) })
+	return writeOwnFile(path, drawing.Bytes(), "drawing of a scene", "\npolygon, polyline { stroke-width: ", force)
 }
 
 // sceneNode is a node as --json shows it, with its place in the world.
