@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"iter"
+	"sync"
 
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/fores"
@@ -17,6 +18,7 @@ type Archive struct {
 	parts  []part // indexed by Entry.Source
 	host   *Host  // nil unless the pack is appended to a program
 	keys
+	trailing sync.Map // the payloads found to have bytes after the end of their stream
 
 	pairs   []mountedPair // in fores: one, or all those of a pack set
 	patch   *Patch        // nil unless this is one pair, and it has a patch file

@@ -17,6 +17,9 @@ var (
 	// ErrDamagedPatch accompanies ErrDamaged when [Archive.Verify] finds a pair's
 	// base sound and its patch not. Deleting the patch leaves a usable pack.
 	ErrDamagedPatch = errors.New("the base is sound, but not its patch")
+	// ErrVersion means that a pack is in a version of its format that gamepak
+	// does not read, usually a newer one. Nothing is known to be wrong with it.
+	ErrVersion = packerr.ErrVersion
 	// ErrStaleIndex means that a .foindex no longer matches its packs.
 	ErrStaleIndex = errors.New("the index is stale")
 	// ErrLimit means that a pack asks for more than its [Limits] allow.

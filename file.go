@@ -180,6 +180,7 @@ func (f *File) load(p []byte, off int64) (err error) {
 			f.stream = a.rules.Codec.NewStream(a.payload(e), e.Size)
 		}
 		_, err = f.stream.ReadAt(p, off)
+		err = a.allowTrailing(e, err)
 	}
 	if end := off + int64(len(p)); err == nil && off <= f.summed && f.summed < end {
 		f.sum, f.summed = a.rules.Checksum.Update(f.sum, p[f.summed-off:]), end

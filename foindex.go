@@ -90,7 +90,8 @@ func (s PackSet) RefreshIndex(ctx context.Context) error {
 	if err == nil {
 		err = s.rebuildIfStale(ctx, index)
 	}
-	if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotPack) || errors.Is(err, errNothingToIndex) {
+	if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotPack) || errors.Is(err, ErrVersion) ||
+		errors.Is(err, errNothingToIndex) {
 		return disk.Discard(disk.OrOS(s.Opener.Disk), s.indexPath())
 	}
 	return err

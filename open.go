@@ -1,16 +1,19 @@
 package gamepak
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/pairfile"
 	"github.com/gamepak/gamepak/internal/source"
 )
 
@@ -112,6 +115,9 @@ func (p part) blame(err error) error {
 // longestHeader is enough to tell any format and read its header in one go.
 const longestHeader = 128
 
+// magicAndVersion is the size of the two fields with which every header starts.
+const magicAndVersion = 8
+
 // start returns the part's first bytes.
 func (p part) start() ([]byte, error) {
 	b := make([]byte, min(p.Size(), longestHeader))
@@ -130,7 +136,12 @@ func (a *Archive) readHeader() error {
 		if err := explainCompanion(b); err != nil {
 			return err
 		}
-		if err := a.narrowToAppended(b); err != nil {
+		err := a.narrowToAppended(b)
+		if _, unnamed := FormatFor(strings.TrimSuffix(p.name, pairfile.BackupSuffix)); errors.Is(err, ErrNotPack) &&
+			unnamed == nil && len(bytes.Trim(b[:min(len(b), magicAndVersion)], "\x00")) == 0 {
+			return packerr.Damaged("its header is empty or zeroed, as after a power loss or an unfinished download")
+		}
+		if err != nil {
 			return err
 		}
 		return a.readHeader()
@@ -144,7 +155,15 @@ func (a *Archive) readHeader() error {
 
 func (a *Archive) readEntries() error {
 	begin, end := int64(a.rules.HeaderSize), a.header.Index.Offset
-	index, err := a.readIndex(a.parts[0], &a.header.Index, begin)
+	if extent, size := &a.header.Index, a.parts[0].Size(); end >= begin && extent.Stored > size-end {
+		return packerr.Damaged("it is cut short: its index lies past its %d bytes", size)
+	}
+	if err := a.rules.CheckEntry(&a.header.Index, begin, a.parts[0].Size()); err != nil {
+		return fmt.Errorf("index: %w", err)
+	}
+	index, err := a.rules.ReadIndex(a.parts[0], &a.header.Index, a.limits, func(r *bufio.Reader) error {
+		return a.rules.ScreenIndex(r, a.header, a.limits)
+	})
 	if err != nil {
 		return err
 	}
@@ -163,27 +182,4 @@ func (a *Archive) readEntries() error {
 	}
 	a.serve(entries)
 	return nil
-}
-
-// readIndex checks and decodes an index that p holds somewhere after begin.
-func (a *Archive) readIndex(p part, extent *format.Entry, begin int64) ([]byte, error) {
-	if extent.Offset >= begin && extent.Stored >= 0 && extent.Stored > p.Size()-extent.Offset {
-		return nil, packerr.Damaged("it is cut short: its index lies past its %d bytes", p.Size())
-	}
-	if err := a.rules.CheckEntry(extent, begin, p.Size()); err != nil {
-		return nil, fmt.Errorf("index: %w", err)
-	}
-	if size := max(extent.Size, extent.Stored); size > a.limits.IndexSize {
-		return nil, packerr.Limit("its index takes %d bytes, and the limit is %d", size, a.limits.IndexSize)
-	}
-	var index []byte
-	if size := int(extent.Size); extent.Size/16 <= extent.Stored {
-		index = buffer.Make[byte](size + buffer.Slack)[:size]
-	} else { // a size this surprising gets only the pages that prove true
-		index = make([]byte, size, size+buffer.Slack)
-	}
-	if err := a.decode(p, extent, index); err != nil {
-		return nil, fmt.Errorf("index: %w", err)
-	}
-	return index, nil
 }

@@ -2,10 +2,12 @@ package gamepak
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
@@ -76,7 +78,25 @@ func (a *Archive) decode(p part, e *format.Entry, content []byte) error {
 		_, err := p.ReadAt(content, e.Offset)
 		return err
 	}
-	return p.View(e.Offset, int(e.Stored), func(payload []byte) error { return a.rules.Codec.Decode(content, payload) })
+	return p.View(e.Offset, int(e.Stored), func(payload []byte) error {
+		return a.allowTrailing(e, a.rules.Codec.Decode(content, payload))
+	})
+}
+
+// allowTrailing drops the error for bytes after the end of e's stream, which the
+// engines ignore. It remembers the payload, which must not be copied as it is.
+func (a *Archive) allowTrailing(e *format.Entry, err error) error {
+	if err == nil || !errors.Is(err, codec.ErrTrailing) {
+		return err
+	}
+	a.trailing.Store(nameless(e), true)
+	return nil
+}
+
+// hasTrailing reports whether reading e has shown bytes after the end of its stream.
+func (a *Archive) hasTrailing(e *format.Entry) bool {
+	_, found := a.trailing.Load(nameless(e))
+	return found
 }
 
 // view lends e's checked content to use. It must fit in memory.

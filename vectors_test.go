@@ -44,8 +44,14 @@ func runVectors(t *testing.T, dir, list string) {
 				kind := gamepak.ErrDamaged
 				if strings.Contains(v.Open, "!/") {
 					kind = nil
+				} else if strings.Contains(v.Open, "version") {
+					kind = gamepak.ErrVersion
 				}
 				wantError(t, verifyErr, kind, "")
+				if v.Open == "invalid/trailing.fores" { // the engine reads it, though its packager refuses it
+					testkit.Must(t, extractErr)
+					return
+				}
 				wantError(t, extractErr, kind, "")
 				if left, _ := os.ReadDir(filepath.Dir(out)); len(left) > 0 {
 					t.Errorf("extracting left %v behind", left)

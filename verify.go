@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sort"
+	"strconv"
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/codec/fnv"
@@ -19,6 +20,8 @@ import (
 
 // VerifyOptions are the settings of [Archive.Verify].
 type VerifyOptions struct {
+	// Warn is told of what is odd about a pack, but does not keep its engine from reading it.
+	Warn     func(message string)
 	Progress func(Progress)
 }
 
@@ -58,7 +61,42 @@ func (a *Archive) Verify(ctx context.Context, o VerifyOptions) error {
 		})
 	}
 	err := parallel.Each(ctx, steps, func(ctx context.Context, step func(context.Context) error) error { return step(ctx) })
-	return cmp.Or(err, cmp.Or(verdicts...))
+	if err := cmp.Or(err, cmp.Or(verdicts...)); err != nil {
+		return err
+	}
+	return a.reportOddities(extents, o.Warn)
+}
+
+// reportOddities tells warn what is unusual about payloads that have all been read.
+func (a *Archive) reportOddities(payloads []*format.Entry, warn func(string)) error {
+	var trailing, unsummed []string
+	for _, e := range payloads {
+		if e.Compressed && a.hasTrailing(e) {
+			trailing = append(trailing, e.Path)
+		}
+		if a.rules.OptionalSum && e.Sum == 0 && e.Size > 0 {
+			unsummed = append(unsummed, e.Path)
+		}
+	}
+	some := func(paths []string) string {
+		if len(paths) == 1 {
+			return strconv.Quote(paths[0])
+		}
+		return fmt.Sprintf("%q and %d more", paths[0], len(paths)-1)
+	}
+	if len(trailing) > 0 {
+		message := "bytes follow the end of the compressed stream of " + some(trailing)
+		if a.rules.ForbidsTrailing {
+			return a.parts[0].blame(packerr.Damaged("%s; the files can be read, but the engine's packager "+
+				"refuses such a pack, and converting it drops those bytes", message))
+		} else if warn != nil {
+			warn(message + "; the engine ignores them, and converting the pack drops them")
+		}
+	}
+	if len(unsummed) > 0 && warn != nil {
+		warn("there is no checksum for " + some(unsummed) + ", so damage can go unseen; converting the pack adds them")
+	}
+	return nil
 }
 
 // checkPayloads tells damage to a patch from any other failure. The entries are

@@ -57,9 +57,11 @@ def unzstd(blob: bytes, size: int) -> bytes:
     lib = ctypes.CDLL("libzstd.so.1")
     lib.ZSTD_findFrameCompressedSize.restype = lib.ZSTD_decompress.restype = ctypes.c_size_t
     n = ctypes.c_size_t(len(blob))
-    need(lib.ZSTD_findFrameCompressedSize(blob, n) == len(blob), "not exactly one zstd frame")
+    rest = blob[lib.ZSTD_findFrameCompressedSize(blob, n):]
+    skippable = len(rest) >= 8 and rest[0] >> 4 == 5 and rest[1:8] == b"\x2a\x4d\x18" + struct.pack("<I", len(rest) - 8)
+    need(blob[:4] == b"\x28\xb5\x2f\xfd" and (skippable or not rest), "not one zstd frame, followed by at most one skippable frame")
     window = size if blob[4] & 0x20 else (8 + (blob[5] & 7)) << (7 + (blob[5] >> 3))
-    need(window <= 64 << 20, "zstd window over 64 MiB")
+    need(window <= 128 << 20, "zstd window over 128 MiB")
     out = ctypes.create_string_buffer(size + 1)
     need(lib.ZSTD_decompress(out, ctypes.c_size_t(size + 1), blob, n) == size, "zstd frame does not give the declared size")
     return out.raw[:size]

@@ -57,5 +57,8 @@ func (c *console) verify(ctx context.Context, v *verdict) error {
 	v.Info = new(pack.Info())
 	c.warnOfHost(v.Pack, v.Host)
 	c.warnOfPatch(v.Patch)
-	return pack.Verify(ctx, gamepak.VerifyOptions{Progress: c.progress})
+	return pack.Verify(ctx, gamepak.VerifyOptions{
+		Progress: c.progress,
+		Warn:     func(message string) { c.warn(v.Pack + ": " + message) },
+	})
 }

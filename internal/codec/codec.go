@@ -7,7 +7,13 @@ package codec
 import (
 	"context"
 	"io"
+
+	"github.com/gamepak/gamepak/internal/codec/inflate"
 )
+
+// ErrTrailing accompanies the error for a zlib stream that decoded correctly and
+// is followed by other bytes. The engines ignore those, so a reader may too.
+var ErrTrailing = inflate.ErrTrailing
 
 // A Codec is one compression method. It is safe across goroutines.
 type Codec interface {

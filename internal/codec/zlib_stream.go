@@ -87,8 +87,11 @@ func (d *zlibDecoder) Read(p []byte) (int, error) {
 	if !errors.Is(err, io.EOF) {
 		return n, err
 	}
-	if trailer, _ := d.buffered.Peek(5); len(trailer) != 4 || binary.BigEndian.Uint32(trailer) != d.sum {
+	switch trailer, _ := d.buffered.Peek(5); {
+	case len(trailer) < 4 || binary.BigEndian.Uint32(trailer) != d.sum:
 		return n, errors.New("the zlib stream does not end in its checksum")
+	case len(trailer) > 4:
+		return n, ErrTrailing
 	}
 	return n, io.EOF
 }

@@ -17,10 +17,8 @@ var Zstd Codec = zstdCodec{}
 type zstdCodec struct{}
 
 const (
-	// maxReadWindow is what Renzora declares at its highest level.
+	// maxReadWindow is what Renzora declares at its highest level, and the most that it reads.
 	maxReadWindow = 128 << 20
-	// maxPortableWindow is what Renzora's web build accepts.
-	maxPortableWindow = 64 << 20
 )
 
 func (zstdCodec) Name() string                    { return "zstd" }
@@ -61,8 +59,8 @@ func frameHeader(payload io.ReaderAt) (h zstd.Header, raw []byte, err error) {
 
 func (zstdCodec) Portable(payload *io.SectionReader) bool {
 	h, _, err := frameHeader(payload)
-	if err != nil || h.Skippable || h.DictionaryID != 0 || h.WindowSize > maxPortableWindow ||
-		h.SingleSegment && h.FrameContentSize > maxPortableWindow {
+	if err != nil || h.Skippable || h.DictionaryID != 0 || h.WindowSize > maxReadWindow ||
+		h.SingleSegment && h.FrameContentSize > maxReadWindow {
 		return false
 	}
 	const runLengthBlock, checksumSize = 1, 4

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strings"
 	"unsafe"
@@ -69,10 +70,10 @@ func (l *Limits) MaxEntries() int {
 	return int(l.IndexSize / entryCost)
 }
 
-// CheckCount refuses too many records, or more of at least recordSize bytes than index can hold.
-func (l *Limits) CheckCount(index []byte, count uint32, recordSize int) error {
-	if uint64(count) > uint64(len(index)/recordSize) {
-		return packerr.Damaged("an index of %d bytes cannot hold the declared %d entries", len(index), count)
+// CheckCount refuses too many records, or more of at least recordSize bytes than an index can hold.
+func (l *Limits) CheckCount(indexSize int64, count uint32, recordSize int) error {
+	if int64(count) > indexSize/int64(recordSize) {
+		return packerr.Damaged("an index of %d bytes cannot hold the declared %d entries", indexSize, count)
 	}
 	if int(count) > l.MaxEntries() {
 		return packerr.Limit("its index has %d entries, and the limit of %d bytes allows %d", count, l.IndexSize, l.MaxEntries())
@@ -95,5 +96,6 @@ func Text(b []byte) string {
 
 // OtherVersion is the error for a format version that cannot be read.
 func OtherVersion(name string, got, want any) error {
-	return packerr.Damaged("it declares %s version %v, and only version %v is known", name, got, want)
+	return fmt.Errorf("%w: it is %s version %v, and this gamepak reads only version %v",
+		packerr.ErrVersion, name, got, want)
 }

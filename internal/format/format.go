@@ -8,6 +8,7 @@
 package format
 
 import (
+	"bufio"
 	"hash/crc32"
 	"path"
 	"slices"
@@ -44,6 +45,9 @@ type Layout interface {
 	// ParseIndex reads a decoded index. The paths share its memory, so it must
 	// never change afterwards.
 	ParseIndex(index []byte, h Header, limits Limits) ([]Entry, error)
+	// ScreenIndex refuses, in constant memory, an index that ParseIndex or
+	// [Format.CheckEntry] would refuse or that is mostly filler. r decodes it.
+	ScreenIndex(r *bufio.Reader, h Header, limits Limits) error
 	// EncodeIndex returns the decoded index of entries that are sorted by path.
 	EncodeIndex(entries []Entry) []byte
 	// EncodeHeader returns the header of a pack of entries. It reads h.Index and h.PackHash.
@@ -62,6 +66,8 @@ type Format struct {
 	Checksum    *Checksum
 	OptionalSum bool // a sum of zero means that none was computed
 	HasPackHash bool
+	// ForbidsTrailing means that no bytes may follow a compressed stream, though the engine reads past them.
+	ForbidsTrailing bool
 
 	ForbiddenInPaths string // beyond what no format allows
 	RawKeys          bool   // the engine looks keys up as they are, canonical or not

@@ -11,6 +11,7 @@ import (
 var (
 	ErrNotPack = errors.New("not a pack")
 	ErrDamaged = errors.New("damaged")
+	ErrVersion = errors.New("another version of the format")
 	ErrLimit   = errors.New("over a limit")
 )
 

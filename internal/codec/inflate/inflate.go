@@ -12,10 +12,12 @@ import (
 	"github.com/gamepak/gamepak/internal/codec/adler"
 )
 
+// ErrTrailing means that the stream was sound and filled dst, but that more bytes follow it.
+var ErrTrailing = errors.New("zlib: bytes follow the end of the stream")
+
 var (
 	errHeader    = errors.New("zlib: invalid header")
 	errTruncated = errors.New("zlib: stream is cut short")
-	errTrailing  = errors.New("zlib: bytes follow the end of the stream")
 	errChecksum  = errors.New("zlib: checksum mismatch")
 	errTooLong   = errors.New("zlib: stream decodes to more than its declared size")
 	errTooShort  = errors.New("zlib: stream decodes to less than its declared size")
@@ -31,7 +33,7 @@ const (
 
 // Zlib decodes src into dst. It fails unless src is exactly one stream, without
 // a preset dictionary, that decodes to len(dst) bytes with the right Adler-32.
-// After a failure dst holds garbage. The slices must not overlap.
+// After any failure but [ErrTrailing], dst holds garbage. The slices must not overlap.
 //
 // Zlib does not allocate, and touches no memory outside the two slices.
 func Zlib(dst, src []byte) error { return decode(dst, src, false) }
@@ -66,7 +68,7 @@ func decode(dst, src []byte, portable bool) error {
 	case binary.BigEndian.Uint32(src[trailer:]) != adler.Update(adler.Seed, dst):
 		return errChecksum
 	case trailer < len(src)-trailerSize:
-		return errTrailing
+		return ErrTrailing
 	}
 	return nil
 }

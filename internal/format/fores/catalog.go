@@ -1,7 +1,9 @@
 package fores
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/gamepak/gamepak/internal/buffer"
@@ -28,7 +30,7 @@ const forbiddenInPaths = ":"
 // ParseIndex reads a base's catalog or a patch's. Which sources exist, and
 // where their payloads may lie, is for the caller to check.
 func (layout) ParseIndex(index []byte, h format.Header, limits format.Limits) ([]format.Entry, error) {
-	if err := limits.CheckCount(index, h.Count, recordSize); err != nil {
+	if err := limits.CheckCount(int64(len(index)), h.Count, recordSize); err != nil {
 		return nil, err
 	}
 	entries := buffer.Make[format.Entry](int(h.Count))
@@ -48,6 +50,58 @@ func (layout) ParseIndex(index []byte, h format.Header, limits format.Limits) ([
 		return nil, packerr.Damaged("the catalog does not match its ContentHash")
 	}
 	return entries, nil
+}
+
+func (layout) ScreenIndex(r *bufio.Reader, h format.Header, limits format.Limits) error {
+	return screen(r, h.Index.Size, limits, records{h.Count, recordSize})
+}
+
+// records is a run of equal-sized records, each starting with the offset and length of a text.
+type records struct {
+	count uint32
+	size  int
+}
+
+// screen checks the records that start an index of size bytes. Each must name a
+// new text inside the pool, and together they must account for the pool.
+func screen(r *bufio.Reader, size int64, limits format.Limits, runs ...records) error {
+	poolStart := int64(0)
+	for _, run := range runs {
+		if err := limits.CheckCount(size-poolStart, run.count, run.size); err != nil {
+			return err
+		}
+		poolStart += int64(run.count) * int64(run.size)
+	}
+	unnamed := size - poolStart
+	for _, run := range runs {
+		record, previous := make([]byte, run.size), uint64(0)
+		for range run.count {
+			if _, err := io.ReadFull(r, record); err != nil {
+				return err
+			}
+			offset, length := int64(le.Uint32(record)), int64(le.Uint32(record[4:]))
+			switch {
+			case offset < poolStart || offset+length > size || length == 0:
+				return packerr.Damaged("a path is empty or lies outside the string pool")
+			case length > int64(limits.PathLength):
+				return packerr.Limit("a path is %d bytes long, and the limit is %d", length, limits.PathLength)
+			case le.Uint64(record) == previous:
+				return packerr.Damaged("a path is repeated")
+			}
+			unnamed, previous = unnamed-length, le.Uint64(record)
+		}
+	}
+	if unnamed > 0 {
+		return packerr.Damaged("%d bytes of the string pool belong to no path", unnamed)
+	}
+	for range size - poolStart {
+		if b, err := r.ReadByte(); err != nil {
+			return err
+		} else if b == 0 {
+			return packerr.Damaged("a path holds a zero byte")
+		}
+	}
+	return nil
 }
 
 // A pool is the text that ends an index.

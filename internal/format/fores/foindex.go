@@ -1,6 +1,7 @@
 package fores
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -72,9 +73,10 @@ func SourceOf(pack int, inPair uint32) uint32 { return uint32(pack)<<1 | inPair 
 // SplitSource undoes [SourceOf].
 func SplitSource(source uint32) (pack int, inPair uint32) { return int(source >> 1), source & 1 }
 
-// ValidPackName reports whether name plus an extension is a plain file name.
+// ValidPackName reports whether name plus an extension is a path inside a
+// resource folder, as Core and DLC/One are.
 func ValidPackName(name string) bool {
-	return names.Valid(name) && !strings.ContainsAny(name, "/:")
+	return names.Valid(name) && !strings.Contains(name, forbiddenInPaths)
 }
 
 func packListHash(packs []IndexedPack) uint64 {
@@ -130,17 +132,14 @@ func ReadIndex(r io.ReaderAt, size int64, limits format.Limits) (*Index, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := checkIndexSize(&extent, limits.IndexSize); err != nil {
-		return nil, err
-	}
-	body, err := readUpTo(r, make([]byte, extent.Stored), extent.Offset)
+	packs, count := le.Uint32(header[48:]), le.Uint32(header[44:])
+	body, err := Format.ReadIndex(r, &extent, limits, func(r *bufio.Reader) error {
+		return screen(r, extent.Size, limits, records{packs, packRecordSize}, records{count, indexRecordSize})
+	})
 	if err != nil {
 		return nil, err
 	}
-	if body, err = decodeIndex(body, &extent); err != nil {
-		return nil, err
-	}
-	x, err := parseIndexBody(body, le.Uint32(header[48:]), le.Uint32(header[44:]), limits)
+	x, err := parseIndexBody(body, packs, count, limits)
 	if err == nil && packListHash(x.Packs) != le.Uint64(header[8:]) {
 		return nil, packerr.Damaged("the list of packs does not match its PackListHash")
 	}
@@ -165,7 +164,7 @@ func parseIndexBody(body []byte, packs, count uint32, limits format.Limits) (*In
 	if texts.start > uint64(len(body)) {
 		return nil, packerr.Damaged("%d bytes cannot hold the declared %d packs and %d entries", len(body), packs, count)
 	}
-	if err := limits.CheckCount(body, count, indexRecordSize); err != nil {
+	if err := limits.CheckCount(int64(len(body)), count, indexRecordSize); err != nil {
 		return nil, err
 	}
 	x := &Index{Packs: make([]IndexedPack, packs), Entries: make([]format.Entry, count)}

@@ -40,9 +40,10 @@ var Format = &format.Format{
 	Magics:     []string{baseMagic},
 	HeaderSize: headerSize,
 
-	Codec:       codec.Zlib,
-	Checksum:    format.FNV,
-	HasPackHash: true,
+	Codec:           codec.Zlib,
+	Checksum:        format.FNV,
+	HasPackHash:     true,
+	ForbidsTrailing: true,
 
 	ForbiddenInPaths: forbiddenInPaths,
 
@@ -87,13 +88,16 @@ func (layout) EncodeHeader(h format.Header, entries []format.Entry) []byte {
 // checkBlock checks what every header and footer has: the version after the
 // magic, and a checksum at the end.
 func checkBlock(b []byte) error {
-	if string(b[4:8]) != version {
-		return format.OtherVersion("fores", fmt.Sprintf("%d.%d", le.Uint16(b[4:]), le.Uint16(b[6:])), "2.0")
-	}
-	if end := len(b) - 8; fnv.Sum(b[:end]) != le.Uint64(b[end:]) {
+	end := len(b) - 8
+	// If the checksum fits our version and the block names another, that field is damaged.
+	fitsOurs := fnv.Update(fnv.Update(fnv.Sum(b[:4]), []byte(version)), b[8:end]) == le.Uint64(b[end:])
+	switch isOurs := string(b[4:8]) == version; {
+	case isOurs && fitsOurs:
+		return nil
+	case isOurs || fitsOurs || le.Uint32(b[4:]) == 0:
 		return packerr.Damaged("the header does not match its checksum")
 	}
-	return nil
+	return format.OtherVersion("fores", fmt.Sprintf("%d.%d", le.Uint16(b[4:]), le.Uint16(b[6:])), "2.0")
 }
 
 // seal ends a header or footer with its checksum.

@@ -1,6 +1,7 @@
 package fores
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -122,7 +123,11 @@ func parseFooter(b []byte, at int64) *Commit {
 
 // entries decodes the catalog and checks where each payload lies.
 func (c *Commit) entries(base format.Header, limits format.Limits) ([]format.Entry, error) {
-	catalog, err := decodeIndex(c.Catalog, &c.Index)
+	extent := c.Index
+	extent.Offset = 0
+	catalog, err := Format.ReadIndex(bytes.NewReader(c.Catalog), &extent, limits, func(r *bufio.Reader) error {
+		return Format.ScreenIndex(r, c.Header, limits)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -152,21 +157,6 @@ func CheckExtent(e *format.Entry, n int, base *format.Header, c *Commit) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%q: %w", e.Path, err)
-	}
-	return nil
-}
-
-func decodeIndex(stored []byte, extent *format.Entry) ([]byte, error) {
-	if !extent.Compressed {
-		return stored, nil
-	}
-	index := make([]byte, extent.Size)
-	return index, Format.Codec.Decode(index, stored)
-}
-
-func checkIndexSize(extent *format.Entry, limit int64) error {
-	if size := max(extent.Size, extent.Stored); size > limit {
-		return packerr.Limit("its index takes %d bytes, and the limit is %d", size, limit)
 	}
 	return nil
 }

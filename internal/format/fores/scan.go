@@ -112,7 +112,7 @@ func (s *scanner) slide() {
 // load reads c's catalog and reports whether it matches its checksum.
 func (s *scanner) load(c *Commit, limits format.Limits) bool {
 	if s.err == nil {
-		s.err = checkIndexSize(&c.Index, limits.IndexSize)
+		s.err = limits.CheckIndexSize(&c.Index)
 	}
 	if s.err != nil {
 		return false

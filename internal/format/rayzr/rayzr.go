@@ -11,6 +11,7 @@
 package rayzr
 
 import (
+	"bufio"
 	"encoding/binary"
 
 	"github.com/gamepak/gamepak/internal/codec"
@@ -31,9 +32,10 @@ var Format = &format.Format{
 	Magics:     []string{magic, "ORE1"},
 	HeaderSize: headerSize,
 
-	Codec:    codec.Zlib,
-	Checksum: format.CRC32,
-	RawKeys:  true,
+	Codec:       codec.Zlib,
+	Checksum:    format.CRC32,
+	OptionalSum: true, // the engine never checks it
+	RawKeys:     true,
 
 	MinCompressed: 65,
 	Sampled:       true,
@@ -60,6 +62,9 @@ func (layout) ParseHeader(b []byte, _ int64) (format.Header, error) {
 func (layout) ParseIndex(index []byte, h format.Header, limits format.Limits) ([]format.Entry, error) {
 	return table.Parse(index, h.Count, limits)
 }
+
+// ScreenIndex has nothing to do, since the index is never compressed.
+func (layout) ScreenIndex(*bufio.Reader, format.Header, format.Limits) error { return nil }
 
 func (layout) EncodeIndex(entries []format.Entry) []byte {
 	return table.Append(nil, entries)

@@ -12,6 +12,7 @@
 package rpak
 
 import (
+	"bufio"
 	"encoding/binary"
 
 	"github.com/gamepak/gamepak/internal/codec"
@@ -72,6 +73,16 @@ func (layout) ParseIndex(index []byte, _ format.Header, limits format.Limits) ([
 		return nil, packerr.Damaged("the index has no entry count")
 	}
 	return table.Parse(index[countSize:], le.Uint32(index), limits)
+}
+
+func (layout) ScreenIndex(r *bufio.Reader, h format.Header, limits format.Limits) error {
+	var count uint32
+	if err := binary.Read(r, le, &count); err != nil {
+		return err
+	}
+	return table.Screen(r, h.Index.Size-countSize, count, limits, func(e *format.Entry) error {
+		return Format.CheckEntry(e, headerSize, h.Index.Offset)
+	})
 }
 
 func (layout) EncodeIndex(entries []format.Entry) []byte {
