@@ -86,7 +86,7 @@ func TestDiscoveryStopsAtABrokenPlace(t *testing.T) {
 		"absent APK":      {"x", nil, vfs.DiscoverOptions{APK: "typo.apk"}, fs.ErrNotExist},
 		"program's front": {"game.exe", program[20:], vfs.DiscoverOptions{}, gamepak.ErrDamaged},
 		"cut pack":        {"game.rpak", pack[:len(pack)-1], vfs.DiscoverOptions{}, gamepak.ErrDamaged},
-		"empty pack":      {"game.rayzr", nil, vfs.DiscoverOptions{}, gamepak.ErrNotPack},
+		"empty pack":      {"game.rayzr", nil, vfs.DiscoverOptions{}, gamepak.ErrDamaged},
 		"error page":      {"x", nil, vfs.DiscoverOptions{Bytes: []byte("<h1>404</h1>")}, gamepak.ErrNotPack},
 	} {
 		install := testkit.Files{"game.exe": []byte("program"), "assets/a": nil}
