@@ -55,7 +55,7 @@ func NewAssetReader(pack fs.FS, project string, o Options) (*AssetReader, error)
 	return r, nil
 }
 
-// mountFolder puts a folder on top if it exists, moving it there if it came up before.
+// mountFolder puts a folder on top if it exists, moving it there if it is already mounted.
 func (r *AssetReader) mountFolder(dir string) error {
 	if !isFolder(dir) {
 		return nil
@@ -64,7 +64,7 @@ func (r *AssetReader) mountFolder(dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(unlessAbsent(r.Layers.Unmount(dir)), r.Layers.MountPath(dir))
+	return errors.Join(ignoreNotExist(r.Layers.Unmount(dir)), r.Layers.MountPath(dir))
 }
 
 // Open opens an asset. It takes the spellings that [gamepak.CleanPath] does.
@@ -76,7 +76,7 @@ func (r *AssetReader) Open(path string) (fs.File, error) {
 		}
 		return f, nil
 	}
-	return r.Layers.Open(cleaned(path))
+	return r.Layers.Open(cleanOrKeep(path))
 }
 
 // ReadFile returns the content of an asset. It takes the same paths as Open.
@@ -84,14 +84,14 @@ func (r *AssetReader) ReadFile(path string) ([]byte, error) {
 	if filepath.IsAbs(path) {
 		return os.ReadFile(path)
 	}
-	return r.Layers.ReadFile(cleaned(path))
+	return r.Layers.ReadFile(cleanOrKeep(path))
 }
 
 // Close releases the folders, and whatever else was mounted on Layers.
 func (r *AssetReader) Close() error { return r.Layers.Close() }
 
-// cleaned leaves a path that cannot be cleaned for the FS to refuse by name.
-func cleaned(path string) string {
+// cleanOrKeep returns path unchanged if it cannot be cleaned, so that the error from the FS shows it.
+func cleanOrKeep(path string) string {
 	if name, ok := gamepak.CleanPath(path); ok {
 		return name
 	}

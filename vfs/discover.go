@@ -14,7 +14,7 @@ import (
 
 // DiscoverOptions adjusts [Discover]. The zero value suits a desktop game.
 type DiscoverOptions struct {
-	// Path names the assets outright, as anything that [OpenLayer] opens.
+	// Path is where the assets are, and turns the search off. It is anything that [OpenLayer] opens.
 	Path string
 	// Args is searched for "--rpak PATH" or "--rpak=PATH" when Path is empty. Nil
 	// stands for the program's own arguments.
@@ -74,17 +74,18 @@ func Discover(o DiscoverOptions) (Found, error) {
 		}
 	}
 	var tried []string
-	for _, p := range o.places() {
+	for _, p := range o.locations() {
 		layer, err := o.open(p)
 		if err == nil {
 			return Found{layer, p.origin}, nil
 		}
-		if !p.isEmpty(err) {
+		if !p.isAbsent(err) {
 			return Found{}, err
 		}
 		tried = append(tried, p.String())
 	}
-	return Found{}, fmt.Errorf("no pack or loose assets found: %w; looked for:\n\t%s", fs.ErrNotExist, strings.Join(tried, "\n\t"))
+	return Found{}, fmt.Errorf("no pack or loose assets found: %w; looked for:\n\t%s",
+		fs.ErrNotExist, strings.Join(tried, "\n\t"))
 }
 
 func (o *DiscoverOptions) explicitPath() (string, error) {
@@ -114,28 +115,28 @@ func (o *DiscoverOptions) explicitPath() (string, error) {
 	return "", nil
 }
 
-// place is somewhere that assets may be.
-type place struct {
+// location is somewhere that assets may be.
+type location struct {
 	origin Origin
 	path   string
 }
 
-func (p place) String() string {
+func (p location) String() string {
 	if p.origin == Appended {
 		return "a pack appended to " + p.path + " (strip and UPX remove one)"
 	}
 	return p.path
 }
 
-// isEmpty reports whether an error from opening p says only that nothing is there.
-func (p place) isEmpty(err error) bool {
+// isAbsent reports whether an error from opening p says only that nothing is there.
+func (p location) isAbsent(err error) bool {
 	if p.origin == Appended {
 		return errors.Is(err, gamepak.ErrNotPack)
 	}
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errors.ErrUnsupported) // a browser has no disk
 }
 
-func (o *DiscoverOptions) open(p place) (Layer, error) {
+func (o *DiscoverOptions) open(p location) (Layer, error) {
 	var pack *gamepak.Archive
 	var err error
 	switch {
@@ -151,18 +152,18 @@ func (o *DiscoverOptions) open(p place) (Layer, error) {
 	return packLayer(p.path, pack, err)
 }
 
-func (o *DiscoverOptions) places() []place {
-	var places []place
+func (o *DiscoverOptions) locations() []location {
+	var locations []location
 	addPacks := func(origin Origin, stems ...string) {
 		for _, stem := range stems {
 			for _, format := range []gamepak.Format{gamepak.RPAK, gamepak.Rayzr, gamepak.Fores} {
-				places = append(places, place{origin, stem + "." + string(format)})
+				locations = append(locations, location{origin, stem + "." + string(format)})
 			}
 		}
 	}
 	loose := []string{"assets"}
 	if program := locateProgram(o.Program); program != "" {
-		places = append(places, place{Appended, program})
+		locations = append(locations, location{Appended, program})
 		addPacks(Beside, stems(program)...)
 		if resources := bundleResources(program); resources != "" {
 			addPacks(Bundle, filepath.Join(resources, "game"))
@@ -173,19 +174,19 @@ func (o *DiscoverOptions) places() []place {
 		addPacks(Bundle, o.APK+"!/assets/game")
 	}
 	if o.Bytes != nil {
-		places = append(places, place{Injected, "pack in memory"})
+		locations = append(locations, location{Injected, "pack in memory"})
 	}
 	if o.Loose != nil {
 		loose = o.Loose
 	}
 	for _, dir := range loose {
-		places = append(places, place{Loose, dir})
+		locations = append(locations, location{Loose, dir})
 	}
-	return places
+	return locations
 }
 
-// locateProgram returns where a program really lies, behind any link that starts
-// it. The default is the running program, which a browser does not have.
+// locateProgram returns a program's path with links resolved.
+// The default is the running program, which a browser does not have.
 func locateProgram(program string) string {
 	if program == "" {
 		program, _ = os.Executable()

@@ -34,7 +34,10 @@ func TestDiscoveryOrder(t *testing.T) {
 		"G.app/Contents/MacOS/assets/where":  []byte("program's folder"),
 		"assets/where":                       []byte("working folder"),
 	}.Folder(t))
-	o := vfs.DiscoverOptions{Path: "path.rpak", Args: []string{"--server", "--rpak", "arg.rpak"}, Program: program, APK: "game.apk", Bytes: pack("bytes")}
+	o := vfs.DiscoverOptions{
+		Path: "path.rpak", Args: []string{"--server", "--rpak", "arg.rpak"},
+		Program: program, APK: "game.apk", Bytes: pack("bytes"),
+	}
 	remove := func(path string) func() { return func() { testkit.Must(t, os.RemoveAll(path)) } }
 	for _, step := range []struct {
 		want     string
@@ -66,7 +69,9 @@ func TestDiscoveryOrder(t *testing.T) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("with nothing left: got %v", err)
 	}
-	for _, place := range []string{"appended to " + filepath.FromSlash(program), "strip", "game.arm64.rpak", "game.fores", "Resources"} {
+	for _, place := range []string{
+		"appended to " + filepath.FromSlash(program), "strip", "game.arm64.rpak", "game.fores", "Resources",
+	} {
 		if !strings.Contains(err.Error(), place) {
 			t.Errorf("%q is missing from: %v", place, err)
 		}
@@ -103,8 +108,12 @@ func TestDiscoveryStopsAtABrokenPlace(t *testing.T) {
 }
 
 func TestAssetReaderOrder(t *testing.T) {
-	project := testkit.Files{"assets/a": nil, "assets/b": []byte("project assets"), "b": nil, "c": []byte("project")}.Folder(t)
-	t.Chdir(testkit.Files{"assets/c": nil, "assets/d/d": []byte("working assets"), "d/d": nil, "e": []byte("working")}.Folder(t))
+	project := testkit.Files{
+		"assets/a": nil, "assets/b": []byte("project assets"), "b": nil, "c": []byte("project"),
+	}.Folder(t)
+	t.Chdir(testkit.Files{
+		"assets/c": nil, "assets/d/d": []byte("working assets"), "d/d": nil, "e": []byte("working"),
+	}.Folder(t))
 	r, err := vfs.NewAssetReader(saying("pack", "a").FS(), project, vfs.Options{})
 	testkit.Must(t, err)
 	defer r.Close()

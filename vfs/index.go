@@ -2,10 +2,10 @@ package vfs
 
 import "hash/maphash"
 
-// index maps a lookup key to the claims that static layers have on it. It is a
+// index maps a lookup key to the entries that static layers have for it. It is a
 // hash trie of fixed depth whose nodes never change once readers can see them, so
 // a new version shares all but the nodes it touches with the old one: mounting a
-// layer costs time for that layer's names, not for everyone's.
+// layer takes time in proportion to that layer's names alone.
 type index [fanout]*branch
 
 type (
@@ -18,7 +18,7 @@ const fanout = 64
 // record is one key of a bucket.
 type record struct {
 	key  string
-	top  *claim
+	top  *entry
 	next *record
 }
 
@@ -29,8 +29,8 @@ func position(key string) (i, j, k uint64) {
 	return h % fanout, h / fanout % fanout, h / fanout / fanout % fanout
 }
 
-// get returns the highest claim on key, or nil.
-func (x *index) get(key string) *claim {
+// get returns the highest entry for key, or nil.
+func (x *index) get(key string) *entry {
 	i, j, k := position(key)
 	if x[i] == nil || x[i][j] == nil {
 		return nil
@@ -43,16 +43,16 @@ func (x *index) get(key string) *claim {
 	return nil
 }
 
-// set makes top the highest claim on key; nil deletes the key. x began as a copy
+// set makes top the highest entry for key; nil deletes the key. x began as a copy
 // of published, which is left as it is.
-func (x *index) set(published *index, key string, top *claim) {
+func (x *index) set(published *index, key string, top *entry) {
 	i, j, k := position(key)
 	var publishedLeaf *leaf
 	if published[i] != nil {
 		publishedLeaf = published[i][j]
 	}
-	x[i] = unshared(x[i], published[i])
-	x[i][j] = unshared(x[i][j], publishedLeaf)
+	x[i] = copyOnWrite(x[i], published[i])
+	x[i][j] = copyOnWrite(x[i][j], publishedLeaf)
 	bucket := x[i][j][k].without(key)
 	if top != nil {
 		bucket = &record{key, top, bucket}
@@ -60,8 +60,8 @@ func (x *index) set(published *index, key string, top *claim) {
 	x[i][j][k] = bucket
 }
 
-// unshared returns node, or a copy of it where readers can see it.
-func unshared[T any](node, published *T) *T {
+// copyOnWrite returns a node that is safe to change: a new one for nil, and a copy if node is the published one.
+func copyOnWrite[T any](node, published *T) *T {
 	switch node {
 	case nil:
 		return new(T)

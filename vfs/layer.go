@@ -22,8 +22,8 @@ type Layer struct {
 	// Prefix is the folder in which the layer's files appear. Empty means the root.
 	Prefix string
 	// Static promises that no name comes or goes while the layer is mounted. Such
-	// layers share one index, so a thousand cost a lookup no more than one; any
-	// other layer is asked at every lookup. Packs and an embed.FS count as static
+	// layers share one index, so their number does not slow lookups down; any
+	// other layer is searched at every lookup. Packs and an embed.FS count as static
 	// without it.
 	Static bool
 	// Closer, if not nil, releases FS.
@@ -43,13 +43,13 @@ type pack interface {
 	Paths() iter.Seq[string]
 }
 
-// mount is a layer's place in an FS.
+// mount is a layer while it is part of an FS.
 type mount struct {
 	Layer
-	files   fs.FS  // Layer.FS beneath its prefix
-	rank    int    // higher wins
-	indexed []item // what a static layer put in the index
-	holds   atomic.Int64
+	files   fs.FS        // Layer.FS beneath its prefix
+	rank    int          // higher wins
+	indexed []item       // what a static layer put in the index
+	refs    atomic.Int64 // one while it is mounted, and one for each open file and read in progress
 }
 
 func newMount(layer Layer, rank int) (*mount, error) {
@@ -67,18 +67,18 @@ func newMount(layer Layer, rank int) (*mount, error) {
 	case pack, embed.FS:
 		m.Static = true
 	}
-	m.holds.Store(1) // until it is unmounted
+	m.refs.Store(1)
 	return m, nil
 }
 
-// hold keeps the layer open until release. It fails once the layer is closed.
-func (m *mount) hold() error {
+// acquire keeps the layer open until release. It fails once the layer is closed.
+func (m *mount) acquire() error {
 	for m.Closer != nil {
-		n := m.holds.Load()
+		n := m.refs.Load()
 		if n == 0 {
 			return fs.ErrClosed
 		}
-		if m.holds.CompareAndSwap(n, n+1) {
+		if m.refs.CompareAndSwap(n, n+1) {
 			break
 		}
 	}
@@ -86,7 +86,7 @@ func (m *mount) hold() error {
 }
 
 func (m *mount) release() error {
-	if m.Closer == nil || m.holds.Add(-1) > 0 {
+	if m.Closer == nil || m.refs.Add(-1) > 0 {
 		return nil
 	}
 	return m.Close()
@@ -108,7 +108,8 @@ func (m *mount) items(limit int64) ([]item, error) {
 	room := limit
 	add := func(name string, kind kind) error {
 		if room -= itemCost + int64(len(name)); room < 0 {
-			return packerr.Limit("it has over %d files and folders, whose index would pass the limit of %d bytes", len(items), limit)
+			return packerr.Limit("it has over %d files and folders, whose index would pass the limit of %d bytes",
+				len(items), limit)
 		}
 		items = append(items, item{name, kind})
 		return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/gamepak/gamepak/internal/fsdir"
 )
 
-// list merges the folder dir of each layer, down to the first that has a file in its way.
+// list merges the folder dir of each layer, down to the first in which dir, or a parent of it, is a file.
 func (s *snapshot) list(dir string) ([]fs.DirEntry, error) {
 	merged := listing{snapshot: s, owners: make(map[string]*mount), shown: make(map[string]bool)}
 	for q, more := s.search(dir), true; more; {
@@ -25,8 +25,8 @@ func (s *snapshot) list(dir string) ([]fs.DirEntry, error) {
 		slices.Sort(folders)
 		for _, name := range folders {
 			entries, err := fs.ReadDir(top.layer.files, name)
-			if err := unlessAbsent(err); err != nil {
-				return nil, top.layer.blame(err)
+			if err := ignoreNotExist(err); err != nil {
+				return nil, top.layer.wrapErr(err)
 			}
 			merged.add(top.layer, entries)
 		}
@@ -47,7 +47,7 @@ type listing struct {
 func (l *listing) add(layer *mount, entries []fs.DirEntry) {
 	for _, e := range entries {
 		key := l.key(e.Name())
-		if owner, taken := l.owners[key]; taken && owner != layer || l.fold && l.repeats(key, e) {
+		if owner, taken := l.owners[key]; taken && owner != layer || l.fold && l.isDuplicate(key, e) {
 			continue
 		}
 		l.owners[key] = layer
@@ -58,9 +58,9 @@ func (l *listing) add(layer *mount, entries []fs.DirEntry) {
 	}
 }
 
-// repeats sorts out names that fold together within one layer. Files stay apart,
-// since each is served by its exact spelling; folders merge.
-func (l *listing) repeats(key string, e fs.DirEntry) bool {
+// isDuplicate reports whether e is already listed, among names of one layer that fold to the same key. Files are all
+// listed, since each is served by its exact spelling. Folders merge into one.
+func (l *listing) isDuplicate(key string, e fs.DirEntry) bool {
 	if l.shown[e.Name()] || e.IsDir() && l.shown[key+"/"] {
 		return true
 	}

@@ -61,7 +61,9 @@ func findMods(dir string) (mods []string, others []Problem, err error) {
 		switch {
 		case strings.HasPrefix(name, ".") || names.Litter(name):
 		case pairfile.IsPatch(name): // it opens with its base
-			isBase := func(mod string) bool { return pairfile.IsBase(mod) && strings.EqualFold(pairfile.PatchOf(mod), path) }
+			isBase := func(mod string) bool {
+				return pairfile.IsBase(mod) && strings.EqualFold(pairfile.PatchOf(mod), path)
+			}
 			if !slices.ContainsFunc(mods, isBase) { // X.fores sorts before X.patch.fores
 				others = append(others, Problem{Mod: path, Err: errNoBase})
 			}

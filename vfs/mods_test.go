@@ -63,7 +63,8 @@ func TestAFolderMayBeDeletedAndRebuilt(t *testing.T) {
 }
 
 func TestAFolderShowsWhatItsPackWould(t *testing.T) {
-	files := saying("x", "a", "art/b.png", "art/b.psd", "art/keep.psd", "art/Thumbs.db", ".env", "art/.cache/c", "wip/d")
+	files := saying("x", "a", "art/b.png", "art/b.psd", "art/keep.psd", "art/Thumbs.db", ".env", "art/.cache/c",
+		"wip/d")
 	files[".gamepakignore"], files["art/.gamepakignore"] = []byte("*.psd\nwip/"), []byte("!keep.psd")
 	if runtime.GOOS != "windows" {
 		files[`art\e`], files[`new\deep\f`], files[`new\g/h`] = []byte("e"), []byte("f"), []byte("h")

@@ -70,9 +70,11 @@ func mountedIn(t *testing.T, files testkit.Files, paths ...string) *vfs.FS {
 
 func TestEveryKindOfLayerOverlays(t *testing.T) {
 	f := mountedIn(t, testkit.Files{
-		"base.rpak":  rpakOf(t, saying("rpak", "a/1", "a/2", "a/3", "a/4", "a/5", "a.txt")),
-		"dlc.fores":  packOf(t, gamepak.Fores, gamepak.WriteOptions{}, saying("fores", "a/2", "a/3", "a/4", "a/5")),
-		"game.apk":   zipOf(t, zip.Store, testkit.Files{"m.rayzr": packOf(t, gamepak.Rayzr, gamepak.WriteOptions{}, saying("rayzr", "a/3", "a/4", "a/5"))}),
+		"base.rpak": rpakOf(t, saying("rpak", "a/1", "a/2", "a/3", "a/4", "a/5", "a.txt")),
+		"dlc.fores": packOf(t, gamepak.Fores, gamepak.WriteOptions{}, saying("fores", "a/2", "a/3", "a/4", "a/5")),
+		"game.apk": zipOf(t, zip.Store, testkit.Files{
+			"m.rayzr": packOf(t, gamepak.Rayzr, gamepak.WriteOptions{}, saying("rayzr", "a/3", "a/4", "a/5")),
+		}),
 		"mod.zip":    zipOf(t, zip.Deflate, saying("zip", `a\4`, "./a/5", "../outside")),
 		"folder/a/5": []byte("folder"),
 	}, "base.rpak", "dlc.fores", "game.apk!/m.rayzr", "mod.zip", "folder")
@@ -88,7 +90,9 @@ func TestEveryKindOfLayerOverlays(t *testing.T) {
 func TestAPackSetIsALayer(t *testing.T) {
 	fores := func(files testkit.Files) []byte { return packOf(t, gamepak.Fores, gamepak.WriteOptions{}, files) }
 	f := mountedIn(t, testkit.Files{
-		"game.apk":         zipOf(t, zip.Store, testkit.Files{"assets/Core.fores": fores(saying("core", "a", "b", "c"))}),
+		"game.apk": zipOf(t, zip.Store, testkit.Files{
+			"assets/Core.fores": fores(saying("core", "a", "b", "c")),
+		}),
 		"files/Maps.fores": fores(saying("maps", "b", "c")),
 		"mod/c":            []byte("mod"),
 	})
@@ -102,7 +106,9 @@ func TestAPackSetIsALayer(t *testing.T) {
 func TestFilesSeekAndOutliveTheirLayer(t *testing.T) {
 	song := testkit.Files{"song": testkit.Text(1, 100_000)}
 	for _, path := range []string{"a.rpak", "a.zip", "a"} {
-		f := mountedIn(t, testkit.Files{"a.rpak": rpakOf(t, song), "a.zip": zipOf(t, zip.Deflate, song), "a/song": song["song"]}, path)
+		f := mountedIn(t, testkit.Files{
+			"a.rpak": rpakOf(t, song), "a.zip": zipOf(t, zip.Deflate, song), "a/song": song["song"],
+		}, path)
 		file, err := f.Open("song")
 		testkit.Must(t, err)
 		testkit.Must(t, f.Unmount(path))
@@ -137,10 +143,12 @@ func TestOpenLayerRefusals(t *testing.T) {
 		"notes.txt": []byte("hello"),
 	}.Folder(t))
 	for path, want := range map[string]string{
-		"cut.zip": "damaged", "deep.zip": "over a limit", "clash.zip": "both a file and a folder", "notes.txt": "not a pack",
+		"cut.zip": "damaged", "deep.zip": "over a limit", "clash.zip": "both a file and a folder",
+		"notes.txt": "not a pack",
 	} {
 		var f vfs.FS
-		if err := f.MountPath(".", path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || f.Layers() != nil {
+		if err := f.MountPath(".", path); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), path) || f.Layers() != nil {
 			t.Errorf("%s: got %v and %d layers, want %q and none", path, err, len(f.Layers()), want)
 		}
 	}
@@ -158,13 +166,16 @@ func TestZipKeepsToTheReadLimit(t *testing.T) {
 func TestImpliedFoldersCountAgainstTheIndexLimit(t *testing.T) {
 	t.Chdir(testkit.Files{"deep.rpak": rpakOf(t, saying("x", strings.Repeat("a/", 200)+"a"))}.Folder(t))
 	f := mounted(t, vfs.Options{Opener: gamepak.Opener{Limits: gamepak.Limits{IndexSize: 10_000}}})
-	if err := f.MountPath("deep.rpak"); !errors.Is(err, gamepak.ErrLimit) || !strings.Contains(err.Error(), "files and folders") {
+	if err := f.MountPath("deep.rpak"); !errors.Is(err, gamepak.ErrLimit) ||
+		!strings.Contains(err.Error(), "files and folders") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAFolderShowsEditsAtOnce(t *testing.T) {
-	f := mountedIn(t, testkit.Files{"base.rpak": rpakOf(t, saying("base", "a")), "mod/b": []byte("mod")}, "base.rpak", "mod")
+	f := mountedIn(t, testkit.Files{
+		"base.rpak": rpakOf(t, saying("base", "a")), "mod/b": []byte("mod"),
+	}, "base.rpak", "mod")
 	wantContents(t, f, map[string]string{"a": "base", "b": "mod"})
 	testkit.Must(t, os.Rename("mod/b", "mod/a"))
 	wantContents(t, f, map[string]string{"a": "mod"})

@@ -25,7 +25,7 @@ func (f *FS) Overrides(ctx context.Context) ([]Override, error) {
 			return nil, err
 		}
 		for _, it := range items {
-			winner, err := s.hider(m, it)
+			winner, err := s.overriddenBy(m, it)
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return nil, err
 			}
@@ -52,21 +52,21 @@ func (m *mount) listAll(limit int64) ([]item, error) {
 	if m.Static {
 		return m.indexed, nil
 	}
-	if err := m.hold(); err != nil {
-		return nil, m.blame(err)
+	if err := m.acquire(); err != nil {
+		return nil, m.wrapErr(err)
 	}
 	items, err := m.items(limit)
-	return items, errors.Join(m.blame(err), m.release())
+	return items, errors.Join(m.wrapErr(err), m.release())
 }
 
-// hider returns the layer that hides a file of m, or nil.
-func (s *snapshot) hider(m *mount, it item) (*mount, error) {
+// overriddenBy returns the layer that hides a file of m, or nil.
+func (s *snapshot) overriddenBy(m *mount, it item) (*mount, error) {
 	if it.kind != file {
 		return nil, nil
 	}
 	q := s.search(it.name)
 	top, err := q.next()
-	if err != nil || top == nil || !above(top.layer, m) {
+	if err != nil || top == nil || !outranks(top.layer, m) {
 		return nil, err
 	}
 	return top.layer, nil

@@ -19,17 +19,17 @@ var (
 // Open opens a file or a merged folder. A file can seek, and read at an offset,
 // wherever its layer's files can.
 func (f *FS) Open(name string) (fs.File, error) {
-	return resolve(f, "open", name, func(s *snapshot, c *claim) (fs.File, error) {
+	return resolve(f, "open", name, func(s *snapshot, c *entry) (fs.File, error) {
 		if c.kind == folder {
 			entries, err := s.list(c.name)
 			return fsdir.Open(name, fsdir.Info(c.name), entries), err
 		}
-		if err := c.layer.hold(); err != nil {
+		if err := c.layer.acquire(); err != nil {
 			return nil, err
 		}
 		opened, err := c.layer.files.Open(c.name)
 		if err != nil {
-			return nil, errors.Join(c.layer.blame(err), c.layer.release())
+			return nil, errors.Join(c.layer.wrapErr(err), c.layer.release())
 		}
 		return c.layer.releaseOnClose(opened), nil
 	})
@@ -37,21 +37,21 @@ func (f *FS) Open(name string) (fs.File, error) {
 
 // ReadFile returns the content of a file.
 func (f *FS) ReadFile(name string) ([]byte, error) {
-	return resolve(f, "read", name, func(_ *snapshot, c *claim) ([]byte, error) {
+	return resolve(f, "read", name, func(_ *snapshot, c *entry) ([]byte, error) {
 		if c.kind == folder {
 			return nil, fsdir.ErrIsFolder
 		}
-		if err := c.layer.hold(); err != nil {
+		if err := c.layer.acquire(); err != nil {
 			return nil, err
 		}
 		data, err := fs.ReadFile(c.layer.files, c.name)
-		return data, errors.Join(c.layer.blame(err), c.layer.release())
+		return data, errors.Join(c.layer.wrapErr(err), c.layer.release())
 	})
 }
 
 // ReadDir lists a folder, merged from all layers and sorted by name.
 func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
-	return resolve(f, "readdir", name, func(s *snapshot, c *claim) ([]fs.DirEntry, error) {
+	return resolve(f, "readdir", name, func(s *snapshot, c *entry) ([]fs.DirEntry, error) {
 		if c.kind != folder {
 			return nil, fsdir.ErrNotFolder
 		}
@@ -61,18 +61,18 @@ func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 
 // Stat describes a file or folder.
 func (f *FS) Stat(name string) (fs.FileInfo, error) {
-	return resolve(f, "stat", name, func(_ *snapshot, c *claim) (fs.FileInfo, error) {
+	return resolve(f, "stat", name, func(_ *snapshot, c *entry) (fs.FileInfo, error) {
 		if c.kind == folder {
 			return fsdir.Info(c.name), nil
 		}
 		info, err := fs.Stat(c.layer.files, c.name)
-		return info, c.layer.blame(err)
+		return info, c.layer.wrapErr(err)
 	})
 }
 
 // Which returns the name of the layer that serves a file.
 func (f *FS) Which(name string) (layer string, err error) {
-	return resolve(f, "which", name, func(_ *snapshot, c *claim) (string, error) {
+	return resolve(f, "which", name, func(_ *snapshot, c *entry) (string, error) {
 		if c.kind == folder {
 			return "", fsdir.ErrIsFolder
 		}
@@ -82,7 +82,7 @@ func (f *FS) Which(name string) (layer string, err error) {
 
 // resolve finds name and calls use with the result. If a layer was unmounted and
 // closed in the meantime, it starts again with the layers that remain.
-func resolve[T any](f *FS, op, name string, use func(*snapshot, *claim) (T, error)) (T, error) {
+func resolve[T any](f *FS, op, name string, use func(*snapshot, *entry) (T, error)) (T, error) {
 	var none T
 	if !fs.ValidPath(name) {
 		return none, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
@@ -102,54 +102,55 @@ func resolve[T any](f *FS, op, name string, use func(*snapshot, *claim) (T, erro
 	}
 }
 
-// blame names the layer in an error that came from it.
-func (m *mount) blame(err error) error {
+// wrapErr names the layer in an error that came from it.
+func (m *mount) wrapErr(err error) error {
 	if err == nil {
 		return nil
 	}
-	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // only an outermost path would be said twice
+	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // only the outermost repeats the path
 		err = pathErr.Err
 	}
 	return fmt.Errorf("layer %s: %w", m.Name, err)
 }
 
-// releaseOnClose makes closing a file end the hold on its layer, without hiding
+// releaseOnClose makes closing a file release its layer, without hiding
 // that the file can seek or read at an offset.
 func (m *mount) releaseOnClose(opened fs.File) fs.File {
 	if m.Closer == nil {
 		return opened
 	}
-	held := &heldFile{File: opened, layer: m}
+	wrapped := &layerFile{File: opened, layer: m}
 	seeker, seeks := opened.(io.Seeker)
 	readerAt, readsAt := opened.(io.ReaderAt)
 	switch {
 	case seeks && readsAt:
 		return struct {
-			*heldFile
+			*layerFile
 			io.Seeker
 			io.ReaderAt
-		}{held, seeker, readerAt}
+		}{wrapped, seeker, readerAt}
 	case seeks:
 		return struct {
-			*heldFile
+			*layerFile
 			io.Seeker
-		}{held, seeker}
+		}{wrapped, seeker}
 	case readsAt:
 		return struct {
-			*heldFile
+			*layerFile
 			io.ReaderAt
-		}{held, readerAt}
+		}{wrapped, readerAt}
 	}
-	return held
+	return wrapped
 }
 
-type heldFile struct {
+// layerFile is an open file that keeps its layer open.
+type layerFile struct {
 	fs.File
 	layer *mount
 	once  sync.Once
 }
 
-func (h *heldFile) Close() error {
+func (h *layerFile) Close() error {
 	err := h.File.Close()
 	h.once.Do(func() { err = errors.Join(err, h.layer.release()) })
 	return err

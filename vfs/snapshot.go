@@ -72,7 +72,7 @@ func (e edit) add(layer Layer, rank int, limit int64) error {
 		if below != nil && below.kind != it.kind {
 			e.clashes = true
 		}
-		e.index.set(e.published, key, newClaim(m, it.name, it.kind, below))
+		e.index.set(e.published, key, newEntry(m, it.name, it.kind, below))
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func (e edit) remove(name string) *mount {
 		key := e.key(it.name)
 		top := e.index.get(key).without(m)
 		if top != nil {
-			key = e.key(top.name) // equal, but it does not keep m's memory alive
+			key = e.key(top.name) // the same text, in a string that does not keep m's names in memory
 		}
 		e.index.set(e.published, key, top)
 	}

@@ -72,7 +72,8 @@ func staticAndLive(t *testing.T, test func(t *testing.T, static bool)) {
 
 func TestListingsMergeUntilUnmount(t *testing.T) {
 	staticAndLive(t, func(t *testing.T, static bool) {
-		f := mounted(t, vfs.Options{}, layer("base", static, "levels/1", "levels/3"), layer("mod", static, "levels/2", "levels/3"))
+		f := mounted(t, vfs.Options{}, layer("base", static, "levels/1", "levels/3"),
+			layer("mod", static, "levels/2", "levels/3"))
 		wantContents(t, f, map[string]string{"levels/1": "base", "levels/2": "mod", "levels/3": "mod"})
 		testkit.Must(t, f.Unmount("mod"))
 		wantContents(t, f, map[string]string{"levels/1": "base", "levels/3": "base"})
@@ -109,7 +110,9 @@ func TestFoldedNames(t *testing.T) {
 		wantContents(t, f, map[string]string{"Maps/CAFE\u0301": "mod", "Maps/town": "base"})
 		wantFile(t, f, "mAPS/caf\u00e9", "mod")
 
-		twins := fstest.MapFS{"D/A": {Data: []byte("upper")}, "D/a": {Data: []byte("lower")}, "d/b": {Data: []byte("b")}}
+		twins := fstest.MapFS{
+			"D/A": {Data: []byte("upper")}, "D/a": {Data: []byte("lower")}, "d/b": {Data: []byte("b")},
+		}
 		f = mounted(t, vfs.Options{FoldNames: true}, vfs.Layer{Name: "twins", FS: twins, Static: static})
 		wantContents(t, f, map[string]string{"D/A": "upper", "D/a": "lower", "D/b": "b"})
 		wantFile(t, f, "d/a", "lower")

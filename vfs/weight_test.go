@@ -20,7 +20,9 @@ func TestAGameLinksNothingHeavy(t *testing.T) {
 		"github.com/bmatcuk/doublestar/v4", "github.com/gofrs/flock",
 		"golang.org/x/sync", "golang.org/x/sys", "golang.org/x/text",
 	}
-	heavyPackages := []string{"net/http", "crypto/tls", "os/exec", "text/template", "debug/dwarf", "testing", "runtime/cgo"}
+	heavyPackages := []string{
+		"net/http", "crypto/tls", "os/exec", "text/template", "debug/dwarf", "testing", "runtime/cgo",
+	}
 	for _, target := range [][2]string{{"linux", "amd64"}, {"windows", "amd64"}, {"darwin", "arm64"}, {"js", "wasm"}} {
 		list := exec.Command("go", "list", "-deps", "-f", "{{.ImportPath}} {{with .Module}}{{.Path}}{{end}}", ".", "..")
 		list.Env = append(os.Environ(), "GOOS="+target[0], "GOARCH="+target[1])

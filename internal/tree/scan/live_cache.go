@@ -15,7 +15,7 @@ type cache[T any] struct{ entries sync.Map }
 type cacheEntry[T any] struct {
 	info  fs.FileInfo
 	value T
-	// recent means that the file was modified so shortly before it was read that a later change could get the same time.
+	// recent means that it was read so soon after a change that a second change could get the same time.
 	recent bool
 }
 
@@ -27,7 +27,8 @@ func (c *cache[T]) get(path string, info fs.FileInfo, read func() (T, error)) (T
 	recent := time.Since(info.ModTime()).Abs() < timeResolution
 	if stored, ok := c.entries.Load(path); ok {
 		e := stored.(cacheEntry[T])
-		if !e.recent && e.info.ModTime().Equal(info.ModTime()) && e.info.Size() == info.Size() && os.SameFile(e.info, info) {
+		unchanged := e.info.ModTime().Equal(info.ModTime()) && e.info.Size() == info.Size()
+		if unchanged && !e.recent && os.SameFile(e.info, info) {
 			return e.value, nil
 		}
 	}
