@@ -2,7 +2,7 @@ package report
 
 import (
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -14,17 +14,12 @@ var (
 	layout string
 	//go:embed page/page.css
 	style string
-	//go:embed page/model.js
-	modelScript string
-	//go:embed page/text.js
-	textScript string
-	//go:embed page/treemap.js
-	treemapScript string
-	//go:embed page/tables.js
-	tablesScript string
-	//go:embed page/main.js
-	mainScript string
+	//go:embed page/*.js
+	scripts embed.FS
 )
+
+// scriptOrder is the order in which the scripts are joined. Each may use those before it while it loads.
+var scriptOrder = []string{"model", "text", "view", "colours", "treemap", "tables", "main"}
 
 // WriteHTML writes the report as one page that needs no other file and no network.
 func (r *Report) WriteHTML(w io.Writer) error {
@@ -32,7 +27,14 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	script := modelScript + textScript + treemapScript + tablesScript + mainScript
+	var script string
+	for _, name := range scriptOrder {
+		source, err := scripts.ReadFile("page/" + name + ".js")
+		if err != nil {
+			return err
+		}
+		script += string(source)
+	}
 	return page.Execute(w, struct {
 		Report *Report
 		Policy string
@@ -40,7 +42,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		Script template.JS
 	}{
 		Report: r,
-		// Names are escaped here and only ever set as text there. The policy is a second line of defence.
+		// The template escapes names, and the scripts insert them only as text. The policy guards against a slip.
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script)),
 		Style:  template.CSS(style),
 		Script: template.JS(script),

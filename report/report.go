@@ -2,8 +2,8 @@
 //
 // Begin with [New], then [Report.WriteHTML] for one self-contained page with a
 // treemap, the file types, the largest files, duplicates and, against an older
-// pack, what grew and shrank. The page draws itself from the Report's JSON form,
-// with the scripts in the page folder.
+// pack, what was added, removed, changed and renamed. The scripts in the page
+// folder draw the page from the Report's JSON form.
 package report
 
 import (
@@ -79,8 +79,8 @@ func New(ctx context.Context, pack *gamepak.Archive, o Options) (*Report, error)
 	return r, nil
 }
 
-// A place is where a payload lies.
-type place struct {
+// payloadID identifies a payload by its position.
+type payloadID struct {
 	pack    string
 	inPatch bool
 	offset  int64
@@ -99,17 +99,17 @@ func measure(ctx context.Context, pack, other *gamepak.Archive, progress func(ga
 	}
 	inOther := func(f *File) bool { return other != nil && other.Contains(f.Path) }
 	for n, set := range sets {
-		payers := map[place]*File{}
+		owners := map[payloadID]*File{} // the file that each payload counts for
 		for _, path := range set {
 			f := find(files, path)
 			f.Duplicate = n + 1
 			e, _ := pack.Entry(path)
-			at := place{e.Pack, e.InPatch, e.Offset}
-			switch payer := payers[at]; {
-			case payer == nil:
-				payers[at] = f
-			case inOther(f) && !inOther(payer):
-				payers[at], payer.Stored = f, 0
+			at := payloadID{e.Pack, e.InPatch, e.Offset}
+			switch owner := owners[at]; {
+			case owner == nil:
+				owners[at] = f
+			case inOther(f) && !inOther(owner):
+				owners[at], owner.Stored = f, 0
 			default:
 				f.Stored = 0
 			}
@@ -118,7 +118,7 @@ func measure(ctx context.Context, pack, other *gamepak.Archive, progress func(ga
 	return files, nil
 }
 
-// compare adds to r's files what they were in the older pack.
+// compare records the change and the earlier sizes of each file, and appends the removed ones.
 func (r *Report) compare(old []File, changes []gamepak.Change) {
 	var removed []File
 	for _, c := range changes {

@@ -78,9 +78,13 @@ func TestContentStoredTwiceCountsTwice(t *testing.T) {
 
 func TestAgainstAnOlderPack(t *testing.T) {
 	noise := testkit.Noise
-	old := pack(t, testkit.Files{"edited": noise(1, 10), "gone": noise(2, 20), "grown": noise(3, 30), "moved": noise(4, 40), "same": noise(5, 50)})
+	old := pack(t, testkit.Files{
+		"edited": noise(1, 10), "gone": noise(2, 20), "grown": noise(3, 30),
+		"moved": noise(4, 40), "same": noise(5, 50),
+	})
 	now := pack(t, testkit.Files{
-		"copy": noise(5, 50), "edited": noise(6, 10), "grown": noise(3, 33), "new": noise(7, 70), "same": noise(5, 50), "sub/moved": noise(4, 40),
+		"copy": noise(5, 50), "edited": noise(6, 10), "grown": noise(3, 33), "new": noise(7, 70),
+		"same": noise(5, 50), "sub/moved": noise(4, 40),
 	})
 	want := []File{
 		{Path: "copy", Sizes: Sizes{50, 0}, Duplicate: 1, Change: gamepak.Added, Old: &Sizes{}},

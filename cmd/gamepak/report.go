@@ -25,7 +25,7 @@ largest files and duplicates. With --against it also shows what grew and shrank.
   gamepak report v2.rpak -o sizes.html --against v1.rpak`,
 		Args: needs("PACK"),
 		PreRunE: func(*cobra.Command, []string) error {
-			// This also keeps a slip of the hand from replacing a pack.
+			// This also keeps a mistyped command from replacing a pack.
 			if ext := strings.ToLower(filepath.Ext(out)); ext != ".html" && ext != ".htm" {
 				return usagef("the report is a web page, so -o needs a name that ends in .html")
 			}

@@ -10,7 +10,7 @@
  * @typedef {{pack: Pack, against?: Pack, files: PackFile[]}} SizeReport
  * @typedef {Sizes & {name: string, files: number}} Total
  * @typedef {Total & {path: string, file?: PackFile, children?: Item[], members?: Item[]}} Item
- *   A file, a folder with children, or a lump of members too small to draw.
+ *   A file, a folder with children, or a group of members too small to draw.
  */
 
 /** @param {PackFile} file */
@@ -36,6 +36,7 @@ const largestFirst = (measure) => (a, b) => b[measure] - a[measure];
 
 /**
  * Arranges files as the tree of a folder that holds them all, each folder's largest child first.
+ * A folder that holds only another folder is joined with it, under a name such as a/b/.
  * @param {PackFile[]} files @param {string} root @param {Measure} measure @returns {Item}
  */
 function buildTree(files, root, measure) {
@@ -58,12 +59,18 @@ function buildTree(files, root, measure) {
   }
   // A folder was entered after its parent, so this order sums up from the leaves.
   for (const item of [...folders.values()].reverse()) {
-    item.children.sort(largestFirst(measure));
+    item.children = item.children.map(joinWithOnlyFolder).sort(largestFirst(measure));
     item.size = sum(item.children, (child) => child.size);
     item.stored = sum(item.children, (child) => child.stored);
     item.files = sum(item.children, (child) => child.files);
   }
   return folder(root);
+}
+
+/** @param {Item} item @returns {Item} */
+function joinWithOnlyFolder(item) {
+  const only = item.children?.length === 1 && item.children[0];
+  return only && only.children ? { ...only, name: item.name + only.name } : item;
 }
 
 /** @param {Item} item @returns {PackFile[]} */
@@ -87,12 +94,16 @@ function totalsByType(files, measure) {
   })).sort(largestFirst(measure));
 }
 
-/** @typedef {{copies: PackFile[], repeated: number, wasted: number}} Duplicate Decoded and stored bytes beyond one copy. */
+/**
+ * @typedef {{copies: PackFile[], repeated: number, wasted: number}} Duplicate
+ *   Equal files, with the decoded (repeated) and stored (wasted) bytes of all copies but one.
+ */
 
 /** Returns the sets of equal files, the most wasteful first. @param {PackFile[]} files @returns {Duplicate[]} */
 function findDuplicates(files) {
   return Array.from(groupBy(files.filter((file) => file.duplicate), (file) => file.duplicate).values(), (copies) => {
     const payloads = copies.map((file) => file.stored).filter((stored) => stored > 0).sort((a, b) => a - b);
-    return { copies, repeated: copies[0].size * (copies.length - 1), wasted: sum(payloads.slice(1), (stored) => stored) };
+    const wasted = sum(payloads.slice(1), (stored) => stored);
+    return { copies, repeated: copies[0].size * (copies.length - 1), wasted };
   }).sort((a, b) => b.wasted - a.wasted || b.repeated - a.repeated);
 }

@@ -29,7 +29,8 @@ function showTable(id, headings, rows, cells) {
 /** Shows a path from the open folder on, linked to its own folder. @param {string} path @param {string} open */
 function pathCell(path, open) {
   const folder = folderOf(path), shown = path.startsWith(open) ? folder.slice(open.length) : "/" + folder;
-  return element("span", "", shown && folderLink(folder, element("span", "muted", shown)), path.slice(folder.length));
+  const link = shown && folderLink(folder, element("span", "muted", breakable(shown)));
+  return element("span", "", link, element("span", "name", breakable(path.slice(folder.length))));
 }
 
 /** Draws the stored size over the decoded one. @param {Sizes} sizes @param {number} full */
@@ -59,7 +60,8 @@ function showDuplicates(duplicates, open) {
     const line = (file) => element("div", "", pathCell(file.path, open));
     const paths = element("div", "", ...copies.slice(0, COPIES_NAMED).map(line));
     if (copies.length > COPIES_NAMED) {
-      const more = paths.appendChild(element("button", "", `and ${wholeNumber.format(copies.length - COPIES_NAMED)} more`));
+      const more = element("button", "", `and ${wholeNumber.format(copies.length - COPIES_NAMED)} more`);
+      paths.append(more);
       more.onclick = () => {
         const shown = paths.children.length - 1;
         more.before(...copies.slice(shown, shown + MORE_ROWS).map(line));
@@ -67,24 +69,39 @@ function showDuplicates(duplicates, open) {
         more.hidden = shown + MORE_ROWS >= copies.length;
       };
     }
-    return [paths, wholeNumber.format(copies.length), bytes(copies[0].size), wasted ? element("span", "grew", bytes(wasted)) : "stored once"];
+    const waste = wasted ? element("span", "grew", bytes(wasted)) : "stored once";
+    return [paths, wholeNumber.format(copies.length), bytes(copies[0].size), waste];
   });
 }
 
 /** @param {PackFile} file */
-const describeChange = (file) => (file.old_path ? `renamed from ${file.old_path}` : file.change ?? (file.old ? "stored anew" : "unchanged"));
+function describeChange(file) {
+  if (file.old_path) return `renamed from ${file.old_path}`;
+  return file.change ?? (file.old ? "same content, stored differently" : "unchanged");
+}
 
-/** @param {"grew" | "shrank"} id @param {PackFile[]} files @param {Measure} measure @param {string} open */
-function showChanges(id, files, measure, open) {
-  const sign = id === "grew" ? 1 : -1;
-  const rows = files.filter((file) => sign * growth(file, measure) > 0).sort((a, b) => sign * (growth(b, measure) - growth(a, measure)));
-  const total = signedBytes(sum(rows, (file) => growth(file, measure)));
+/**
+ * Fills a table for each kind of change that gamepak diff has, and one for files whose stored size alone differs.
+ * The measure decides the order of the rows, and never which files are listed.
+ * @param {PackFile[]} files @param {View} view
+ */
+function showChanges(files, { measure, folder }) {
+  const byKind = groupBy(files, (file) => file.change ?? "repacked");
   /** @param {Sizes} sizes */
   const amount = (sizes) => (sizes[measure] === 0 && sizes.size > 0 ? "shared" : bytes(sizes[measure]));
-  showTable(id, [`${count(rows.length, "file")}, ${total} ${measure === "size" ? "decoded" : "stored"}`, "Before", "Now", "Change"], rows, (file) => [
-    element("div", "", pathCell(file.path, open), file.change === "changed" ? "" : element("small", "", describeChange(file))),
-    file.change === "added" ? "–" : amount(file.old ?? file),
-    isPresent(file) ? amount(file) : "–",
-    element("span", id, signedBytes(growth(file, measure))),
-  ]);
+  /** @param {PackFile} file */
+  const weight = (file) => Math.abs(growth(file, measure));
+  for (const kind of ["added", "removed", "changed", "renamed", "repacked"]) {
+    const rows = (byKind.get(kind) ?? []).sort((a, b) => weight(b) - weight(a) || b.size - a.size);
+    const total = growthLabel(sum(rows, (file) => growth(file, measure)));
+    byId(`${kind}-total`).replaceChildren(`${count(rows.length, "file")}, `, total);
+    showTable(kind, ["File", "Before", "Now", "Change"], rows, (file) => [
+      element("div", "", pathCell(file.path, folder),
+        file.old_path ? element("small", "", "from ", pathCell(file.old_path, folder)) : ""),
+      kind === "added" ? "–" : amount(file.old ?? file),
+      kind === "removed" ? "–" : amount(file),
+      growthLabel(growth(file, measure)),
+    ]);
+  }
+  byId("repacked-section").hidden = !byKind.has("repacked");
 }

@@ -17,7 +17,10 @@ function bytes(n) {
 const signedBytes = (n) => (n > 0 ? "+" : n < 0 ? "−" : "") + bytes(Math.abs(n));
 
 /** @param {Sizes} sizes */
-const ratio = ({ size, stored }) => (size === 0 ? "–" : stored === 0 ? "shared" : `${Math.max(1, Math.round((100 * stored) / size))}%`);
+function ratio({ size, stored }) {
+  if (size === 0) return "–";
+  return stored === 0 ? "shared" : `${Math.max(1, Math.round((100 * stored) / size))}%`;
+}
 
 /** Spells out characters that would be invisible or reorder the text around them. @param {string} name */
 const printable = (name) =>
@@ -36,15 +39,14 @@ function element(tag, className, ...content) {
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @param {string} folder */
-const addressOf = (folder) => "#" + new URLSearchParams({ folder });
-
-/** @param {string} folder @param {Content[]} content */
-function folderLink(folder, ...content) {
-  const link = element("a", "", ...content);
-  link.setAttribute("href", addressOf(folder));
-  return link;
+/** Lets a path wrap after a slash or an underscore. @param {string} path */
+function breakable(path) {
+  const words = path.split(/(?<=[/_])/);
+  return element("span", "", ...words.flatMap((word, i) => (i > 0 ? [element("wbr", ""), word] : [word])));
 }
+
+/** @param {number} n */
+const growthLabel = (n) => element("span", n > 0 ? "grew" : n < 0 ? "shrank" : "muted", signedBytes(n));
 
 /** @param {string} colour */
 function swatch(colour) {

@@ -15,7 +15,7 @@ const TITLE_HEIGHT = 18;
  */
 function layOut(folder, { x, y, w, h }, measure) {
   const scale = (w * h) / folder[measure];
-  const items = lumpSmall(folder, SMALLEST_TILE / scale, measure);
+  const items = groupSmall(folder, SMALLEST_TILE / scale, measure);
   /** @param {number} i */
   const area = (i) => items[i][measure] * scale;
   /** @type {Tile[]} */
@@ -33,7 +33,8 @@ function layOut(folder, { x, y, w, h }, measure) {
     const thickness = rowArea / side;
     for (let i = start, at = 0; i < end; at += area(i++) / thickness) {
       const item = items[i], length = area(i) / thickness;
-      tiles.push(upright ? { item, x, y: y + at, w: thickness, h: length } : { item, x: x + at, y, w: length, h: thickness });
+      if (upright) tiles.push({ item, x, y: y + at, w: thickness, h: length });
+      else tiles.push({ item, x: x + at, y, w: length, h: thickness });
     }
     if (upright) [x, w] = [x + thickness, w - thickness];
     else [y, h] = [y + thickness, h - thickness];
@@ -42,15 +43,15 @@ function layOut(folder, { x, y, w, h }, measure) {
 }
 
 /** @param {Item} folder @param {number} least @param {Measure} measure @returns {Item[]} */
-function lumpSmall({ children = [], path }, least, measure) {
+function groupSmall({ children = [], path }, least, measure) {
   const firstSmall = children.findIndex((child) => child[measure] < least);
   if (firstSmall < 0) return children;
   const small = children.slice(firstSmall), files = sum(small, (child) => child.files);
-  const lump = small.length === 1 ? small[0] : {
+  const group = small.length === 1 ? small[0] : {
     name: count(files, "small file"), path, files, members: small,
     size: sum(small, (child) => child.size), stored: sum(small, (child) => child.stored),
   };
-  return children.slice(0, firstSmall).concat(lump[measure] > 0 ? [lump] : []);
+  return children.slice(0, firstSmall).concat(group[measure] > 0 ? [group] : []);
 }
 
 class Treemap {
@@ -60,7 +61,7 @@ class Treemap {
   measure = "stored";
   /** @type {(item: Item) => string} */
   colourOf = () => "";
-  ink = "";
+  textColour = "";
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -72,13 +73,13 @@ class Treemap {
   draw(folder, measure, colourOf) {
     const { canvas, pen } = this, w = canvas.clientWidth, h = canvas.clientHeight;
     const style = getComputedStyle(canvas);
-    Object.assign(this, { tiles: [], measure, colourOf, ink: style.color });
+    Object.assign(this, { tiles: [], measure, colourOf, textColour: style.color });
     canvas.width = w * devicePixelRatio;
     canvas.height = h * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `12px ${style.fontFamily}`;
     if (folder[measure] > 0) this.drawChildren(folder, { x: 0, y: 0, w, h });
-    else this.write("Nothing here takes up room.", { x: 0, y: 0, w, h }, this.ink);
+    else this.write("Nothing here takes up room.", { x: 0, y: 0, w, h }, this.textColour);
   }
 
   /** @param {Item} folder @param {Box} box */
@@ -90,17 +91,12 @@ class Treemap {
   }
 
   /** @param {Tile} tile */
-  drawFolder({ item, x, y, w, h }) {
-    let name = item.name;
-    while (item.children?.length === 1 && item.children[0].children) {
-      item = item.children[0];
-      name += item.name;
-    }
-    const tile = { item, x, y, w, h };
+  drawFolder(tile) {
+    const { item, x, y, w, h } = tile;
     this.tiles.push(tile);
     if (w < 64 || h < 2.5 * TITLE_HEIGHT) return this.drawChildren(item, tile);
     this.fill(tile, "#7f8aa31c");
-    this.write(`${name.slice(0, -1)}  ${bytes(item[this.measure])}`, tile, this.ink);
+    this.write(`${item.name.slice(0, -1)}  ${bytes(item[this.measure])}`, tile, this.textColour);
     this.drawChildren(item, { x: x + 3, y: y + TITLE_HEIGHT, w: w - 6, h: h - TITLE_HEIGHT - 3 });
   }
 
@@ -113,14 +109,17 @@ class Treemap {
     if (tile.h > 2 * TITLE_HEIGHT) this.write(bytes(tile.item[this.measure]), { ...tile, y: tile.y + 14 }, "#10141cb0");
   }
 
-  /** Fills a box on whole pixels, leaving a gap if it is large enough for one. @param {Box} box @param {string} colour */
+  /** Fills a box on whole pixels, with a gap to its neighbours. @param {Box} box @param {string} colour */
   fill({ x, y, w, h }, colour) {
     const left = Math.round(x), top = Math.round(y), gap = Math.min(w, h) > 4 ? 1 : 0.3;
     this.pen.fillStyle = colour;
     this.pen.fillRect(left, top, Math.round(x + w) - left - gap, Math.round(y + h) - top - gap);
   }
 
-  /** Writes as much of a line as fits at the top of a box. @param {string} text @param {Box} box @param {string} colour */
+  /**
+   * Writes as much of a line as fits at the top of a box.
+   * @param {string} text @param {Box} box @param {string} colour
+   */
   write(text, { x, y, w }, colour) {
     let line = printable(text);
     for (let kept = Math.min(line.length, w / 4); kept >= 1 && this.pen.measureText(line).width > w - 9; kept--) {
