@@ -46,7 +46,8 @@ func BenchmarkLoadScene(b *testing.B) {
 func BenchmarkLargeScene(b *testing.B) {
 	component, err := openSample(b).read("components/buoy.component.json", jsondoc.MaxSize)
 	testkit.Must(b, err)
-	files := inMemory("main.scene.json", string(largeScenes(b)["new"]), "components/buoy.component.json", string(component),
+	files := inMemory("main.scene.json", string(largeScenes(b)["new"]), "components/buoy.component.json",
+		string(component),
 		"assets/textures/lighthouse.png", qoi, "assets/textures/keeper.png", qoi, "assets/textures/barrel.png", qoi)
 	p, err := Load(files)
 	testkit.Must(b, err)

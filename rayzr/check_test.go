@@ -23,79 +23,111 @@ func TestFindings(t *testing.T) {
 		files []string
 		want  string // the one finding, or its start
 	}{
-		{[]string{main, "{\"root\": {\n\"name\": \"a\" \"b\": 1}}"}, "main.scene.json:2 (root): error: expected a comma"},
+		{[]string{main, "{\"root\": {\n\"name\": \"a\" \"b\": 1}}"},
+			"main.scene.json:2 (root): error: expected a comma"},
 		{[]string{ConfigFile, "{\n\nscenes: [}"}, "project.json:3 (scenes): error: expected a value"},
 		{[]string{main, "{}", "unlisted.scene.json", "{"}, "unlisted.scene.json:1: error: the text ends"},
-		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json"], window: {width: "wide"}}`}, `project.json:1 (window.width): error: expected a number, not "wide"`},
-		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json"], initial_scene: "Main"}`}, `project.json:1 (initial_scene): error: no scene is named "Main"; did you mean "main"?`},
-		{[]string{ConfigFile, `{initial_scene: "a.scene.json"}`}, `project.json:1 (initial_scene): error: initial scene "a.scene.json" does not exist`},
+		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json"], window: {width: "wide"}}`},
+			`project.json:1 (window.width): error: expected a number, not "wide"`},
+		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json"], initial_scene: "Main"}`},
+			`project.json:1 (initial_scene): error: no scene is named "Main"; did you mean "main"?`},
+		{[]string{ConfigFile, `{initial_scene: "a.scene.json"}`},
+			`project.json:1 (initial_scene): error: initial scene "a.scene.json" does not exist`},
 		{[]string{ConfigFile, `{}`}, `project.json: warning: there is no initial_scene`},
-		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json", "b.scene.json"]}`}, `project.json:1 (scenes[1]): error: scene "b.scene.json" does not exist`},
+		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json", "b.scene.json"]}`},
+			`project.json:1 (scenes[1]): error: scene "b.scene.json" does not exist`},
 		{[]string{main, "{format: 2}"}, "main.scene.json:1 (format): warning: the format is later"},
 		{[]string{main, "\xff\xfe{\x00}\x00"}, "main.scene.json: warning: the file is not UTF-8"},
-		{[]string{main, `{root: {script: {path: "gone.lua"}}}`}, "main.scene.json:1 (root): warning: the engine loads only the children"},
+		{[]string{main, `{root: {script: {path: "gone.lua"}}}`},
+			"main.scene.json:1 (root): warning: the engine loads only the children"},
 
 		{node(`position: [1]`), first + ".position): error: expected an array of 2 numbers, not [1]"},
 		{node(`scale: [1, "2"]`), first + `.scale[1]): error: expected a number, not "2"`},
 		{node(`children: [7]`), first + ".children[0]): error: expected an object, not 7"},
-		{node(`type: "particles", properties: {"emitter.amount": true}`), first + `.properties["emitter.amount"]): error: expected a number`},
+		{node(`type: "particles", properties: {"emitter.amount": true}`),
+			first + `.properties["emitter.amount"]): error: expected a number`},
 		{node(`layer: 9`), first + ".layer): warning: 9 is read as 7"},
 		{node(`posytion: [1, 2]`), first + `.posytion): warning: unknown key "posytion"; did you mean "position"?`},
-		{node(`type: "DynamicBodyNode", properties: {gravity_scale: 1}`), first + `.properties.gravity_scale): warning: unknown key "gravity_scale"; did you mean "gravityScale"?`},
-		{node(`type: "TexturNode"`), first + `.type): warning: unknown node type "TexturNode", which loads as a plain Node; did you mean "TextureNode"?`},
+		{node(`type: "DynamicBodyNode", properties: {gravity_scale: 1}`),
+			first + `.properties.gravity_scale): warning: unknown key "gravity_scale"; did you mean "gravityScale"?`},
+		{node(`type: "TexturNode"`), first + `.type): warning: unknown node type "TexturNode", which loads as a ` +
+			`plain Node; did you mean "TextureNode"?`},
 		{node(`type: "area", shapes: [{type: "circel"}]`), first + `.shapes[0].type): warning: "circel" is none of`},
-		{node(`type: "camera", camera: {target_position: [1, 2]}`), first + ".camera.target_position): warning: the engine ignores"},
+		{node(`type: "camera", camera: {target_position: [1, 2]}`),
+			first + ".camera.target_position): warning: the engine ignores"},
 
 		{node(`texture: "b.png"`), first + `.texture): error: texture "b.png" does not exist`},
-		{node(`texture: "A.png"`), first + `.texture): error: texture "A.png" is not found, but "a.png" differs only in case`},
-		{node(`texture: "cafe\u0301.png"`, "caf\u00e9.png", ""), first + ".texture): error: texture \"cafe\u0301.png\" is not found"},
-		{node(`texture: "assets/a.png"`), first + `.texture): error: texture "assets/a.png" is found only in a folder, never in a package; write "a.png"`},
+		{node(`texture: "A.png"`), first + `.texture): error: texture "A.png" is not found, but "a.png" differs ` +
+			`only in case`},
+		{node(`texture: "cafe\u0301.png"`, "caf\u00e9.png", ""),
+			first + ".texture): error: texture \"cafe\u0301.png\" is not found"},
+		{node(`texture: "assets/a.png"`), first + `.texture): error: texture "assets/a.png" is found only in a ` +
+			`folder, never in a package; write "a.png"`},
 		{node(`texture: "x/../a.png"`), first + `.texture): error: texture "x/../a.png" is found only in a folder`},
-		{node(`texture: "art\tree.png"`), first + `.texture): error: texture "art\tree.png" does not exist; a single backslash`},
+		{node(`texture: "art\tree.png"`), first + `.texture): error: texture "art\tree.png" does not exist; a ` +
+			`single backslash`},
 		{node(`script: {path: "s.lua"}`), first + `.script.path): error: script "s.lua" does not exist`},
-		{node(`script: {path: "s.lua", properties: {hit: "hit.wav"}}`, "s.lua", ""), first + `.script.properties.hit): warning: file "hit.wav" does not exist`},
+		{node(`script: {path: "s.lua", properties: {hit: "hit.wav"}}`, "s.lua", ""),
+			first + `.script.properties.hit): warning: file "hit.wav" does not exist`},
 		{node(`type: "SoundNode", sounds: [{path: "a.ogg"}]`), first + `.sounds[0].path): error: sound "a.ogg"`},
 		{node(`type: "TextNode", properties: {font: "a.ttf"}`), first + `.properties.font): error: font "a.ttf"`},
-		{node(`type: "bt", behavior_tree: {children: [{script: "b.lua"}]}`), first + `.behavior_tree.children[0].script): error: script "b.lua"`},
-		{node(`component: "c.component.json"`), first + `.component): error: component "c.component.json" does not exist`},
-		{node(`component: "c.component.json", overrides: {".": {texture: "b.png"}}`, "c.component.json", "{}"), first + `.overrides["."].texture): error: texture`},
-		{node(`component: "c.component.json", overrides: {arm: {}}`, "c.component.json", "{}"), first + `.overrides.arm): warning: the component has no node at "arm"`},
-		{node(`component: "c.component.json", overrides: {$removed: "arm"}`, "c.component.json", "{}"), first + `.overrides.$removed): error: expected an array`},
-		{node(`component: "c.component.json", overrides: {$added: {".": {}}}`, "c.component.json", "{}"), first + `.overrides.$added["."]): error: expected an array`},
-		{node(`texture: "none"`, "a.png.import.json", `{normal_map: "none"}`), first + `.texture): error: texture "none" does not exist`},
-		{node(`component: "foe.json"`, "foe.json", `{texture: "b.png"}`), `foe.json:1 (texture): error: texture "b.png" does not exist`},
+		{node(`type: "bt", behavior_tree: {children: [{script: "b.lua"}]}`),
+			first + `.behavior_tree.children[0].script): error: script "b.lua"`},
+		{node(`component: "c.component.json"`),
+			first + `.component): error: component "c.component.json" does not exist`},
+		{node(`component: "c.component.json", overrides: {".": {texture: "b.png"}}`, "c.component.json", "{}"),
+			first + `.overrides["."].texture): error: texture`},
+		{node(`component: "c.component.json", overrides: {arm: {}}`, "c.component.json", "{}"),
+			first + `.overrides.arm): warning: the component has no node at "arm"`},
+		{node(`component: "c.component.json", overrides: {$removed: "arm"}`, "c.component.json", "{}"),
+			first + `.overrides.$removed): error: expected an array`},
+		{node(`component: "c.component.json", overrides: {$added: {".": {}}}`, "c.component.json", "{}"),
+			first + `.overrides.$added["."]): error: expected an array`},
+		{node(`texture: "none"`, "a.png.import.json", `{normal_map: "none"}`),
+			first + `.texture): error: texture "none" does not exist`},
+		{node(`component: "foe.json"`, "foe.json", `{texture: "b.png"}`),
+			`foe.json:1 (texture): error: texture "b.png" does not exist`},
 		{node(`node_type: "foe"`, "foe", `{`), `foe:1: error: the text ends`},
 		{ // named by a string before any link reaches it
 			node(`name: "foe.json"`, "foe.json", `{layer: "top"}`, "unused.component.json", `{component: "foe.json"}`),
 			`foe.json:1 (layer): error: expected a number`,
 		},
 		{
-			node(``, "a.component.json", `{children: [{component: "b.component.json"}]}`, "b.component.json", "{node:\n{component: \"a.component.json\"}}"),
-			`b.component.json:2 (node.component): error: "a.component.json" contains itself: a.component.json -> b.component.json -> a.component.json`,
+			node(``, "a.component.json", `{children: [{component: "b.component.json"}]}`, "b.component.json",
+				"{node:\n{component: \"a.component.json\"}}"),
+			`b.component.json:2 (node.component): error: "a.component.json" contains itself: a.component.json -> ` +
+				`b.component.json -> a.component.json`,
 		},
 
-		{node(`type: "LightNode", cone: 3, properties: {direction: 90}, material: {shader: "builtin:glow"}, texture: "viewport:map", uid: null`), ""},
-		{node(`type: "sprite", texture_path: "", texture: {path: ".\\a.png"}, name: "b.png", layer: 1.0, component: true`), ""},
+		{node(`type: "LightNode", cone: 3, properties: {direction: 90}, material: {shader: "builtin:glow"}, ` +
+			`texture: "viewport:map", uid: null`), ""},
+		{node(`type: "sprite", texture_path: "", texture: {path: ".\\a.png"}, name: "b.png", layer: 1.0, ` +
+			`component: true`), ""},
 	} {
 		report, err := CheckFS(t.Context(), inMemory(c.files...), Options{})
 		testkit.Must(t, err)
-		if got := report.Findings; len(got) != min(len(c.want), 1) || len(got) > 0 && !strings.HasPrefix(got[0].String(), c.want) {
+		got := report.Findings
+		if len(got) != min(len(c.want), 1) || len(got) > 0 && !strings.HasPrefix(got[0].String(), c.want) {
 			t.Errorf("%q:\n got %s\nwant %s", c.files, got, c.want)
 		}
 	}
 }
 
 func TestWhatIsUsed(t *testing.T) {
-	used := strings.Fields(`a.png a.png.import.json a.tileset.json a_n.png bump.png locale/fr.csv gamecontrollerdb.txt s.lua assets/scripts/lib/m.lua
-		scripts/foes/bat.lua levels/1.json levels/2.json map.ldtk tiles.png bones.json bones.atlas bones.png LICENSE kept/x.txt`)
-	files := inMemory("unused.png", "", "levels/deep/3.json", "{}", "main.scene.json", sceneWith(`{texture: "a.png", script: {path: "s.lua", properties: {text: "LICENSE"}},
+	used := strings.Fields(`a.png a.png.import.json a.tileset.json a_n.png bump.png locale/fr.csv ` +
+		`gamecontrollerdb.txt s.lua assets/scripts/lib/m.lua
+		scripts/foes/bat.lua levels/1.json levels/2.json map.ldtk tiles.png bones.json bones.atlas bones.png
+		LICENSE kept/x.txt`)
+	files := inMemory("unused.png", "", "levels/deep/3.json", "{}", "main.scene.json",
+		sceneWith(`{texture: "a.png", script: {path: "s.lua", properties: {text: "LICENSE"}},
 		type: "ldtk", ldtk: {project: "map.ldtk"}}, {type: "SkeletonNode", properties: {file: "bones.json"}}`))
 	for _, name := range used {
 		files[name] = &fstest.MapFile{Data: []byte(cmp.Or(map[string]string{
 			"a.png.import.json": `{normal_map: "bump.png"}`,
-			"s.lua":             `require("lib.m") require("foes." .. kind) read("levels/" .. n .. ".json") -- "unused.png"`,
-			"map.ldtk":          `{"relPath": "tiles.png"}`,
-			"bones.atlas":       "\r\nbones.png\r\nsize: 8,8\r\n",
+			"s.lua": `require("lib.m") require("foes." .. kind) read("levels/" .. n .. ".json") -- ` +
+				`"unused.png"`,
+			"map.ldtk":    `{"relPath": "tiles.png"}`,
+			"bones.atlas": "\r\nbones.png\r\nsize: 8,8\r\n",
 		}[name], "{}"))}
 	}
 	report, err := CheckFS(t.Context(), files, Options{Include: []string{"kept/"}})
@@ -105,7 +137,8 @@ func TestWhatIsUsed(t *testing.T) {
 
 func TestIncludeAnswersABuiltPath(t *testing.T) {
 	files := inMemory("main.scene.json", "{}", "s.lua", `Project.read_file(name .. ".png")`)
-	for include, want := range map[string]string{"": "built at run time", "*.png": "", "*.png gone/": `"gone/" matches no file`} {
+	for include, want := range map[string]string{"": "built at run time", "*.png": "",
+		"*.png gone/": `"gone/" matches no file`} {
 		report, err := CheckFS(t.Context(), files, Options{Include: strings.Fields(include)})
 		testkit.Must(t, err)
 		if err := report.Err(true); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
@@ -124,14 +157,17 @@ func TestPresetPatterns(t *testing.T) {
 		expect(t, pattern, strings.Join(in, " "), want)
 	}
 	p := Preset{Include: []string{"art"}, Exclude: []string{"*.psd", "*.json"}}
-	expect(t, "both", []bool{p.packs("art/a.png"), p.packs("art/b.psd"), p.packs("c.png"), p.packs(ConfigFile)}, []bool{true, false, false, true})
+	expect(t, "both", []bool{p.packs("art/a.png"), p.packs("art/b.psd"), p.packs("c.png"), p.packs(ConfigFile)},
+		[]bool{true, false, false, true})
 }
 
 func exportable(t *testing.T) string {
 	files := testkit.Files{
 		ConfigFile: []byte(`{scenes: ["main.scene.json", "bonus.scene.json"], export: {output_dir: "out [1]", presets: [
-			{name: "demo", target: "web", exclude: ["bonus.*"]}, {name: "broken", target: "web", exclude: ["*.png"]}]}}`),
-		"main.scene.json": []byte(sceneWith(`{texture: "a.png"}`)), "bonus.scene.json": []byte("{}"), "tool.lua": []byte(`Project.load("dlc.rayzr")`),
+			{name: "demo", target: "web", exclude: ["bonus.*"]}, {name: "broken", target: "web", exclude:
+			["*.png"]}]}}`),
+		"main.scene.json": []byte(sceneWith(`{texture: "a.png"}`)), "bonus.scene.json": []byte("{}"),
+		"tool.lua": []byte(`Project.load("dlc.rayzr")`),
 	}
 	for _, name := range []string{"a.png", "notes.txt", ".env", ".git/HEAD", "out [1]/game", "old.RAYZR", "dlc.rayzr"} {
 		files[name] = []byte(name)
@@ -147,7 +183,8 @@ func TestExport(t *testing.T) {
 		{Options{}, "a.png bonus.scene.json dlc.rayzr main.scene.json notes.txt project.json tool.lua"},
 		{Options{Preset: "demo", Exclude: []string{"*.lua"}}, "a.png main.scene.json notes.txt project.json"},
 		{Options{ReferencedOnly: true}, "a.png bonus.scene.json main.scene.json project.json"},
-		{Options{ReferencedOnly: true, Include: []string{"*.lua"}}, "a.png bonus.scene.json dlc.rayzr main.scene.json project.json tool.lua"},
+		{Options{ReferencedOnly: true, Include: []string{"*.lua"}},
+			"a.png bonus.scene.json dlc.rayzr main.scene.json project.json tool.lua"},
 	} {
 		dir := exportable(t)
 		out := filepath.Join(dir, "game.rayzr")
@@ -176,13 +213,16 @@ func TestAFailedExportWritesNothing(t *testing.T) {
 		out, cause string
 		options    ExportOptions
 	}{
-		{"a.rayzr", `texture "a.png" is left out by the preset "broken"`, ExportOptions{Options: Options{Preset: "broken"}}},
-		{"a.rayzr", `warning: scene "bonus.scene.json" is left out`, ExportOptions{Options: Options{Preset: "demo"}, Strict: true}},
+		{"a.rayzr", `texture "a.png" is left out by the preset "broken"`,
+			ExportOptions{Options: Options{Preset: "broken"}}},
+		{"a.rayzr", `warning: scene "bonus.scene.json" is left out`,
+			ExportOptions{Options: Options{Preset: "demo"}, Strict: true}},
 		{"a.rayzr", `did you mean "demo"?`, ExportOptions{Options: Options{Preset: "Demo"}}},
 		{"a.zip", "ends in .rayzr", ExportOptions{}},
 		{"a.png", "the export would replace it", ExportOptions{Write: gamepak.WriteOptions{AppendTo: "runner"}}},
 	} {
-		if _, err := Export(t.Context(), dir, filepath.Join(dir, c.out), c.options); err == nil || !strings.Contains(err.Error(), c.cause) {
+		_, err := Export(t.Context(), dir, filepath.Join(dir, c.out), c.options)
+		if err == nil || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("got %v, want %s", err, c.cause)
 		}
 	}

@@ -50,13 +50,15 @@ func TestWhatTheEditorWritesIsClean(t *testing.T) {
 		"LineNode":            `points: []`,
 		"MusicNode":           `audio: ""`,
 		"OscillatorNode":      `oscillator: {}`,
-		"ParticleEmitterNode": `particle_texture: "a.png", color_ramp: [], size_curve: [], alpha_curve: [], speed_curve: []`,
-		"PathNode":            `points: []`,
-		"SoundNode":           `sounds: []`,
-		"SpawnerNode":         `spawner: {entries: []}`,
-		"StateMachineNode":    `state_machine: {}`,
-		"TileMapNode":         `tilemap: {tileset: "a.png"}`,
-		"VectorShapeNode":     `pivot: [0, 0]`,
+		"ParticleEmitterNode": `particle_texture: "a.png", color_ramp: [], size_curve: [], alpha_curve: [], ` +
+			`speed_curve: []`,
+		"PathNode":         `points: []`,
+		"SoundNode":        `sounds: []`,
+		"SpawnerNode":      `spawner: {entries: []}`,
+		"StateMachineNode": `state_machine: {}`,
+		"TileMapNode":      `tilemap: {tileset: "a.png"}`,
+		"UIContainerNode":  `properties: {direction: "Vertical"}`,
+		"VectorShapeNode":  `pivot: [0, 0]`,
 	}
 	var nodes []string
 	for _, name := range typeNames() {
@@ -103,7 +105,8 @@ func TestWhatTheEngineMissesOrIgnores(t *testing.T) {
 		want  []string // a part of each finding
 	}{
 		{
-			nodes(`{type: "text", properties: {font: "a.ttf"}}, {type: "nineslice", properties: {texturePath: "b.png"}}`),
+			nodes(`{type: "text", properties: {font: "a.ttf"}}, {type: "nineslice", properties: {texturePath: ` +
+				`"b.png"}}`),
 			[]string{`error: font "a.ttf"`, `error: texture "b.png"`},
 		},
 		{nodes(`{type: "torch", properties: {texture: "b.png"}}`), []string{`error: texture "b.png"`}},
@@ -112,11 +115,14 @@ func TestWhatTheEngineMissesOrIgnores(t *testing.T) {
 		{
 			nodes(`{type: "AnimationPlayerNode", animations: [{tracks: [
 				{kind: "audio", keys: [{t: 0, text: "a.wav"}, [0, "b.wav", "c.wav"]]},
-				{kind: "spawn", keys: [{text: "a.json"}, [0, "b.json"]]}, {kind: "method", keys: [{text: "go.png"}]}]}]}`),
-			[]string{`error: sound "a.wav"`, `error: sound "b.wav"`, `error: component "a.json"`, `error: component "b.json"`},
+				{kind: "spawn", keys: [{text: "a.json"}, [0, "b.json"]]}, {kind: "method", keys: [{text:
+				"go.png"}]}]}]}`),
+			[]string{`error: sound "a.wav"`, `error: sound "b.wav"`, `error: component "a.json"`,
+				`error: component "b.json"`},
 		},
 		{
-			nodes(`{component: "c.component.json", properties: {a: 1}, texture: "b.png", children: [{}], visable: true}`),
+			nodes(`{component: "c.component.json", properties: {a: 1}, texture: "b.png", children: [{}], visable: ` +
+				`true}`),
 			[]string{`ignores the children`, `ignores "properties"`, `ignores "texture"`, `unknown key "visable"`},
 		},
 		{
@@ -159,7 +165,8 @@ func TestInstances(t *testing.T) {
 		"outer", `{children: [{name: "Inner", component: "c", properties: {gravityScale: 7}}]}`)
 	a := s.Find("A")
 	expect(t, "tree", paths(s), "A A/Sprite B B/Inner B/Inner/Sprite")
-	expect(t, "keys", []any{a.Body.GravityScale, a.Find("Sprite").Texture, a.Layer, a.ZIndex}, []any{2.0, "a.png", 2, 4})
+	expect(t, "keys", []any{a.Body.GravityScale, a.Find("Sprite").Texture, a.Layer, a.ZIndex},
+		[]any{2.0, "a.png", 2, 4})
 	expect(t, "in a component's file", s.Find("Inner").Body.GravityScale, 7)
 }
 
@@ -167,7 +174,8 @@ func TestOrderOfChildren(t *testing.T) {
 	for order, want := range map[string]string{
 		`"Y", "X"`: "Y X Z X", `"+X", "z0000000"`: "X Z X Y", `"gone", "Z", "Z", 3`: "Z X Y X",
 	} {
-		s := resolve(t, `{name: "A", component: "c", overrides: {$added: {".": [{name: "X"}]}, $order: {".": [`+order+`]}}}`,
+		s := resolve(t, `{name: "A", component: "c", overrides: {$added: {".": [{name: "X"}]},
+			$order: {".": [`+order+`]}}}`,
 			"c", `{children: [{name: "X"}, {name: "Y"}, {name: "Z", uid: "z0000000"}]}`)
 		expect(t, order, strings.ReplaceAll(paths(s), "A/", ""), "A "+want)
 	}

@@ -100,28 +100,34 @@ func TestSampleLoadsAlikeFromFolderAndPackage(t *testing.T) {
 
 		old, err := p.Scene("")
 		testkit.Must(t, err)
-		expect(t, "scene", []any{old.Path, old.Name, old.DrawBounds, old.Camera}, []any{harbour, "Harbour", true, SceneCamera{Vec2{480, 270}, 1}})
-		expect(t, "static", old.Find("Pier").Shapes, shape(Box, func(s *Shape) { s.Size, s.Friction, s.Restitution = Vec2{880, 32}, 0.9, 0 }))
+		expect(t, "scene", []any{old.Path, old.Name, old.DrawBounds, old.Camera},
+			[]any{harbour, "Harbour", true, SceneCamera{Vec2{480, 270}, 1}})
+		expect(t, "static", old.Find("Pier").Shapes,
+			shape(Box, func(s *Shape) { s.Size, s.Friction, s.Restitution = Vec2{880, 32}, 0.9, 0 }))
 		expect(t, "sprite", old.Find("Lighthouse").Pivot, Vec2{0.5, 1})
 		expect(t, "ray", old.Find("Lighthouse/Beam").Ray, &Ray{Vec2{-4, -1}, 520})
 		expect(t, "timer", old.Find("Blink").Timer, &Timer{2.5, true, true})
 		expect(t, "body", old.Find("Barrel").Body, &Body{0.8, false, 0.05, 0.2})
-		expect(t, "script", old.Find("Barrel").Script, &Script{Path: "assets/scripts/barrel.lua", Properties: map[string]any{"oil": 3.0, "sealed": true}})
+		expect(t, "script", old.Find("Barrel").Script,
+			&Script{Path: "assets/scripts/barrel.lua", Properties: map[string]any{"oil": 3.0, "sealed": true}})
 		expect(t, "character", old.Find("Keeper").Character, &Character{180, 400, 14, 28})
-		expect(t, "area", old.Find("Doorstep").Shapes, shape(Box, func(s *Shape) { s.Size, s.Friction, s.Restitution, s.IsSensor = Vec2{96, 80}, 0.3, 0, true }))
+		expect(t, "area", old.Find("Doorstep").Shapes,
+			shape(Box, func(s *Shape) { s.Size, s.Friction, s.Restitution, s.IsSensor = Vec2{96, 80}, 0.3, 0, true }))
 		expect(t, "particles", old.Find("Spray").Particles, &Particles{40, 0.75, true, true, 100})
 		expect(t, "camera", old.Find("Rig/View").Camera, &Camera{Zoom: 1, Current: true})
 
 		now, err := p.Scene("Cove")
 		testkit.Must(t, err)
 		expect(t, "background", now.Background, &Color{16, 26, 44, 255})
-		expect(t, "static", now.Find("Shore").Shapes[1].Vertices, []Vec2{{480, 470}, {510, 410}, {560, 420}, {590, 470}})
+		expect(t, "static", now.Find("Shore").Shapes[1].Vertices,
+			[]Vec2{{480, 470}, {510, 410}, {560, 420}, {590, 470}})
 		expect(t, "sprite", now.Find("Lighthouse").Texture, "assets/textures/lighthouse.png")
 		expect(t, "ray", now.Find("Beam").Ray, &Ray{Vec2{-1, 0}, 380})
 		expect(t, "timer", now.Find("Blink").Timer, &Timer{Duration: 4})
 		expect(t, "body", now.Find("Raft").Body, &Body{0.2, true, 0.05, 0.05})
 		expect(t, "character", now.Find("Keeper").Character, &Character{200, 320, 12, 32})
-		expect(t, "area", now.Find("Whirlpool").Shapes, shape(Capsule, func(s *Shape) { s.Radius, s.Size, s.Rotation, s.IsSensor = 26, Vec2{0, 70}, 90, true }))
+		expect(t, "area", now.Find("Whirlpool").Shapes,
+			shape(Capsule, func(s *Shape) { s.Radius, s.Size, s.Rotation, s.IsSensor = 26, Vec2{0, 70}, 90, true }))
 		expect(t, "particles", now.Find("Mist").Particles, &Particles{12, 2, false, true, 100})
 		expect(t, "camera", now.Find("Rig/View").Camera, &Camera{Zoom: 1.25, Target: Vec2{480, 290}, Current: true})
 	}
@@ -156,13 +162,16 @@ func TestDefaults(t *testing.T) {
 	expect(t, "config", c, &Config{
 		Name: "Untitled Project", Version: "1.0.0", InitialScene: "main",
 		Window: Window{"Rayzr", 640, 720, 1280, 720, 60, nil}, Physics: Physics{Gravity: Vec2{0, 980}, DebugDraw: true},
-		Video: Video{VSync: true, Resizable: true}, Audio: Audio{MasterVolume: 1, MusicVolume: 1, SFXVolume: 1}, Input: Input{TouchAsMouse: true},
+		Video: Video{VSync: true, Resizable: true}, Audio: Audio{MasterVolume: 1, MusicVolume: 1, SFXVolume: 1},
+		Input:  Input{TouchAsMouse: true},
 		Export: ExportConfig{Compress: true, IncludeFont: true, Presets: []Preset{{SingleFile: true}}},
 	})
-	layers := strings.Fields("Layer1 Layer2 Layer3 Layer4 Layer5 Layer6 Layer7 Layer8 Layer9 Layer10 Layer11 Layer12 Layer13 Layer14 Layer15 Layer16")
+	layers := strings.Fields("Layer1 Layer2 Layer3 Layer4 Layer5 Layer6 Layer7 Layer8 Layer9 Layer10 Layer11 " +
+		"Layer12 Layer13 Layer14 Layer15 Layer16")
 	expect(t, "shape", NewShape(Box), Shape{
 		Type: Box, Size: Vec2{40, 40}, CornerRadius: 4, Radius: 20, Point1: Vec2{-25, 0}, Point2: Vec2{25, 0},
-		Vertices: []Vec2{{-20, -20}, {20, -20}, {20, 20}, {-20, 20}}, VertexCount: 4, Density: 1, Friction: 0.6, Restitution: 0.2,
+		Vertices: []Vec2{{-20, -20}, {20, -20}, {20, 20}, {-20, 20}}, VertexCount: 4, Density: 1, Friction: 0.6,
+		Restitution:  0.2,
 		SensorEvents: true, ContactEvents: true, CategoryLayers: layers[:1], MaskLayers: layers,
 	})
 }
@@ -178,22 +187,41 @@ func TestNodes(t *testing.T) {
 		`{type: "lightnode"}`:   {Type: "LightNode", Name: "lightnode"},
 		`{type: "Ghost", x: 1}`: {Type: "Ghost", Name: "Ghost", Extra: map[string]any{"x": 1.0}},
 
-		`{name: "n", layer: 9.5, z_index: -2.9, position: [1], scale: "big", visible: 0, component: true}`: {Type: PlainNode, Name: "n", Layer: 7, ZIndex: -2},
+		`{name: "n", layer: 9.5, z_index: -2.9, position: [1], scale: "big", visible: 0, component: true}`: {
+			Type: PlainNode, Name: "n", Layer: 7, ZIndex: -2,
+		},
 
-		`{type: "timer"}`:           {Type: TimerNode, Name: "timer", Timer: &Timer{Duration: 1}},
-		`{type: "raycast"}`:         {Type: RaycastNode, Name: "raycast", Ray: &Ray{Vec2{1, 0.5}, 450}},
-		`{type: "particle"}`:        {Type: ParticleEmitterNode, Name: "particle", Particles: &Particles{100, 2, true, true, 100}},
-		`{type: "character_mover"}`: {Type: CharacterMoverNode, Name: "character_mover", Character: &Character{240, 320, 14, 28}},
-		`{type: "area"}`:            {Type: AreaNode, Name: "area"},
+		`{type: "timer"}`:   {Type: TimerNode, Name: "timer", Timer: &Timer{Duration: 1}},
+		`{type: "raycast"}`: {Type: RaycastNode, Name: "raycast", Ray: &Ray{Vec2{1, 0.5}, 450}},
+		`{type: "particle"}`: {Type: ParticleEmitterNode, Name: "particle",
+			Particles: &Particles{100, 2, true, true, 100}},
+		`{type: "character_mover"}`: {Type: CharacterMoverNode, Name: "character_mover",
+			Character: &Character{240, 320, 14, 28}},
+		`{type: "area"}`: {Type: AreaNode, Name: "area"},
 
-		`{type: "camera", camera: {zoom: 2, target_position: [3, 4]}}`:           {Type: CameraNode, Name: "camera", Camera: &Camera{Zoom: 2, Current: true, IgnoredTarget: &Vec2{3, 4}}},
-		`{type: "camera", properties: {targetZoom: 3, x: 1}, camera: {zoom: 2}}`: {Type: CameraNode, Name: "camera", Camera: &Camera{Zoom: 3, Current: true}, Properties: map[string]any{"x": 1.0}},
+		`{type: "camera", camera: {zoom: 2, target_position: [3, 4]}}`: {
+			Type: CameraNode, Name: "camera",
+			Camera: &Camera{Zoom: 2, Current: true, IgnoredTarget: &Vec2{3, 4}},
+		},
+		`{type: "camera", properties: {targetZoom: 3, x: 1}, camera: {zoom: 2}}`: {
+			Type: CameraNode, Name: "camera", Camera: &Camera{Zoom: 3, Current: true},
+			Properties: map[string]any{"x": 1.0},
+		},
 
-		`{type: "dynamicbody", physics: {shape: {type: "star"}}}`:  {Type: DynamicBodyNode, Name: "dynamicbody", Body: &Body{1, false, 0.05, 0.05}, Shapes: old(32)},
-		`{type: "staticbody", physics: {shape: {}}}`:               {Type: StaticBodyNode, Name: "staticbody", Shapes: old(64)},
-		`{type: "staticbody", shapes: [], physics: {shape: {}}}`:   {Type: StaticBodyNode, Name: "staticbody"},
-		`{type: "staticbody", shapes: [7, {type: "ROUNDEDBOX"}]}`:  {Type: StaticBodyNode, Name: "staticbody", Shapes: []Shape{NewShape(RoundedBox)}},
-		`{type: "staticbody", physics: {shape: {type: "CIRCLE"}}}`: {Type: StaticBodyNode, Name: "staticbody", Shapes: shape(Circle, func(s *Shape) { s.Radius, s.Friction, s.Restitution = 16, 0.3, 0 })},
+		`{type: "dynamicbody", physics: {shape: {type: "star"}}}`: {
+			Type: DynamicBodyNode, Name: "dynamicbody", Body: &Body{1, false, 0.05, 0.05}, Shapes: old(32),
+		},
+		`{type: "staticbody", physics: {shape: {}}}`: {
+			Type: StaticBodyNode, Name: "staticbody", Shapes: old(64),
+		},
+		`{type: "staticbody", shapes: [], physics: {shape: {}}}`: {Type: StaticBodyNode, Name: "staticbody"},
+		`{type: "staticbody", shapes: [7, {type: "ROUNDEDBOX"}]}`: {
+			Type: StaticBodyNode, Name: "staticbody", Shapes: []Shape{NewShape(RoundedBox)},
+		},
+		`{type: "staticbody", physics: {shape: {type: "CIRCLE"}}}`: {
+			Type: StaticBodyNode, Name: "staticbody",
+			Shapes: shape(Circle, func(s *Shape) { s.Radius, s.Friction, s.Restitution = 16, 0.3, 0 }),
+		},
 
 		`{name: "n", texture_path: "old\\a.png", texture: "b.png"}`: {Type: PlainNode, Name: "n", Texture: "old/a.png"},
 		`{name: "n", texture_path: "", texture: {path: "b.png"}}`:   {Type: PlainNode, Name: "n", Texture: "b.png"},
@@ -262,10 +290,13 @@ func TestTree(t *testing.T) {
 }
 
 func TestSceneNames(t *testing.T) {
-	p, err := Load(inMemory(ConfigFile, `{initial_scene: "Start", scenes: ["a.scene.json", "s\\b.scene.json", "b.scene.json"]}`,
-		"a.scene.json", `{name: "Start"}`, "s/b.scene.json", `{name: "Start"}`, "b.scene.json", `{}`, "other.json", `{}`))
+	p, err := Load(inMemory(ConfigFile,
+		`{initial_scene: "Start", scenes: ["a.scene.json", "s\\b.scene.json", "b.scene.json"]}`,
+		"a.scene.json", `{name: "Start"}`, "s/b.scene.json", `{name: "Start"}`,
+		"b.scene.json", `{}`, "other.json", `{}`))
 	testkit.Must(t, err)
-	for name, want := range map[string]string{"": "a.scene.json", "b": "s/b.scene.json", "b.scene.json": "b.scene.json", "./other.json": "other.json"} {
+	for name, want := range map[string]string{"": "a.scene.json", "b": "s/b.scene.json", "b.scene.json": "b.scene.json",
+		"./other.json": "other.json"} {
 		s, err := p.Scene(name)
 		testkit.Must(t, err)
 		expect(t, name, s.Path, want)
@@ -281,10 +312,12 @@ func TestBadFiles(t *testing.T) {
 	if _, err := Open(t.TempDir()); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an empty folder: %v", err)
 	}
-	if _, err := Load(inMemory(ConfigFile, "\n[]")); err == nil || !strings.Contains(err.Error(), "project.json: line 2: the file must hold an object") {
+	_, err := Load(inMemory(ConfigFile, "\n[]"))
+	if err == nil || !strings.Contains(err.Error(), "project.json: line 2: the file must hold an object") {
 		t.Errorf("an array: %v", err)
 	}
-	if _, err := ParseScene([]byte(`{"root":` + strings.Repeat(`{"children":[`, 100_000))); !errors.Is(err, gamepak.ErrLimit) {
+	_, err = ParseScene([]byte(`{"root":` + strings.Repeat(`{"children":[`, 100_000)))
+	if !errors.Is(err, gamepak.ErrLimit) {
 		t.Errorf("deep nesting: %v", err)
 	}
 }
@@ -294,7 +327,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	testkit.Must(t, err)
 	want, err := ParseScene(clean)
 	testkit.Must(t, err)
-	untidy := "\ufeff" + strings.NewReplacer("\n", " // note\r\n", "textures/", `textures\\`, `": 12,`, `": 12.0,`, `"Capsule"`, `'capsule'`,
+	untidy := "\ufeff" + strings.NewReplacer("\n", " // note\r\n", "textures/", `textures\\`, `": 12,`, `": 12.0,`,
+		`"Capsule"`, `'capsule'`,
 		`"AreaNode"`, `"AREANODE"`, "true\n", "true,\r\n").Replace(string(clean))
 	got, err := ParseScene([]byte(untidy))
 	testkit.Must(t, err)

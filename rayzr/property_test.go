@@ -77,11 +77,15 @@ func (g text) node(depth int) string {
 	of := func(keys ...any) func() string { return func() string { return g.object(keys...) } }
 	list := func(item func() string) func() string { return func() string { return g.join("[", 3, item, "]") } }
 	file := func() string { return g.pick(`"a.png"`, `""`, `"s\\b.png"`) }
-	shape := of("type", func() string { return g.pick(`"circle"`, `"Polygon"`) }, "size", g.vector, "friction", g.number, "vertices", list(g.vector))
+	shape := of("type", func() string { return g.pick(`"circle"`, `"Polygon"`) }, "size", g.vector, "friction",
+		g.number, "vertices", list(g.vector))
 	keys := []any{
-		"position", g.vector, "layer", g.number, "tags", list(file), "texture", file, "texture", of("path", file), "texture_path", file,
-		"origin", g.vector, "pivot", g.vector, "physics", of("gravity_scale", g.number, "shape", shape), "area", of("shape", shape),
-		"shapes", list(shape), "properties", of("gravityScale", g.number, "length", g.number), "raycast", of("length", g.number),
+		"position", g.vector, "layer", g.number, "tags", list(file), "texture", file, "texture", of("path", file),
+		"texture_path", file,
+		"origin", g.vector, "pivot", g.vector, "physics", of("gravity_scale", g.number, "shape", shape), "area",
+		of("shape", shape),
+		"shapes", list(shape), "properties", of("gravityScale", g.number, "length", g.number), "raycast",
+		of("length", g.number),
 		"script", of("path", file, "properties", of()),
 	}
 	own := fmt.Sprintf("{type: %q, ", g.pick("", "sprite", "DynamicBodyNode", "AREA", "raycast", "Ghost"))
@@ -93,7 +97,8 @@ func (g text) node(depth int) string {
 
 func (g text) edit(s *Scene, n *Node) {
 	f := float64(rapid.IntRange(-8, 8).Draw(g.T, "f")) / 4
-	switch g.pick("none", "move", "name", "texture", "pivot", "part", "shape", "shapes", "extra", "script", "tag", "add", "remove", "lift") {
+	switch g.pick("none", "move", "name", "texture", "pivot", "part", "shape", "shapes", "extra", "script", "tag",
+		"add", "remove", "lift") {
 	case "move":
 		n.Position.X, n.Layer = f, 3
 	case "name":
@@ -149,7 +154,8 @@ func TestLoadSaveLoad(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		g := text{t}
-		source := g.pick("", "\ufeff") + "{" + g.unknown(2) + ", root: {children: [" + g.node(2) + "]}}" + g.pick("", "\n// end")
+		source := g.pick("", "\ufeff") + "{" + g.unknown(2) + ", root: {children: [" + g.node(2) + "]}}" + g.pick("",
+			"\n// end")
 		p, s := load(t, source)
 		expect(t, "saved", marshal(t, s), source)
 
@@ -170,7 +176,8 @@ func TestLoadSaveLoad(t *testing.T) {
 		_, again := load(t, saved)
 		reloaded := slices.Collect(again.All())
 		for i, n := range slices.Collect(s.All()) {
-			if !n.Origin.isZero() && i < len(reloaded) && reloaded[i].converted != nil { // a new image has made it a pivot
+			if !n.Origin.isZero() && i < len(reloaded) && reloaded[i].converted != nil {
+				// A new image has made it a pivot.
 				n.Pivot, n.Origin = reloaded[i].Pivot, Vec2{}
 			}
 		}
@@ -191,7 +198,8 @@ func FuzzScene(f *testing.F) {
 			f.Add(sceneWith(squeezed(n.source)))
 		}
 	}
-	f.Add(`{root:{children:[{component:"c",overrides:{a:{name:null},$added:{a:[{node_type:"c"}]},$removed:["b"]}}]},children:[{name:"a",component:"c"}]}`)
+	f.Add(`{root:{children:[{component:"c",overrides:{a:{name:null},$added:{a:[{node_type:"c"}]},` +
+		`$removed:["b"]}}]},children:[{name:"a",component:"c"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		files := inMemory("main.scene.json", text, "c", text)
 		_, err := CheckFS(t.Context(), files, Options{})
@@ -233,7 +241,8 @@ func FuzzProject(f *testing.F) {
 		expect(t, "saved", marshal(t, p.Config), text)
 		p.Config.Window.Width++
 		p.Config.Window.Width %= 1000
-		p.Config.Scenes, p.Config.Export.Presets = append(p.Config.Scenes, "b"), append([]Preset{NewPreset("p")}, p.Config.Export.Presets...)
+		p.Config.Scenes, p.Config.Export.Presets = append(p.Config.Scenes, "b"), append([]Preset{NewPreset("p")},
+			p.Config.Export.Presets...)
 		again, err := parseConfig([]byte(marshal(t, p.Config)))
 		testkit.Must(t, err)
 		expect(t, "edited", again, p.Config)

@@ -40,14 +40,18 @@ func TestComponents(t *testing.T) {
 			"$added": {"wheel": [{name: "spoke"}]},
 			"$removed": ["lamp"],
 			"$later": 1}}`,
-		"cart.json", `{node: {type: "dynamic_body", component: true, position: [1, 1], tags: ["t"], properties: {fixedRotation: true},
+		"cart.json", `{node: {type: "dynamic_body", component: true, position: [1, 1], tags: ["t"], properties: `+
+			`{fixedRotation: true},
 			script: {path: "cart.lua", properties: {load: 1, speed: 2}},
 			children: [{name: "wheel", uid: "wheel001", component: "wheel.json"}, {name: "lamp"}]}}`,
 		"wheel.json", `{format: 1, children: [{name: "hub", type: "sprite"}]}`)
-	expect(t, "tree", paths(s), "plain plain/wheel plain/wheel/hub plain/lamp tuned tuned/front tuned/front/hub tuned/front/spoke")
+	expect(t, "tree", paths(s), "plain plain/wheel plain/wheel/hub plain/lamp tuned tuned/front tuned/front/hub "+
+		"tuned/front/spoke")
 	plain, tuned := s.Find("plain"), s.Find("tuned")
-	expect(t, "plain", []any{plain.Body, plain.Tags, plain.Position, plain.From, plain.Component}, []any{&Body{1, true, 0.05, 0.05}, []string{"t"}, Vec2{1, 1}, "cart.json", ""})
-	expect(t, "tuned", []any{tuned.Body, len(tuned.Tags), tuned.Position}, []any{&Body{2, true, 0.05, 0.05}, 0, Vec2{5, 5}})
+	expect(t, "plain", []any{plain.Body, plain.Tags, plain.Position, plain.From, plain.Component},
+		[]any{&Body{1, true, 0.05, 0.05}, []string{"t"}, Vec2{1, 1}, "cart.json", ""})
+	expect(t, "tuned", []any{tuned.Body, len(tuned.Tags), tuned.Position},
+		[]any{&Body{2, true, 0.05, 0.05}, 0, Vec2{5, 5}})
 	expect(t, "script", tuned.Script, &Script{Path: "cart.lua", Properties: map[string]any{"load": 9.0, "speed": 2.0}})
 	expect(t, "pivots", []Vec2{plain.Find("hub").Pivot, tuned.Find("hub").Pivot}, []Vec2{{0.5, 0.5}, {0.5, 1}})
 
@@ -66,7 +70,8 @@ func TestNodeTypes(t *testing.T) {
 }
 
 func TestBrokenLinksLeavePlaceholders(t *testing.T) {
-	s := resolve(t, `{name: "a", component: "gone.json"}, {name: "b", component: "loop.json"}`, "loop.json", `{children: [{name: "again", component: "loop.json"}]}`)
+	s := resolve(t, `{name: "a", component: "gone.json"}, {name: "b", component: "loop.json"}`, "loop.json",
+		`{children: [{name: "again", component: "loop.json"}]}`)
 	expect(t, "tree", paths(s), "a b b/again")
 	expect(t, "links", []string{s.Find("a").Component, s.Find("again").Component}, []string{"gone.json", "loop.json"})
 }
@@ -99,11 +104,15 @@ func TestUpgrade(t *testing.T) {
 	testkit.Must(t, err)
 	plain, err := s.MarshalPlain()
 	testkit.Must(t, err)
-	expect(t, "text", strings.Join(strings.Fields(strings.ReplaceAll(string(plain), `"`, "")), ""), `{format:1,mine:0,root:{children:[`+
-		`{type:DynamicBodyNode,layer:2,shapes:[{type:Circle,radius:16,friction:0.3,restitution:0}],properties:{gravityScale:3},name:dynamic_body,`+
-		`children:[{type:TextureNode,name:Sprite,layer:2,texture:a.png}]},`+
-		`{type:TextureNode,pivot:[0.25,0.5],texture:a.png},{type:NineSliceNode,properties:{texturePath:a.png},pivot:[0.25,0.5]},`+
-		`{type:CameraNode,name:MainCamera,position:[640,360],properties:{targetZoom:2,targetPosition:[640,360]}}]}}`)
+	expect(t, "text", strings.Join(strings.Fields(strings.ReplaceAll(string(plain), `"`, "")), ""),
+		`{format:1,mine:0,root:{children:[`+
+			`{type:DynamicBodyNode,layer:2,shapes:[{type:Circle,radius:16,friction:0.3,restitution:0}],`+
+			`properties:{gravityScale:3},name:dynamic_body,`+
+			`children:[{type:TextureNode,name:Sprite,layer:2,texture:a.png}]},`+
+			`{type:TextureNode,pivot:[0.25,0.5],texture:a.png},{type:NineSliceNode,properties:{texturePath:a.png},`+
+			`pivot:[0.25,0.5]},`+
+			`{type:CameraNode,name:MainCamera,position:[640,360],properties:{targetZoom:2,targetPosition:[640,`+
+			`360]}}]}}`)
 }
 
 func TestSVG(t *testing.T) {
@@ -126,12 +135,13 @@ func TestSVG(t *testing.T) {
 		Labels   []string  `xml:"text"`
 	}
 	testkit.Must(t, xml.Unmarshal(out.Bytes(), &svg))
-	expect(t, "outlines", append(slices.Delete(svg.Polygons, 2, 3), svg.Lines...), []outline{ // less the ray's arrowhead
-		{"static", "80,130 80,110 120,110 120,130"},
-		{"area", "100,100 100,108 92,100"},
-		{"sprite", "300,100 300,500 100,500 100,100"},
-		{"camera", "-220,-80 420,-80 420,280 -220,280"},
-		{"ray", "100,100 100,150"},
-	})
+	expect(t, "outlines", append(slices.Delete(svg.Polygons, 2, 3), svg.Lines...),
+		[]outline{ // less the ray's arrowhead
+			{"static", "80,130 80,110 120,110 120,130"},
+			{"area", "100,100 100,108 92,100"},
+			{"sprite", "300,100 300,500 100,500 100,100"},
+			{"camera", "-220,-80 420,-80 420,280 -220,280"},
+			{"ray", "100,100 100,150"},
+		})
 	expect(t, "label", svg.Labels[0], "<script>&\ufffd")
 }

@@ -30,11 +30,14 @@ func TestAnEditChangesOnlyWhatWasEdited(t *testing.T) {
 		edit   func(*Node)
 		after  string
 	}{
-		{`{position: [1.50, 2.0, 9], x: 1e2}`, func(n *Node) { n.Position.Y += 0.1 + 0.2 }, `{position: [1.50, 2.3, 9], x: 1e2}`},
-		{`{layer: 99, scale: "big"}`, func(n *Node) { n.Visible = false }, `{layer: 99, scale: "big", "visible": false}`},
+		{`{position: [1.50, 2.0, 9], x: 1e2}`, func(n *Node) { n.Position.Y += 0.1 + 0.2 },
+			`{position: [1.50, 2.3, 9], x: 1e2}`},
+		{`{layer: 99, scale: "big"}`, func(n *Node) { n.Visible = false },
+			`{layer: 99, scale: "big", "visible": false}`},
 		{`{type: "timer"}`, func(n *Node) { n.Timer.Loop = true }, `{type: "timer", "timer": {"loop": true}}`},
 		{`{type: "timer"}`, func(n *Node) { n.Type = PlainNode }, `{type: "Node", "name": "timer"}`},
-		{`{type: "raycast", raycast: {length: 5}}`, func(n *Node) { n.Ray.Direction.X = 0 }, `{type: "raycast", raycast: {length: 5, "direction": [0, 0.5]}}`},
+		{`{type: "raycast", raycast: {length: 5}}`, func(n *Node) { n.Ray.Direction.X = 0 },
+			`{type: "raycast", raycast: {length: 5, "direction": [0, 0.5]}}`},
 		{`{type: "raycast"}`, func(n *Node) { n.Ray.Length = 7 }, `{type: "raycast", "properties": {"length": 7}}`},
 		{`{texture: {path: "a", filter: 1}}`, func(n *Node) { n.Texture = "b" }, `{texture: {path: "b", filter: 1}}`},
 		{`{texture_path: "a", texture: "b"}`, func(n *Node) { n.Texture = "" }, `{texture_path: "", texture: ""}`},
@@ -50,22 +53,29 @@ func TestAnEditChangesOnlyWhatWasEdited(t *testing.T) {
 			},
 			`{script: {properties: {id: 12345678901234567890, hp: 3.0, at: [1.0, 5], "tint": [1, 2, 3, 4]}}}`,
 		},
-		{`{type: "Ghost", a: {b: 1.0, c: 2.0}}`, func(n *Node) { n.Extra["a"].(map[string]any)["c"] = nil }, `{type: "Ghost", a: {b: 1.0, c: null}}`},
+		{`{type: "Ghost", a: {b: 1.0, c: 2.0}}`, func(n *Node) { n.Extra["a"].(map[string]any)["c"] = nil },
+			`{type: "Ghost", a: {b: 1.0, c: null}}`},
 
-		{`{type: "area", area: {shape: {x: 1}}}`, func(n *Node) { n.Shapes[0].Size.X = 8 }, `{type: "area", area: {shape: {x: 1, "size": [8, 64]}}}`},
+		{`{type: "area", area: {shape: {x: 1}}}`, func(n *Node) { n.Shapes[0].Size.X = 8 },
+			`{type: "area", area: {shape: {x: 1, "size": [8, 64]}}}`},
 		{`{type: "area", area: {shape: {}}}`, func(n *Node) { n.Shapes = nil }, `{type: "area"}`},
 		{
 			`{type: "staticbody", physics: {shape: {x: 1}}}`, func(n *Node) { n.Shapes[0].Offset.X = 8 },
-			`{type: "staticbody", "shapes": [{"type": "Box", "size": [64, 64], "offset": [8, 0], "friction": 0.3, "restitution": 0, "x": 1}]}`,
+			`{type: "staticbody", "shapes": [{"type": "Box", "size": [64, 64], "offset": [8, 0], "friction": 0.3, ` +
+				`"restitution": 0, "x": 1}]}`,
 		},
-		{`{type: "area", shapes: [{x: 1}, {isSensor: false}]}`, func(n *Node) { n.Shapes = n.Shapes[1:] }, `{type: "area", shapes: [{isSensor: false}]}`},
+		{`{type: "area", shapes: [{x: 1}, {isSensor: false}]}`, func(n *Node) { n.Shapes = n.Shapes[1:] },
+			`{type: "area", shapes: [{isSensor: false}]}`},
 		{
-			`{type: "staticbody", shapes: [{}]}`, func(n *Node) { n.Shapes[0].Vertices = []Vec2{{0, 0}, {1, 0}, {0, 1}} },
+			`{type: "staticbody", shapes: [{}]}`,
+			func(n *Node) { n.Shapes[0].Vertices = []Vec2{{0, 0}, {1, 0}, {0, 1}} },
 			`{type: "staticbody", shapes: [{"vertices": [[0, 0], [1, 0], [0, 1]], "vertexCount": 3}]}`,
 		},
 
-		{`{type: "sprite", texture: "a.png", origin: [50, 50]}`, func(n *Node) { n.Layer = 1 }, `{type: "sprite", texture: "a.png", origin: [50, 50], "layer": 1}`},
-		{`{type: "sprite", texture: "a.png", origin: [50, 50]}`, func(n *Node) { n.Pivot.Y = 1 }, `{type: "sprite", texture: "a.png", origin: [0, 0], "pivot": [0.25, 1]}`},
+		{`{type: "sprite", texture: "a.png", origin: [50, 50]}`, func(n *Node) { n.Layer = 1 },
+			`{type: "sprite", texture: "a.png", origin: [50, 50], "layer": 1}`},
+		{`{type: "sprite", texture: "a.png", origin: [50, 50]}`, func(n *Node) { n.Pivot.Y = 1 },
+			`{type: "sprite", texture: "a.png", origin: [0, 0], "pivot": [0.25, 1]}`},
 
 		{`{children: [{a: 1}, 7, {b: 2}]}`, func(n *Node) { n.Add(n.children[0]) }, `{children: [{b: 2}, 7, {a: 1}]}`},
 		{`{children: [{a: 1}]}`, func(n *Node) { n.children[0].Remove() }, `{children: []}`},
@@ -154,7 +164,8 @@ func TestRefusedSavesLeaveTheFile(t *testing.T) {
 	resolved, err := p.Resolve(s)
 	testkit.Must(t, err)
 	s.Camera.Zoom = math.NaN()
-	for what, s := range map[string]*Scene{"NaN": s, "resolved": resolved, "outside": NewScene("../../x"), "no root": {Path: "b"}} {
+	for what, s := range map[string]*Scene{"NaN": s, "resolved": resolved, "outside": NewScene("../../x"),
+		"no root": {Path: "b"}} {
 		if p.SaveScene(s) == nil {
 			t.Errorf("%s: saved", what)
 		}

@@ -258,7 +258,9 @@ func (s *fileScan) nodeKeys(v jsondoc.Value, t Type) {
 	t.layout().Check(v, func(p jsonbind.Problem) {
 		switch {
 		case p.Kind == jsonbind.Unknown && !slices.Contains(commonTypes, t):
-		case t == anyType && strings.Contains(p.At.Path(), "properties"): // another type may have one of the same name
+		case t == anyType && p.At.Kind() == jsondoc.String && p.At == v.Get("properties", "direction"):
+			// A ray's direction is a vector, but that of a UI container is a word.
+		case t == anyType && strings.Contains(p.At.Path(), "properties"): // the node's type may not have this property
 			s.warn(p.At, "%s", p.Message)
 		default:
 			s.problem(p)

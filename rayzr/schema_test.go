@@ -32,7 +32,8 @@ func fieldComments(t *testing.T) jsonbind.Describer {
 			if spec, ok := node.(*ast.TypeSpec); ok {
 				for inner := range ast.Preorder(spec) {
 					if f, ok := inner.(*ast.Field); ok && len(f.Names) > 0 {
-						comments[spec.Name.Name+"."+f.Names[0].Name] = sentence(f.Names[0].Name, f.Doc.Text()+f.Comment.Text())
+						comments[spec.Name.Name+"."+f.Names[0].Name] = sentence(f.Names[0].Name,
+							f.Doc.Text()+f.Comment.Text())
 					}
 				}
 			}
@@ -60,7 +61,8 @@ func TestSchemasAreCurrent(t *testing.T) {
 	config, scene, node := configLayout().Schema(describe), sceneLayout().Schema(describe), anyLayout().Schema(describe)
 	node["properties"].(jsonbind.Schema)["type"].(jsonbind.Schema)["examples"] = typeNames()
 	config["title"], scene["title"], scene["$defs"] = "Rayzr project", "Rayzr scene", jsonbind.Schema{"node": node}
-	for name, schema := range map[string]jsonbind.Schema{"schema/project.schema.json": config, "schema/scene.schema.json": scene} {
+	for name, schema := range map[string]jsonbind.Schema{"schema/project.schema.json": config,
+		"schema/scene.schema.json": scene} {
 		schema["$schema"] = "https://json-schema.org/draft/2020-12/schema"
 		want, err := jsondoc.New(schema).Bytes()
 		testkit.Must(t, err)

@@ -114,7 +114,9 @@ func TestEdits(t *testing.T) {
 		{commented, set("<x>", "b"), "{\r\n\t// first\r\n\ta: 1.50, // one\r\n\tb: \"<x>\" // two\r\n}\r\n"},
 		{commented, remove("a"), "{\r\n\tb: 2 // two\r\n}\r\n"},
 		{commented, remove("b"), "{\r\n\t// first\r\n\ta: 1.50 // one\r\n}\r\n"},
-		{commented, set([]int{1, 2}, "c", "d"), "{\r\n\t// first\r\n\ta: 1.50, // one\r\n\tb: 2, // two\r\n\t\"c\": {\r\n\t\t\"d\": [1, 2]\r\n\t}\r\n}\r\n"},
+		{commented, set([]int{1, 2}, "c", "d"),
+			"{\r\n\t// first\r\n\ta: 1.50, // one\r\n\tb: 2, // two\r\n\t\"c\": {\r\n\t\t\"d\": [1, " +
+				"2]\r\n\t}\r\n}\r\n"},
 		{`{ "a": 1, "b": 2 }`, remove("a"), `{ "b": 2 }`},
 		{`{"a":1}`, set(2, "b"), `{"a":1,"b":2}`},
 		{`{"a": 1,}`, set(2, "b", "c"), `{"a": 1, "b": {"c": 2},}`},
