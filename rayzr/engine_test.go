@@ -121,9 +121,8 @@ func TestWhatTheEngineMissesOrIgnores(t *testing.T) {
 				`error: component "b.json"`},
 		},
 		{
-			nodes(`{component: "c.component.json", properties: {a: 1}, texture: "b.png", children: [{}], visable: ` +
-				`true}`),
-			[]string{`ignores the children`, `ignores "properties"`, `ignores "texture"`, `unknown key "visable"`},
+			nodes(`{component: "c.component.json", properties: {a: 1}, texture: "b.png", children: [{}], Layer: 1}`),
+			[]string{`unknown key "Layer"`, `ignores the children`, `ignores "properties"`, `ignores "texture"`},
 		},
 		{
 			file("d.component.json", `{children: [{component: "c.component.json", texture: "b.png", children: [{}]}]}`),

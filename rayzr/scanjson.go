@@ -196,7 +196,7 @@ func (s *fileScan) instance(v jsondoc.Value, nested bool) {
 		switch {
 		case name == "children":
 			s.warn(key, `the engine ignores the children of a component's instance; put them in overrides.$added["."]`)
-		case anyLayout().Knows(name): // any other is reported as unknown
+		case anyLayout().Knows(name): // nodeKeys reports a misspelled key
 			s.warn(key, `the engine ignores %q on a component's instance; put it in overrides["."]`, name)
 		}
 		for text := range value.Strings() {
