@@ -46,10 +46,18 @@ const (
 // be a later commit that is damaged, so the pair may show older files than it should.
 var ErrPatchUnread = errors.New("the pack may show older files than it should")
 
-// CheckPatch fails with [ErrPatchUnread] unless all of the pair's patch applies.
-// A game reads such a pair as it is, but it is not copied or published.
+// CheckPatch fails with [ErrPatchUnread] unless all of the patch applies, or in a
+// pack set all of each. A game reads such a pair as it is, but it is not copied or published.
 func (a *Archive) CheckPatch() error {
-	p := a.patch
+	for _, pair := range a.pairs {
+		if err := pair.patch.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Patch) check() error {
 	if p == nil || p.Size == p.CommittedSize {
 		return nil
 	}
@@ -66,6 +74,7 @@ type mountedPair struct {
 	name   string // in a pack set
 	base   format.Header
 	commit *fores.Commit // nil unless a patch applies
+	patch  *Patch        // nil unless there is one
 }
 
 func (p mountedPair) identity() fores.Identity { return fores.Identify(p.base.PackHash, p.commit) }
@@ -169,6 +178,7 @@ func (o Opener) applyPatch(a *Archive, path string, d depth) error {
 		return err
 	}
 	a.patch = &Patch{Path: path, Size: p.Size()}
+	a.pairs[0].patch = a.patch
 	commit, entries, err := a.readPatch(p, d)
 	if commit == nil {
 		return errors.Join(p.blame(err), p.Close())
