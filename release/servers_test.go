@@ -181,7 +181,8 @@ func TestS3(t *testing.T) {
 func TestOpenKeepsSecretsOutOfItsErrors(t *testing.T) {
 	fakes3.Isolate(t)
 	for _, dest := range []string{"s3://id:hunter2@games", "https://me:hunter2@127.0.0.1/demo?token=hunter2"} {
-		if _, err := release.Open(dest, release.StoreOptions{}); err == nil || strings.Contains(err.Error(), "hunter2") {
+		_, err := release.Open(dest, release.StoreOptions{})
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 func refreshCache(ctx context.Context, url string) error {
 	abort := js.Global().Get("AbortController").New()
 	defer context.AfterFunc(ctx, func() { abort.Call("abort") })()
-	resp, ok := await(js.Global().Call("fetch", url, map[string]any{"cache": "no-cache", "signal": abort.Get("signal")}))
+	options := map[string]any{"cache": "no-cache", "signal": abort.Get("signal")}
+	resp, ok := await(js.Global().Call("fetch", url, options))
 	if ok && resp.Get("body").Truthy() { // only a body that was read to its end is cached
 		_, ok = await(resp.Get("body").Call("pipeTo", js.Global().Get("WritableStream").New()))
 	}

@@ -39,7 +39,8 @@ func TestASilentHTTP2ConnectionIsReplaced(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	var latest atomic.Pointer[mutableConn]
-	server.Client().Transport.(*http.Transport).DialContext = func(ctx context.Context, _, to string) (net.Conn, error) {
+	transport := server.Client().Transport.(*http.Transport)
+	transport.DialContext = func(ctx context.Context, _, to string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", to)
 		latest.Store(&mutableConn{Conn: conn})
 		return latest.Load(), err

@@ -51,7 +51,9 @@ func openAssets(t *testing.T, url string) gamepak.Info {
 func TestAZIPMemberByURL(t *testing.T) {
 	server := servePacks(t)
 	openAssets(t, server.URL+"/new!/a.fores")
-	for _, path := range []string{"/v1/game.apk!/assets/my%20game.fores?t=1", "/v1/game.apk?t=1!/assets/my game.fores"} {
+	for _, path := range []string{
+		"/v1/game.apk!/assets/my%20game.fores?t=1", "/v1/game.apk?t=1!/assets/my game.fores",
+	} {
 		server.Spoil(nil)
 		openAssets(t, server.URL+path)
 		requests, _ := server.Seen()
@@ -61,7 +63,9 @@ func TestAZIPMemberByURL(t *testing.T) {
 			}
 		}
 	}
-	for path, want := range map[string]string{"/v1/game.apk!/typo.fores": "typo.fores", "/typo.apk!/a.fores": "typo.apk:"} {
+	for path, want := range map[string]string{
+		"/v1/game.apk!/typo.fores": "typo.fores", "/typo.apk!/a.fores": "typo.apk:",
+	} {
 		_, err := impatient().OpenPack(t.Context(), server.URL+path, gamepak.Limits{})
 		if !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", path, err)
@@ -94,7 +98,9 @@ func TestASignedURLSaysThatItCannotSeeThePatch(t *testing.T) {
 }
 
 func TestAMalformedURLKeepsItsSecret(t *testing.T) {
-	for _, url := range []string{"http://me:hunter/2@127.0.0.1/a", "me:hunter2@127.0.0.1/a", "http://127.0.0.1/%?t=hunter2"} {
+	for _, url := range []string{
+		"http://me:hunter/2@127.0.0.1/a", "me:hunter2@127.0.0.1/a", "http://127.0.0.1/%?t=hunter2",
+	} {
 		_, getErr := impatient().Get(t.Context(), url, 1)
 		_, openErr := impatient().OpenPack(t.Context(), url, gamepak.Limits{})
 		if getErr == nil || openErr == nil || strings.Contains(getErr.Error()+openErr.Error(), "hunter") {

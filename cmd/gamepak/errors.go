@@ -27,6 +27,7 @@ var hints = []struct {
 	text  string
 }{
 	{release.ErrPassword, "set " + passwordVariable + ", or run it on a terminal to be asked"},
+	{release.ErrNoConditionalWrites, "if only one publisher ever runs at a time, say so with --sole-publisher"},
 	{update.ErrCorrupt, "the host or a cache holds a damaged copy; try again later, or publish the release again"},
 	{gamepak.ErrSecret, "move it away, leave it out with --exclude or .gamepakignore, or pass --allow-secrets"},
 	{gamepak.ErrWouldReplace, "choose another output, or pass --force"},

@@ -64,7 +64,7 @@ type publisher struct {
 
 func addEndpointFlag(cmd *cobra.Command, o *release.StoreOptions) {
 	cmd.Flags().StringVar(&o.Endpoint, "endpoint", "",
-		"the S3 server's `URL` (default: $AWS_ENDPOINT_URL, or Amazon's)")
+		"the S3 server's `URL` (default: from the AWS settings)")
 }
 
 // addWriterFlags are for the commands that change a store.

@@ -15,7 +15,7 @@ var (
 	// Each pattern captures a URL's "user:password@" and then its host. The first that matches applies.
 	userPatterns = []*regexp.Regexp{
 		regexp.MustCompile(`^[^:]*\w\w:/+([^/?#]*@)([\w.-]*)`),
-		regexp.MustCompile(`://([^/:@\[]+:(?:\d*[^\d/?#]|[/?#]).*@)([\w.-]*)`), // an unescaped /, ? or # in the password
+		regexp.MustCompile(`://([^/:@\[]+:(?:\d*[^\d/?#]|[/?#]).*@)([\w.-]*)`), // a /, ? or # in the password
 		regexp.MustCompile(`^([\w.-]{2,}:[^/\\@]+@)([\w.-]*)`),                 // no scheme
 	}
 	// queryPattern captures a query or fragment. With no scheme it takes NAME=, to tell it from a glob.

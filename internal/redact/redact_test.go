@@ -33,8 +33,8 @@ func TestReplacer(t *testing.T) {
 	public, private, err := minisign.GenerateKey(nil)
 	testkit.Must(t, err)
 	harmless := []string{
-		"https://host:8080/pkg@1.0/a.rpak", "http://[::1]:80/a@b", `C:\ui\icon@2x.png`, "C:/icon@2x.png", "ui/icon@2x.png",
-		"tex?.png", "a#b", public.String(), strings.Repeat("/folder", 30),
+		"https://host:8080/pkg@1.0/a.rpak", "http://[::1]:80/a@b", `C:\ui\icon@2x.png`, "C:/icon@2x.png",
+		"ui/icon@2x.png", "tex?.png", "a#b", public.String(), strings.Repeat("/folder", 30),
 	}
 	for _, arg := range harmless {
 		if redact.Replacer([]string{arg}) != nil {

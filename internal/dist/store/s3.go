@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"strings"
@@ -47,6 +48,8 @@ func (s *S3) explain(name string, err error) error {
 	}
 	if cause, ok := errors.AsType[credentialsError](err); ok {
 		err = cause
+	} else if unsent, ok := errors.AsType[*url.Error](err); ok {
+		err = unsent.Err
 	} else if answer, ok := errors.AsType[smithy.APIError](err); ok {
 		switch code, status := answer.ErrorCode(), statusOf(err); {
 		case code == "NoSuchKey", code == "NotFound":
@@ -69,7 +72,8 @@ type refusal struct {
 }
 
 func (r refusal) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("the server answered %d %s: %s", r.status, r.ErrorCode(), r.ErrorMessage()), ": ")
+	text := fmt.Sprintf("the server answered %d %s: %s", r.status, r.ErrorCode(), r.ErrorMessage())
+	return strings.TrimSuffix(text, ": ")
 }
 
 // statusOf returns the HTTP status behind an error of the SDK, or 0 if there was no answer.

@@ -65,7 +65,8 @@ func TestS3Profiles(t *testing.T) {
 		{name: "expired SSO", profile: sso + "expired\n", err: "aws sso login"},
 		{name: "nothing", err: "AWS_ACCESS_KEY_ID"},
 		{name: "nothing in a container", container: true, err: "AWS_ACCESS_KEY_ID"},
-		{name: "a machine's role", profile: role + "credential_source = Ec2InstanceMetadata\n", err: "AWS_ACCESS_KEY_ID"},
+		{name: "a machine's role", profile: role + "credential_source = Ec2InstanceMetadata\n",
+			err: "AWS_ACCESS_KEY_ID"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			fakes3.Isolate(t)
@@ -84,7 +85,8 @@ func TestS3Profiles(t *testing.T) {
 			home := testkit.Files{}
 			config := fmt.Sprintf("[profile ci]\nendpoint_url = %s\n%s[profile base]\n%s", bucket.URL, tt.profile, keys)
 			for session, year := range map[string]int{"fresh": 2100, "expired": 2001} {
-				config += fmt.Sprintf("[sso-session %s]\nsso_region = us-east-1\nsso_start_url = %s\n", session, services.URL)
+				config += fmt.Sprintf("[sso-session %s]\nsso_region = us-east-1\nsso_start_url = %s\n",
+					session, services.URL)
 				home[fmt.Sprintf(".aws/sso/cache/%x.json", sha1.Sum([]byte(session)))] = fmt.Appendf(nil,
 					`{"accessToken": "t", "expiresAt": "%d-01-01T00:00:00Z"}`, year)
 			}
@@ -130,7 +132,8 @@ func TestS3FindsTheRegion(t *testing.T) {
 		w.Header().Set("X-Amz-Bucket-Region", "eu-north-1")
 		fakes3.Refuse(w, http.StatusMovedPermanently, "PermanentRedirect")
 	}))
-	if _, err := openS3(t, server.URL).List(t.Context(), "x"); err == nil || !strings.Contains(err.Error(), "eu-north-1") {
+	_, err := openS3(t, server.URL).List(t.Context(), "x")
+	if err == nil || !strings.Contains(err.Error(), "eu-north-1") {
 		t.Errorf("with the wrong region: %v", err)
 	}
 	t.Setenv("AWS_REGION", "")
@@ -149,7 +152,9 @@ func TestS3TransfersSurviveFaults(t *testing.T) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	}
-	for _, fault := range []flakyhttp.Fault{flakyhttp.Drop, silent, flakyhttp.Status(503, ""), flakyhttp.Status(429, "")} {
+	for _, fault := range []flakyhttp.Fault{
+		flakyhttp.Drop, silent, flakyhttp.Status(503, ""), flakyhttp.Status(429, ""),
+	} {
 		server.Spoil(flakyhttp.From(0, 1, fault))
 		testkit.Must(t, s.Put(t.Context(), "a", fileOf(t, data)))
 	}
@@ -163,7 +168,8 @@ func TestS3TransfersSurviveFaults(t *testing.T) {
 		testkit.Must(t, err)
 		got, err := os.ReadFile(path)
 		requests, _ := server.Seen()
-		if last := requests[len(requests)-1]; !bytes.Equal(got, data) || last.Header.Get("Range") != "bytes=50000-99999" {
+		last := requests[len(requests)-1]
+		if !bytes.Equal(got, data) || last.Header.Get("Range") != "bytes=50000-99999" {
 			t.Errorf("Local, %s: %v, ending with %v", name, err, last.Header)
 		}
 	}

@@ -103,8 +103,9 @@ func (n Network) loadConfig() (aws.Config, error) {
 // path. Few servers have a host name for each bucket, and only these insist on it.
 func usesPathStyle(endpoint string) (bool, error) {
 	u, err := url.Parse(endpoint)
-	if err != nil || !remote.IsURL(endpoint) || u.Host == "" || u.User != nil || strings.Trim(u.RequestURI(), "/") != "" {
-		return false, errors.New("the S3 endpoint must be http://HOST or https://HOST, with no password, bucket or path")
+	if err != nil || !remote.IsURL(endpoint) || u.Host == "" || u.User != nil ||
+		strings.Trim(u.RequestURI(), "/") != "" {
+		return false, errors.New("the S3 endpoint must be http(s)://HOST, with no password, bucket or path")
 	}
 	host := u.Hostname()
 	return !strings.HasSuffix(host, ".amazonaws.com") && !strings.HasSuffix(host, ".aliyuncs.com"), nil

@@ -79,7 +79,8 @@ func (s *S3) putParts(ctx context.Context, name string, f io.ReaderAt, size int6
 				return err
 			}
 			part, err := api.UploadPart(partCtx, &s3.UploadPartInput{
-				Bucket: &s.bucket, Key: key, UploadId: upload.UploadId, PartNumber: number, Body: body, ContentMD5: &sum,
+				Bucket: &s.bucket, Key: key, UploadId: upload.UploadId, PartNumber: number,
+				Body: body, ContentMD5: &sum,
 			})
 			if err == nil {
 				parts[i] = types.CompletedPart{ETag: part.ETag, PartNumber: number}
