@@ -12,9 +12,11 @@ import (
 
 const benchEntity = `entity %d {
     bevy_ecs::name::Name: "prop %[1]d",
-    bevy_transform::components::transform::Transform: (translation:(%[1]d.5,0.0,-3.25),rotation:(0.0,0.0,0.0,1.0),scale:(1.0,1.0,1.0)),
+    bevy_transform::components::transform::Transform: ` +
+	`(translation:(%[1]d.5,0.0,-3.25),rotation:(0.0,0.0,0.0,1.0),scale:(1.0,1.0,1.0)),
     renzora::core::MaterialRef: ("%[2]s.material"),
-    renzora_scripting::component::ScriptComponent: (scripts:[(id:1,script_path:Some("%[2]s.lua"),enabled:true)],next_id:2),
+    renzora_scripting::component::ScriptComponent: ` +
+	`(scripts:[(id:1,script_path:Some("%[2]s.lua"),enabled:true)],next_id:2),
     renzora_hierarchy::Expanded: (true),
 }
 `
@@ -29,9 +31,12 @@ func largeProject(b *testing.B, n int) string {
 			scenes = append(scenes, scene)
 		}
 		files[scene] += fmt.Sprintf(benchEntity, i+1, prop)
-		files[prop+".material"] = `{"nodes": [` + strings.Repeat(`{"id": 2, "node_type": "math/lerp", "position": [-200.0, 10.0], "input_values": {"t": {"Float": 0.5}}},`, 10) +
+		files[prop+".material"] = `{"nodes": [` +
+			strings.Repeat(`{"id": 2, "node_type": "math/lerp", "position": [-200.0, 10.0], `+
+				`"input_values": {"t": {"Float": 0.5}}},`, 10) +
 			fmt.Sprintf(`{"albedo": "%s.png", "normal": "%[1]s_n.png"}]}`, prop)
-		files[prop+".lua"] = strings.Repeat("-- Moves the prop.\nfunction on_update(dt)\n    translate(0, speed * dt, 0)\nend\n", 10) + fmt.Sprintf("play_sound('%s.ogg')\n", prop)
+		files[prop+".lua"] = strings.Repeat("-- Moves the prop.\nfunction on_update(dt)\n"+
+			"    translate(0, speed * dt, 0)\nend\n", 10) + fmt.Sprintf("play_sound('%s.ogg')\n", prop)
 		for j, ending := range []string{".png", "_n.png", ".ogg"} {
 			files[prop+ending] = prop + string(testkit.Noise(byte(j), 8<<10))
 		}

@@ -76,7 +76,7 @@ func uncleanPaths(references []check.Reference) (warnings []check.Finding) {
 		}
 		text := strings.ReplaceAll(r.Text, `\`, "/")
 		switch refs.Ext(text) {
-		case "bsn", "ron", "lua", "rhai", "material": // their loaders drop a leading ./
+		case "lua", "rhai", "blueprint", "bp": // only the script loader drops a leading ./
 			text = strings.TrimPrefix(text, "./")
 		}
 		if text != path.Clean(text) || strings.HasPrefix(text, "../") {

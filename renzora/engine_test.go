@@ -31,7 +31,8 @@ func TestLookupsFollowTheEngine(t *testing.T) {
 	runCheckCases(t, map[string]checkCase{
 		"a file beside its referrer is not found": {
 			files: tree{
-				"main.bsn":     entity(scripted, `HtmlTemplatePath: ("ui/hud.html")`, `SceneInstance: (source:"l/a.bsn")`),
+				"main.bsn": entity(scripted, `HtmlTemplatePath: ("ui/hud.html")`,
+					`SceneInstance: (source:"l/a.bsn")`),
 				"l/a.bsn":      entity(`SceneInstance: (source:"room.bsn")`, `MaterialRef: ("m/a.material")`),
 				"s/a.lua":      "play_sound('hit.ogg')\nlocal miss = 'miss.ogg'",
 				"ui/hud.html":  "<image src=\"heart.png\"/>\n<node template=\"parts/bar.html\"/>",
@@ -48,6 +49,11 @@ func TestLookupsFollowTheEngine(t *testing.T) {
 				`ui/hud.html:1: warning: image "heart.png" ` + fromRoot + `"ui/heart.png"`,
 				`ui/hud.html:2: warning: template "parts/bar.html" ` + fromRoot + `"ui/parts/bar.html"`,
 			},
+		},
+		"only a script's path may start with ./": {
+			files:    tree{"main.bsn": naming("./a.lua", "./a.bsn"), "a.lua": "", "a.bsn": ""},
+			ships:    "a.bsn a.lua",
+			findings: []string{`main.bsn:3: warning: the engine cannot look up "./a.bsn" in a pack; write "a.bsn"`},
 		},
 		"the game's own data may name a file beside it": {
 			files: tree{
@@ -132,7 +138,8 @@ func TestLookupsFollowTheEngine(t *testing.T) {
 		},
 		"text that the engine cannot parse is reported": {
 			files: tree{
-				"main.bsn": naming("a.lua", "a.material") + "// caf\xe9", "a.lua": "\n-- caf\xe9", "a.material": "{} // x",
+				"main.bsn": naming("a.lua", "a.material") + "// caf\xe9", "a.lua": "\n-- caf\xe9",
+				"a.material": "{} // x",
 			},
 			ships: "a.lua a.material",
 			findings: []string{
@@ -198,7 +205,8 @@ func TestTheManifestHasTheEnginesTypes(t *testing.T) {
 		{"unknown = 1", `autoload = "main.bsn"`, ":6: error: autoload must be an array"},
 		{"unknown = 1", "autoload = [1]", ":6: error: autoload[0] must be a string"},
 		{"logging = true", `logging = "true"`, ":4: error: console_logging must be true or false"},
-		{`"Borderless"`, `"fullscreen"`, `:7: error: window.mode must be one of "Windowed", "Fullscreen", "Borderless"`},
+		{`"Borderless"`, `"fullscreen"`,
+			`:7: error: window.mode must be one of "Windowed", "Fullscreen", "Borderless"`},
 		{"4294967295", "4294967296", ":7: error: window.height must be a whole number from 0 to 4294967295"},
 		{"height = 1,", "height = 1.0,", ":8: error: viewport.height must be a whole number"},
 		{"height = 1,", "", ":8: error: the engine requires viewport.height"},
@@ -209,6 +217,7 @@ func TestTheManifestHasTheEnginesTypes(t *testing.T) {
 		{"128, 255", "128", ":27: error: audio.buses[1].color must be [red, green, blue]"},
 		{"128, 255", "128, 256", ":27: error: audio.buses[1].color[2] must be a whole number from 0 to 255"},
 		{"unknown = 1", `icon = "ui\example.png"`, `:6: error: the engine knows no \e or \x escape`},
+		{"unknown = 1", "unknown =\u00a01", ":6: error: unexpected character U+00C2 'Â' at start of value; the line"},
 		{"scale = 1 }", "scale = 1, }", ":9: error: the engine needs a {table} on one line"},
 		{"{ mode", "{\nmode", ":9: error: the engine needs a {table} on one line"},
 	} {

@@ -58,7 +58,8 @@ func TestExportIsReproducibleAndLeavesTheProjectAlone(t *testing.T) {
 	first := export(t, dir, o)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	second := export(t, sample, o)
-	if !maps.Equal(testkit.Hashes(t, os.DirFS(filepath.Dir(first))), testkit.Hashes(t, os.DirFS(filepath.Dir(second)))) {
+	if !maps.Equal(testkit.Hashes(t, os.DirFS(filepath.Dir(first))),
+		testkit.Hashes(t, os.DirFS(filepath.Dir(second)))) {
 		t.Error("the packs differ")
 	}
 	if !maps.Equal(testkit.Hashes(t, os.DirFS(dir)), testkit.Hashes(t, os.DirFS(sample))) {
@@ -106,7 +107,8 @@ func TestAFailedExportKeepsThePreviousBuild(t *testing.T) {
 		}
 		dist := testkit.Files{"game": []byte("old"), "game.rpak": []byte("old")}.Folder(t)
 		before := testkit.Hashes(t, os.DirFS(dist))
-		_, err := Export(ctx, files.folder(t), filepath.Join(dist, "game.rpak"), ExportOptions{Runtime: engine(t, "renzora")})
+		_, err := Export(ctx, files.folder(t), filepath.Join(dist, "game.rpak"),
+			ExportOptions{Runtime: engine(t, "renzora")})
 		if !errors.Is(err, want) || !maps.Equal(testkit.Hashes(t, os.DirFS(dist)), before) {
 			t.Errorf("got %v, want %v and an unchanged folder", err, want)
 		}
@@ -116,12 +118,14 @@ func TestAFailedExportKeepsThePreviousBuild(t *testing.T) {
 func TestAnOutputInsideTheProject(t *testing.T) {
 	dir := tree{"main.bsn": naming("dlc.rpak"), "dlc.rpak": "\x00"}.folder(t)
 	for range 2 {
-		result, err := Export(t.Context(), dir, filepath.Join(dir, "game.rpak"), ExportOptions{Options: Options{Include: []string{"*"}}})
+		result, err := Export(t.Context(), dir, filepath.Join(dir, "game.rpak"),
+			ExportOptions{Options: Options{Include: []string{"*"}}})
 		if err != nil || result.Pack.Files != 3 {
 			t.Fatalf("it should never hold itself: %d files, %v", result.Pack.Files, err)
 		}
 	}
-	if _, err := Export(t.Context(), dir, filepath.Join(dir, "dlc.rpak"), ExportOptions{}); !errors.Is(err, check.ErrFailed) {
+	if _, err := Export(t.Context(), dir, filepath.Join(dir, "dlc.rpak"), ExportOptions{}); !errors.Is(err,
+		check.ErrFailed) {
 		t.Errorf("replacing a file that the project uses: %v", err)
 	}
 	if _, err := Export(t.Context(), dir, dir, ExportOptions{Runtime: engine(t, "renzora")}); err == nil {
@@ -158,8 +162,10 @@ func TestThePackIsNamedAsTheEngineSeeksIt(t *testing.T) {
 
 func TestBothModesGiveAnExecutableWithItsLibraries(t *testing.T) {
 	dir := tree{}.folder(t)
-	program := engine(t, "renzora", "libbevy_dylib-1.so", "std-1.dll", "renzora.pdb", "libeditor.so", "plugins/liblua.so")
-	for own, o := range map[string]ExportOptions{"game game.rpak": {Runtime: program}, "game": {Write: gamepak.WriteOptions{AppendTo: program}}} {
+	program := engine(t, "renzora", "libbevy_dylib-1.so", "std-1.dll", "renzora.pdb", "libeditor.so",
+		"plugins/liblua.so")
+	for own, o := range map[string]ExportOptions{"game game.rpak": {Runtime: program},
+		"game": {Write: gamepak.WriteOptions{AppendTo: program}}} {
 		game := filepath.Join(t.TempDir(), "game")
 		result, err := Export(t.Context(), dir, game, o)
 		testkit.Must(t, err)
@@ -180,7 +186,8 @@ func TestBothModesGiveAnExecutableWithItsLibraries(t *testing.T) {
 
 func TestAMissingRuntimeWritesNothing(t *testing.T) {
 	dist := t.TempDir()
-	_, err := Export(t.Context(), tree{}.folder(t), dist, ExportOptions{Options: server, Runtime: filepath.Join(dist, "gone")})
+	_, err := Export(t.Context(), tree{}.folder(t), dist,
+		ExportOptions{Options: server, Runtime: filepath.Join(dist, "gone")})
 	if !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
@@ -201,7 +208,8 @@ func TestServerAndClientNeverReplaceEachOther(t *testing.T) {
 		{"server.rpak", ExportOptions{Options: server, Runtime: filepath.Join(dist, "game")}, ""},
 		{"server.rpak", ExportOptions{Options: server}, ""},
 		{"server", ExportOptions{Runtime: engine(t, "renzora")}, "is a server's pack"},
-		{"server.rpak", ExportOptions{Write: gamepak.WriteOptions{AppendTo: engine(t, "renzora")}}, "is a server's pack"},
+		{"server.rpak", ExportOptions{Write: gamepak.WriteOptions{AppendTo: engine(t, "renzora")}},
+			"is a server's pack"},
 		{"game.fores", ExportOptions{}, "ends in .rpak"},
 		{"old.rpak", ExportOptions{Runtime: engine(t, "renzora")}, "a folder has that name"},
 	} {
@@ -221,7 +229,9 @@ func TestLaunchersQuoteNames(t *testing.T) {
 	testkit.Must(t, err)
 	bat, err := os.ReadFile(result.Outputs[2])
 	testkit.Must(t, err)
-	if want := "\r\n\"%~dp0it's $HOME & 100%% `x`!.exe\" --server --rpak \"%~dp0s it's $HOME & 100%% `x`!.rpak\" %*\r\n"; !strings.HasSuffix(string(bat), want) {
+	wantBat := "\r\n\"%~dp0it's $HOME & 100%% `x`!.exe\" " +
+		"--server --rpak \"%~dp0s it's $HOME & 100%% `x`!.rpak\" %*\r\n"
+	if !strings.HasSuffix(string(bat), wantBat) {
 		t.Errorf("the Windows launcher is %q", bat)
 	}
 	if _, _, err := launchers("a\nb", "server.rpak", nil); err == nil {

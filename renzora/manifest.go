@@ -23,6 +23,14 @@ type manifest struct {
 	isTOML   bool
 }
 
+// tomlHints explain the TOML library's messages, which give only the first byte of a character.
+var tomlHints = [][2]string{
+	{"escape", "a backslash starts an escape, so write paths with /"},
+	{"U+000D", "save the file with LF or CRLF line endings"},
+	{"U+00C2", "the line may have a no-break space"},
+	{"U+00E2", "the line may have curly quotes"},
+}
+
 func parseManifest(text string) manifest {
 	at := check.Place{File: ManifestName}
 	var values map[string]any
@@ -31,8 +39,10 @@ func parseManifest(text string) manifest {
 			at.Line, _ = decode.Position()
 		}
 		message := strings.TrimPrefix(err.Error(), "toml: ")
-		if strings.Contains(message, "escape") {
-			message += "; a backslash starts an escape, so write paths with /"
+		for _, hint := range tomlHints {
+			if strings.Contains(message, hint[0]) {
+				message += "; " + hint[1]
+			}
 		}
 		return manifest{findings: []check.Finding{at.Errorf("%s", message)}}
 	}

@@ -41,7 +41,8 @@ func followURIs(t *testing.T, pack tree) (found []string) {
 }
 
 func TestPackedModelsPointToNamesThatAPackHas(t *testing.T) {
-	const document = `{"images":[{"uri":"../textures/a%20b.png"},{"uri":"./c.png"},{"uri":"sub\\d.png"},{"uri":"_root/textures/a%20b.png"}]}`
+	const document = `{"images":[{"uri":"../textures/a%20b.png"},{"uri":"./c.png"},` +
+		`{"uri":"sub\\d.png"},{"uri":"_root/textures/a%20b.png"}]}`
 	pack := export(t, tree{
 		"main.bsn": naming("m/a.glb", "m/b.gltf"), "m/a.glb": glbOf(document), "m/b.gltf": "\ufeff" + document,
 		"textures/a b.png": "1", "m/c.png": "2", "m/sub/d.png": "3", "m/_root/textures/a b.png": "4",
@@ -63,23 +64,29 @@ func TestLODs(t *testing.T) {
 	testkit.Must(t, err)
 	artists := glbOf("{}")
 	dir := tree{
-		"main.bsn": naming("a.glb.d/m.glb", "a.glb.d/own.glb", "bad.glb"), "textures/grass.png": "", "bad.glb": "not a model",
+		"main.bsn": naming("a.glb.d/m.glb", "a.glb.d/own.glb", "bad.glb"), "textures/grass.png": "",
+		"bad.glb":       "not a model",
 		"a.glb.d/m.glb": string(island), "a.glb.d/own.glb": string(island), "a.glb.d/own_lod1.glb": artists,
 	}.folder(t)
-	result, err := Export(t.Context(), dir, filepath.Join(t.TempDir(), "game.rpak"), ExportOptions{LODs: 2, OptimizeMeshes: true})
+	result, err := Export(t.Context(), dir, filepath.Join(t.TempDir(), "game.rpak"),
+		ExportOptions{LODs: 2, OptimizeMeshes: true})
 	testkit.Must(t, err)
 	pack := contents(t, result.Outputs[0])
-	models := slices.DeleteFunc(slices.Sorted(maps.Keys(pack)), func(name string) bool { return refs.Ext(name) != "glb" })
-	if got, want := strings.ReplaceAll(strings.Join(models, " "), "a.glb.d/", ""), "m.glb m_lod1.glb m_lod2.glb own.glb own_lod1.glb own_lod2.glb bad.glb"; got != want {
+	models := slices.DeleteFunc(slices.Sorted(maps.Keys(pack)),
+		func(name string) bool { return refs.Ext(name) != "glb" })
+	if got, want := strings.ReplaceAll(strings.Join(models, " "), "a.glb.d/",
+		""), "m.glb m_lod1.glb m_lod2.glb own.glb own_lod1.glb own_lod2.glb bad.glb"; got != want {
 		t.Errorf("models: %s, want %s", got, want)
 	}
 	if pack["a.glb.d/own_lod1.glb"] != artists {
 		t.Error("the artist's own LOD was replaced")
 	}
-	if len(pack["a.glb.d/m_lod2.glb"]) >= len(pack["a.glb.d/m_lod1.glb"]) || len(pack["a.glb.d/m_lod1.glb"]) >= len(island) {
+	if len(pack["a.glb.d/m_lod2.glb"]) >= len(pack["a.glb.d/m_lod1.glb"]) ||
+		len(pack["a.glb.d/m_lod1.glb"]) >= len(island) {
 		t.Error("the levels do not shrink")
 	}
-	if pack["bad.glb"] != "not a model" || !strings.Contains(fmt.Sprint(result.Report.Findings), "bad.glb: warning: left as it is") {
+	if pack["bad.glb"] != "not a model" ||
+		!strings.Contains(fmt.Sprint(result.Report.Findings), "bad.glb: warning: left as it is") {
 		t.Errorf("an unparsable model should ship as it is, with a warning: %q", result.Report.Findings)
 	}
 	if n := len(followURIs(t, pack)); n != 5 {

@@ -65,9 +65,12 @@ type checkCase struct {
 var projects = map[string]checkCase{
 	"files that the engine finds by convention ship": {
 		files: tree{
-			"main.bsn": naming("tree.glb", "s.wgsl"), "input_map.ron": "()", "project.ron": `(logo: "l.png")`, "l.png": "",
-			"tree.glb": glbOf("{}"), "tree_lod1.glb": glbOf(`{"images":[{"uri":"far.png"}]}`), "far.png": "", "tree_lod5.glb": "",
-			"s.wgsl": "// \"no.png\"\n#import \"lib.wgsl\"", "lib.wgsl": "", "s.wgsl.meta": `{"t":"bound.png"}`, "bound.png": "", "no.png": "",
+			"main.bsn": naming("tree.glb", "s.wgsl"), "input_map.ron": "()", "project.ron": `(logo: "l.png")`,
+			"l.png":    "",
+			"tree.glb": glbOf("{}"), "tree_lod1.glb": glbOf(`{"images":[{"uri":"far.png"}]}`), "far.png": "",
+			"tree_lod5.glb": "",
+			"s.wgsl":        "// \"no.png\"\n#import \"lib.wgsl\"", "lib.wgsl": "", "s.wgsl.meta": `{"t":"bound.png"}`,
+			"bound.png": "", "no.png": "",
 			"l.png.meta": "", "l.rmip": "", "main.navmesh": "",
 		},
 		ships: "bound.png far.png input_map.ron l.png lib.wgsl project.ron s.wgsl s.wgsl.meta tree.glb tree_lod1.glb",
@@ -75,13 +78,15 @@ var projects = map[string]checkCase{
 	"the manifest's scenes, icon and font ship": {
 		files: tree{
 			ManifestName: baseManifest + "autoload = ['a.level']\nicon = 'i.ico'\nui_font = 'fonts/f.ttf'",
-			"a.level":    "// \"no.png\"\n" + naming("b.png"), "b.png": "", "no.png": "", "i.ico": "\x00", "fonts/f.ttf": "",
+			"a.level":    "// \"no.png\"\n" + naming("b.png"), "b.png": "", "no.png": "", "i.ico": "\x00",
+			"fonts/f.ttf": "",
 		},
 		ships: "a.level b.png fonts/f.ttf i.ico",
 	},
 	"any extension, a label and every Lua string count": {
 		files: tree{
-			"main.bsn": naming("ui/a.webp", "m.glb#Scene0", "s.lua", "talk.yarn"), "ui/a.webp": "", "m.glb": glbOf("{}"),
+			"main.bsn": naming("ui/a.webp", "m.glb#Scene0", "s.lua", "talk.yarn"), "ui/a.webp": "",
+			"m.glb": glbOf("{}"),
 			"s.lua": "f('a.ogg', [[b.ogg]])", "a.ogg": "", "b.ogg": "", "talk.yarn": `<<play "c.ogg">>`, "c.ogg": "",
 		},
 		ships: "a.ogg b.ogg c.ogg m.glb s.lua talk.yarn ui/a.webp",
@@ -92,14 +97,16 @@ var projects = map[string]checkCase{
 	},
 	"escapes and percent signs are decoded": {
 		files: tree{
-			"main.bsn": naming("m/a.gltf", "d.json"), "m/a.gltf": `{"images":[{"uri":"my%20tex.png"}]}`, "m/my tex.png": "",
-			"d.json": `["caf\u00e9.png"]`, "café.png": "",
+			"main.bsn": naming("m/a.gltf", "d.json"), "m/a.gltf": `{"images":[{"uri":"my%20tex.png"}]}`,
+			"m/my tex.png": "",
+			"d.json":       `["caf\u00e9.png"]`, "café.png": "",
 		},
 		ships: "café.png d.json m/a.gltf m/my tex.png",
 	},
 	"a built path brings in its matches": {
 		files: tree{
-			"main.bsn": naming("s.lua", "s.rhai", "u.html"), "s.lua": `load("levels/" .. n .. ".json")`, "s.rhai": "f(`sfx/${n}.ogg`)",
+			"main.bsn": naming("s.lua", "s.rhai", "u.html"), "s.lua": `load("levels/" .. n .. ".json")`,
+			"s.rhai":        "f(`sfx/${n}.ogg`)",
 			"u.html":        "<image src=\"icons/{id}.png\"/>\n<image src=\"{x}\"/>",
 			"levels/1.json": "", "levels/old/2.json": "", "levels/3.txt": "", "sfx/a.ogg": "", "icons/a.png": "",
 		},
@@ -114,7 +121,8 @@ var projects = map[string]checkCase{
 		},
 		ships: "s.lua s.rhai",
 		findings: []string{
-			`s.lua:1: warning: "sfx/" is a folder`, `s.lua:2: warning: "*" is built at run time`, `s.rhai:2: warning: "*" is built at run time`,
+			`s.lua:1: warning: "sfx/" is a folder`, `s.lua:2: warning: "*" is built at run time`,
+			`s.rhai:2: warning: "*" is built at run time`,
 		},
 	},
 	"Include answers the warnings that suggest it, and no others": {
@@ -122,9 +130,10 @@ var projects = map[string]checkCase{
 			"main.bsn": naming("s.lua"), "sfx/hits/a.ogg": "", "ui/a.png": "",
 			"s.lua": "dir = 'sfx/' f(dir .. n .. '.ogg', 'sfx/' .. n)\nf('ui/')\nf(n .. '.png')\nplay_sound(a .. b)",
 		},
-		options:  Options{Include: []string{"sfx/hits"}},
-		ships:    "s.lua sfx/hits/a.ogg",
-		findings: []string{`s.lua:2: warning: "ui/" is a folder`, `s.lua:3: warning: "*.png" is built`, `s.lua:4: warning: "*" is built`},
+		options: Options{Include: []string{"sfx/hits"}},
+		ships:   "s.lua sfx/hits/a.ogg",
+		findings: []string{`s.lua:2: warning: "ui/" is a folder`, `s.lua:3: warning: "*.png" is built`,
+			`s.lua:4: warning: "*" is built`},
 	},
 	"the game's name is no reference to its program": {
 		files: tree{"t": "\x7fELF"},
@@ -133,7 +142,8 @@ var projects = map[string]checkCase{
 		files: tree{
 			ManifestName: baseManifest + "autoload = ['a.bsn']\nicon = 'i'",
 			"main.bsn":   naming("m.glb", "s.lua") + `entity 2 { renzora::SceneInstance: (source:"n.ron") }`,
-			"m.glb":      glbOf(`{"buffers":[{"uri":"b.bin"}]}`), "s.lua": `load_scene("next.bsn") save_scene("slot.bsn")`,
+			"m.glb":      glbOf(`{"buffers":[{"uri":"b.bin"}]}`),
+			"s.lua":      `load_scene("next.bsn") save_scene("slot.bsn")`,
 		},
 		ships: "m.glb s.lua",
 		findings: []string{
@@ -158,17 +168,19 @@ var projects = map[string]checkCase{
 		findings: []string{"project.toml:4: error: "},
 	},
 	"an unparsable scene is an error, and other RON a warning": {
-		files:    tree{"main.bsn": naming("a.ron", "d.ron") + "}", "a.ron": "(entities: {\n1: ]", "d.ron": "(a: 1"},
-		ships:    "a.ron d.ron",
-		findings: []string{"a.ron:2: error: the scene cannot be parsed", "d.ron:1: warning: not valid RON", "main.bsn:5: error: the scene cannot be parsed"},
+		files: tree{"main.bsn": naming("a.ron", "d.ron") + "}", "a.ron": "(entities: {\n1: ]", "d.ron": "(a: 1"},
+		ships: "a.ron d.ron",
+		findings: []string{"a.ron:2: error: the scene cannot be parsed", "d.ron:1: warning: not valid RON",
+			"main.bsn:5: error: the scene cannot be parsed"},
 	},
 	"an unparsable model is reported": {
 		files: tree{
 			"main.bsn": naming("a.glb", "b.glb", "c.gltf"),
 			"a.glb":    "not a model at all, but long enough", "b.glb": glbOf(`{"images": [`), "c.gltf": "",
 		},
-		ships:    "a.glb b.glb c.gltf",
-		findings: []string{"a.glb: warning: invalid GLB file", "b.glb: warning: the model's JSON", "c.gltf: warning: the model's JSON"},
+		ships: "a.glb b.glb c.gltf",
+		findings: []string{"a.glb: warning: invalid GLB file", "b.glb: warning: the model's JSON",
+			"c.gltf: warning: the model's JSON"},
 	},
 	"a match by case or Unicode form is an error": {
 		files: tree{"main.bsn": naming("Maps/a.json", "café.png"), "maps/a.json": "", "cafe\u0301.png": ""},
@@ -178,11 +190,14 @@ var projects = map[string]checkCase{
 		},
 	},
 	"nothing outside, hidden or ignored ships because a string names it": {
-		files:   tree{"main.bsn": naming("../secret.json", "/etc/a.json", ".keys/a.json", ".env", "raw/a.png"), ".keys/a.json": "", ".env": "", "raw/a.png": "", ".gamepakignore": "raw/"},
+		files: tree{"main.bsn": naming("../secret.json", "/etc/a.json", ".keys/a.json", ".env", "raw/a.png"),
+			".keys/a.json": "", ".env": "", "raw/a.png": "", ".gamepakignore": "raw/"},
 		options: Options{Hidden: true},
 		findings: []string{
-			`main.bsn:2: warning: file "../secret.json" is outside`, `main.bsn:3: warning: file "/etc/a.json" is an absolute path`,
-			`main.bsn:4: warning: file ".keys/a.json" has a part that starts with a dot`, `main.bsn:6: warning: file "raw/a.png" is left out`,
+			`main.bsn:2: warning: file "../secret.json" is outside`,
+			`main.bsn:3: warning: file "/etc/a.json" is an absolute path`,
+			`main.bsn:4: warning: file ".keys/a.json" has a part that starts with a dot`,
+			`main.bsn:6: warning: file "raw/a.png" is left out`,
 		},
 	},
 	"a file that names itself the long way ships once": {
@@ -192,9 +207,11 @@ var projects = map[string]checkCase{
 	},
 	"what only the editor names does not ship, and lines stay true": {
 		files: tree{
-			ManifestName: baseManifest + "editor_last_scene = 'wip.bsn'\n[editor]\nlogo = 'a.png'\n[[editor_open_tabs]]\npath = 'gone.bsn'",
-			"main.bsn":   "// \"a.png\"\nentity 1 {\n renzora_gizmo::G: (\n\"a.png\"),\n a::B: [\"main.camera.ron\", \"gone.png\"],\n bevy_ecs::name::Name: \"old.glb\"\n}",
-			"wip.bsn":    naming("a.png"), "a.png": "", "main.camera.ron": "()",
+			ManifestName: baseManifest +
+				"editor_last_scene = 'wip.bsn'\n[editor]\nlogo = 'a.png'\n[[editor_open_tabs]]\npath = 'gone.bsn'",
+			"main.bsn": "// \"a.png\"\nentity 1 {\n renzora_gizmo::G: (\n\"a.png\"),\n" +
+				" a::B: [\"main.camera.ron\", \"gone.png\"],\n bevy_ecs::name::Name: \"old.glb\"\n}",
+			"wip.bsn": naming("a.png"), "a.png": "", "main.camera.ron": "()",
 		},
 		findings: []string{`main.bsn:5: warning: file "gone.png"`},
 	},
@@ -207,17 +224,22 @@ var projects = map[string]checkCase{
 	"what the engine reads from disk only is a warning": {
 		files: tree{
 			ManifestName: baseManifest + "ui_font = 'Inter'", "fonts/Inter.ttf": "", "fonts/Mono.otf": "",
-			"main.bsn":   naming("s.lua", "a.material", "b.material") + "entity 2 { raw p::Label 00" + rawString("fonts/Mono.otf") + " }",
-			"s.lua":      "require 'lib.util'\nrequire('math')\naction('set_font', {name = 'Inter'})\naction('set_font', {name = 'Arial'})",
+			"main.bsn": naming("s.lua", "a.material", "b.material") + "entity 2 { raw p::Label 00" +
+				rawString("fonts/Mono.otf") + " }",
+			"s.lua": "require 'lib.util'\nrequire('math')\n" +
+				"action('set_font', {name = 'Inter'})\naction('set_font', {name = 'Arial'})",
 			"a.material": `{"node_type": "function/call"}`,
 			"b.material": `{"node_type": "function/call", "wgsl_path": "b.wgsl"}`, "b.wgsl": "", "b.wgsl.meta": "{}",
 			"languages/fr.toml": "", "languages/de.toml": "", "plugins/x.dll": "",
 		},
 		ships: "a.material b.material b.wgsl b.wgsl.meta fonts/Mono.otf s.lua",
 		findings: []string{
-			"a.material:1: warning: the .material_function", "languages/de.toml: warning: the engine reads languages/ from disk only",
-			`main.bsn:6: warning: a plugin's component names "fonts/Mono.otf"`, "plugins/x.dll: warning: the engine reads plugins/",
-			`project.toml:4: warning: a font's bare name, "Inter"`, `s.lua:1: warning: require reads "lib.util"`, "s.lua:3: warning: a font's bare name",
+			"a.material:1: warning: the .material_function",
+			"languages/de.toml: warning: the engine reads languages/ from disk only",
+			`main.bsn:6: warning: a plugin's component names "fonts/Mono.otf"`,
+			"plugins/x.dll: warning: the engine reads plugins/",
+			`project.toml:4: warning: a font's bare name, "Inter"`, `s.lua:1: warning: require reads "lib.util"`,
+			"s.lua:3: warning: a font's bare name",
 		},
 	},
 	"a server takes only its kinds of file, from the components that it keeps": {
@@ -277,7 +299,8 @@ func TestTextAsWindowsSavesItGivesTheSameBuild(t *testing.T) {
 	} {
 		saved := maps.Clone(clean)
 		for name, text := range clean {
-			if saved[name] = strings.NewReplacer(swap...).Replace(text); swap == nil && !strings.HasSuffix(name, ".png") {
+			if saved[name] = strings.NewReplacer(swap...).Replace(text); swap == nil &&
+				!strings.HasSuffix(name, ".png") {
 				saved[name] = "\ufeff" + text
 			}
 		}
@@ -295,7 +318,10 @@ func TestTextAsWindowsSavesItGivesTheSameBuild(t *testing.T) {
 func TestAnUnreadableFileStopsTheExport(t *testing.T) {
 	for _, name := range []string{"s.lua", "a.png"} {
 		dir := tree{"main.bsn": naming("n.json"), "n.json": fmt.Sprintf("%q", name), name: "x"}.folder(t)
-		vanish := func(gamepak.Progress) { _ = os.Remove(filepath.Join(dir, name)) } // fails harmlessly after the first time
+		vanish := func(gamepak.Progress) {
+			_ = os.Remove(filepath.Join(dir,
+				name))
+		} // fails harmlessly after the first time
 		out := filepath.Join(t.TempDir(), "game.rpak")
 		_, err := Export(t.Context(), dir, out, ExportOptions{Options: Options{Progress: vanish}})
 		if err == nil || !strings.Contains(err.Error(), name) || errors.Is(err, check.ErrFailed) != (name == "s.lua") {
@@ -321,7 +347,8 @@ func TestTextPastTheLimitIsRefusedUnread(t *testing.T) {
 	report, err := Check(t.Context(), dir, Options{})
 	testkit.Must(t, err)
 	got := fmt.Sprint(report.Findings)
-	if !strings.Contains(got, "a.json: error: cannot be read: it is larger") || !strings.Contains(got, "b.obj: warning: it is larger") {
+	if !strings.Contains(got, "a.json: error: cannot be read: it is larger") ||
+		!strings.Contains(got, "b.obj: warning: it is larger") {
 		t.Errorf("got %s", got)
 	}
 }

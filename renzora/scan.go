@@ -119,7 +119,9 @@ func (p *project) parse(d *document, s syntax) {
 		d.refs = refs.JSON(d.text)
 	case graphSyntax:
 		d.refs = classifyAll(refs.JSON(d.text), materialKeys)
-		d.checkJSON("the engine cannot parse this JSON, which may have no comment and no comma at a list's end")
+		if refs.Ext(d.name) != "meta" || strings.HasSuffix(d.name, ".wgsl.meta") { // it reads no other .meta
+			d.checkJSON("the engine cannot parse this JSON; it allows no comments and no comma at a list's end")
+		}
 	case shaderSyntax:
 		d.refs = classifyAll(withoutJSONPaths(refs.JSON(d.text)), nil) // the same comments and strings
 	case gltfSyntax, glbSyntax:

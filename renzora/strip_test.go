@@ -166,7 +166,8 @@ func FuzzStrippedScenesStaySound(f *testing.F) {
 }
 
 func FuzzStrippedManifestsLoseOnlyEditorKeys(f *testing.F) {
-	f.Add("a = 1\neditor_last_scene = '''\nx''' # c\n[editor]\nb = [\n1]\n[w]\neditor = 2\n[[editor_open_tabs]]\np = {q = 1}")
+	f.Add("a = 1\neditor_last_scene = '''\nx''' # c\n" +
+		"[editor]\nb = [\n1]\n[w]\neditor = 2\n[[editor_open_tabs]]\np = {q = 1}")
 	f.Fuzz(func(t *testing.T, text string) {
 		want, got := map[string]any{}, map[string]any{}
 		if toml.Unmarshal([]byte(text), &want) != nil {

@@ -72,7 +72,8 @@ func TestResolving(t *testing.T) {
 	} {
 		t.Run(c.script, func(t *testing.T) {
 			files := map[string]string{"d/main": "x = " + c.script}
-			for name := range strings.FieldsSeq("a.png d/a.png LICENSE c#.png e/1.png e/2.png e/.hidden.png e/f/3.png g/1.png g/2.PNG h/i/4.png cafe\u0301.png") {
+			for name := range strings.FieldsSeq("a.png d/a.png LICENSE c#.png e/1.png e/2.png " +
+				"e/.hidden.png e/f/3.png g/1.png g/2.PNG h/i/4.png cafe\u0301.png") {
 				files[name] = ""
 			}
 			r := walk(t, project(files, Lua, "d/main"))

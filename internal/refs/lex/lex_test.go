@@ -16,7 +16,8 @@ func TestStringsAreToldFromComments(t *testing.T) {
 		{"JSON escapes", JSON, `"caf\u00e9" "\ud83d\ude00" "a\/b\\c" 'x'`, []string{"café", "😀", `a/b\c`, "x"}},
 		{"JSON comments do not nest", JSON, `/* /* "a" */ "b" // "c"`, []string{"b"}},
 		{"a stray quote spoils one line", JSON, "\"a\n\"b\"", []string{"b"}},
-		{"an unknown escape keeps its backslash", RON, `"models\crate.glb" "ui\xp" "a\ui"`, []string{`models\crate.glb`, `ui\xp`, `a\ui`}},
+		{"an unknown escape keeps its backslash", RON, `"models\crate.glb" "ui\xp" "a\ui"`,
+			[]string{`models\crate.glb`, `ui\xp`, `a\ui`}},
 		{"RON comments nest", RON, `/* /* */ "a" */ "b"`, []string{"b"}},
 		{"RON raw strings", RON, `r"a\b" r##"c"#d"## r#type "\u{e9}"`, []string{`a\b`, `c"#d`, "é"}},
 		{"RON quote as a character", RON, `'"' "a"`, []string{`"`, "a"}},
@@ -47,7 +48,8 @@ func FuzzTokensKnowTheirPlace(f *testing.F) {
 		for d := JSON; d <= Lua; d++ {
 			l, end := New(src, d), 0
 			for tok := l.Next(); tok.Kind != EOF; tok = l.Next() {
-				if tok.Text == "" || tok.Start < end || src[tok.Start:tok.End()] != tok.Text || tok.Line != 1+strings.Count(src[:tok.Start], "\n") {
+				if tok.Text == "" || tok.Start < end || src[tok.Start:tok.End()] != tok.Text ||
+					tok.Line != 1+strings.Count(src[:tok.Start], "\n") {
 					t.Fatalf("dialect %d: misplaced token %+v", d, tok)
 				}
 				if end = tok.End(); tok.Kind == String && len(l.Value(tok)) > len(tok.Text) {

@@ -23,7 +23,8 @@ func TestJoinPadsEachChunk(t *testing.T) {
 
 func TestSplitKeepsUnknownChunks(t *testing.T) {
 	f, err := Split([]byte(sample))
-	if err != nil || string(f.JSON) != `{"a":1}` || string(f.BIN) != "xyz\x00" || string(f.Rest) != "\x00\x00\x00\x00MORE" {
+	if err != nil || string(f.JSON) != `{"a":1}` || string(f.BIN) != "xyz\x00" ||
+		string(f.Rest) != "\x00\x00\x00\x00MORE" {
 		t.Errorf("Split = %q, %v", f, err)
 	}
 }
@@ -85,7 +86,8 @@ func FuzzSplit(f *testing.F) {
 			t.Fatal(err)
 		}
 		again, err := Split(joined)
-		if err != nil || !bytes.Equal(again.JSON, file.JSON) || !bytes.HasPrefix(again.BIN, file.BIN) || !bytes.Equal(again.Rest, file.Rest) {
+		if err != nil || !bytes.Equal(again.JSON, file.JSON) || !bytes.HasPrefix(again.BIN, file.BIN) ||
+			!bytes.Equal(again.Rest, file.Rest) {
 			t.Fatalf("%q came back as %q, %v", file, again, err)
 		}
 	})

@@ -125,37 +125,37 @@ const (
 	targetIndices  = 34963
 )
 
-// inert reports whether an extension is known to have nothing to do with
+// ignoresLayout reports whether an extension is known to have nothing to do with
 // vertices, accessors or buffer views.
-func inert(extension string) bool {
+func ignoresLayout(extension string) bool {
 	prefixes := []string{"KHR_materials_", "KHR_texture_", "EXT_texture_", "KHR_lights_punctual", "KHR_xmp"}
 	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(extension, p) })
 }
 
-// unknown returns the first name, in sorted order, that is not inert, or "".
+// unknown returns the first name, in sorted order, that fails ignoresLayout, or "".
 func (e extensions) unknown() string {
 	first := ""
 	for name := range e {
-		if !inert(name) && (first == "" || name < first) {
+		if !ignoresLayout(name) && (first == "" || name < first) {
 			first = name
 		}
 	}
 	return first
 }
 
-// pins are the accessors and buffer views that something other than a primitive
+// pinned holds the accessors and buffer views that something other than a primitive
 // or an image may rely on, and that must therefore keep their content.
-type pins struct{ accessors, views map[uint32]bool }
+type pinned struct{ accessors, views map[uint32]bool }
 
-// findPins looks through a whole document. Nothing says which numbers in an
+// findPinned looks through a whole document. Nothing says which numbers in an
 // unknown extension are references, so every one of them counts as both kinds.
-func findPins(doc []byte) (pins, error) {
-	p := pins{map[uint32]bool{}, map[uint32]bool{}}
+func findPinned(doc []byte) (pinned, error) {
+	p := pinned{map[uint32]bool{}, map[uint32]bool{}}
 	return p, p.visit(jsontext.NewDecoder(bytes.NewBuffer(doc)), "", false)
 }
 
 // visit reads the next value, which belongs to the member called name.
-func (p pins) visit(d *jsontext.Decoder, name string, opaque bool) error {
+func (p pinned) visit(d *jsontext.Decoder, name string, opaque bool) error {
 	token, err := d.ReadToken()
 	if err != nil {
 		return err
@@ -180,7 +180,7 @@ func (p pins) visit(d *jsontext.Decoder, name string, opaque bool) error {
 		for err == nil && d.PeekKind() != '}' {
 			if token, err = d.ReadToken(); err == nil {
 				member := token.String()
-				err = p.visit(d, member, opaque || name == "extensions" && !inert(member))
+				err = p.visit(d, member, opaque || name == "extensions" && !ignoresLayout(member))
 			}
 		}
 		return endValue(d, err)

@@ -67,7 +67,8 @@ func (f *fixture) view(data any) int {
 }
 
 func (f *fixture) accessor(data any, count int, kind componentType, shape string) int {
-	return f.add("accessors", object{"bufferView": f.view(data), "componentType": int(kind), "count": count, "type": shape})
+	return f.add("accessors",
+		object{"bufferView": f.view(data), "componentType": int(kind), "count": count, "type": shape})
 }
 
 func (f *fixture) indices(indices []uint32) int {
@@ -123,7 +124,8 @@ func (f *fixture) viewBytes(index any) []byte {
 func (f *fixture) rows(index any) []string {
 	a := f.get("accessors", index)
 	sizes := map[int]int{5120: 1, 5121: 1, 5122: 2, 5123: 2, 5125: 4, 5126: 4}
-	size := sizes[number(a["componentType"])] * map[any]int{"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}[a["type"]]
+	size := sizes[number(a["componentType"])] * map[any]int{"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4,
+		"MAT4": 16}[a["type"]]
 	read := func(from object, size, i int) string {
 		if from["bufferView"] == nil {
 			return string(make([]byte, size))
@@ -138,7 +140,8 @@ func (f *fixture) rows(index any) []string {
 	if s, ok := a["sparse"].(object); ok {
 		indices := s["indices"].(object)
 		for i := range number(s["count"]) {
-			rows[unsigned(read(indices, sizes[number(indices["componentType"])], i))] = read(s["values"].(object), size, i)
+			rows[unsigned(read(indices, sizes[number(indices["componentType"])], i))] = read(s["values"].(object), size,
+				i)
 		}
 	}
 	return rows
@@ -278,7 +281,8 @@ func richModel(cells int) []byte {
 	}
 	interleaved := f.view(perVertex(s, func(x, y float32) vertex {
 		w := uint8(min(x, 1)*253) + 1
-		return vertex{UV: [2]float32{x, y}, Colour: [3]uint8{w, 7, 9}, Joints: [4]uint8{0, 1}, Weights: [4]uint8{w, 255 - w}}
+		return vertex{UV: [2]float32{x, y}, Colour: [3]uint8{w, 7, 9}, Joints: [4]uint8{0, 1},
+			Weights: [4]uint8{w, 255 - w}}
 	}))
 	f.get("bufferViews", interleaved)["byteStride"] = 20
 	n := len(s.positions)
@@ -289,10 +293,12 @@ func richModel(cells int) []byte {
 		})
 	}
 	attributes := object{
-		"POSITION": f.vectors(s.positions), "TEXCOORD_0": field(0, typeFloat32, "VEC2", false), "COLOR_0": field(8, typeUint8, "VEC3", true),
+		"POSITION": f.vectors(s.positions), "TEXCOORD_0": field(0, typeFloat32, "VEC2", false),
+		"COLOR_0":  field(8, typeUint8, "VEC3", true),
 		"JOINTS_0": field(12, typeUint8, "VEC4", false), "WEIGHTS_0": field(16, typeUint8, "VEC4", true),
 	}
-	empty := object{"count": n, "componentType": int(typeFloat32), "type": "VEC3", "min": []int{0, 0, 0}, "max": []int{0, 0, 0}}
+	empty := object{"count": n, "componentType": int(typeFloat32), "type": "VEC3", "min": []int{0, 0, 0},
+		"max": []int{0, 0, 0}}
 	dent := maps.Clone(empty)
 	maps.Copy(dent, object{"max": []float32{0, 0, 0.5}, "sparse": object{
 		"count":   2,
@@ -306,13 +312,15 @@ func richModel(cells int) []byte {
 	}
 	half := len(s.indices) / 6 * 3
 	f.mesh(object{"attributes": attributes, "targets": targets, "indices": f.indices(s.indices[:half]), "material": 0},
-		object{"attributes": attributes, "targets": targets, "indices": f.indices(s.indices[half:]), "extras": object{"a": "b"}})
+		object{"attributes": attributes, "targets": targets, "indices": f.indices(s.indices[half:]),
+			"extras": object{"a": "b"}})
 
 	f.add("images", object{"bufferView": f.view([]byte(texturePNG)), "mimeType": "image/png"})
 	f.add("textures", object{"source": 0})
 	f.add("materials", object{"emissiveTexture": object{"index": 0}})
 	identity := [16]float32{0: 1, 5: 1, 10: 1, 15: 1}
-	f.add("skins", object{"joints": []int{1, 2}, "inverseBindMatrices": f.accessor([2][16]float32{identity, identity}, 2, typeFloat32, "MAT4")})
+	f.add("skins", object{"joints": []int{1, 2},
+		"inverseBindMatrices": f.accessor([2][16]float32{identity, identity}, 2, typeFloat32, "MAT4")})
 	f.doc["nodes"] = []any{object{"mesh": 0, "skin": 0}, object{"children": []int{2}}, object{}}
 	times := f.accessor([]float32{0, 1}, 2, typeFloat32, "SCALAR")
 	maps.Copy(f.get("accessors", times), object{"min": []int{0}, "max": []int{1}})

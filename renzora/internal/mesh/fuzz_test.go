@@ -64,7 +64,8 @@ func FuzzTriangles(f *testing.F) {
 		want := fmt.Sprint(openEdges(pick(s.positions, s.indices)))
 		for _, file := range lods(t, s.model(), 4) {
 			lod := parse(t, file.Data)
-			if got := fmt.Sprint(openEdges(cornerValues[[3]float32](lod, lod.primitives()[0], "POSITION"))); got != want {
+			if got := fmt.Sprint(openEdges(cornerValues[[3]float32](lod, lod.primitives()[0],
+				"POSITION"))); got != want {
 				t.Fatalf("%s has the border %s, want %s", file.Name, got, want)
 			}
 		}

@@ -12,12 +12,12 @@ type geometry struct {
 type triangleList struct {
 	indices   []uint32
 	source    *uint32 // the accessor that it came from, if any
-	users     []place
+	users     []primitiveID
 	keepOrder bool // it is drawn translucent
 }
 
-// A place locates a primitive in the document.
-type place struct{ mesh, primitive int }
+// A primitiveID locates a primitive in the document.
+type primitiveID struct{ mesh, primitive int }
 
 func (g geometry) vertices() int { return g.columns[0].len() }
 
@@ -39,8 +39,8 @@ func (g geometry) attribute(semantic string) *column {
 	return nil
 }
 
-// firstAlike returns, for each vertex, the first with equal values in the chosen columns.
-func (g geometry) firstAlike(chosen func(*column) bool) []uint32 {
+// firstEqual returns, for each vertex, the first with equal values in the chosen columns.
+func (g geometry) firstEqual(chosen func(*column) bool) []uint32 {
 	var columns []*column
 	for _, c := range g.columns {
 		if chosen(c) {

@@ -72,7 +72,8 @@ func TestValidatorFindsNoNewErrors(t *testing.T) {
 		if textures != "" {
 			testkit.Must(t, os.CopyFS(filepath.Join(dir, "Textures"), os.DirFS(textures)))
 		}
-		for _, file := range append([]File{{Name: name, Data: model}, {Name: "optimized.glb", Data: optimize(t, model)}}, lods(t, model, 4)...) {
+		for _, file := range append([]File{{Name: name, Data: model},
+			{Name: "optimized.glb", Data: optimize(t, model)}}, lods(t, model, 4)...) {
 			if path := write(t, dir, file.Name, file.Data); strings.HasSuffix(path, ".glb") {
 				paths, originals = append(paths, path), append(originals, original)
 			}
@@ -85,9 +86,11 @@ func TestValidatorFindsNoNewErrors(t *testing.T) {
 	}
 	for i, original := range originals {
 		if i == original {
-			t.Logf("%s: %d errors of its own %v", filepath.Base(paths[i]), len(codes[i]), slices.Compact(slices.Clone(codes[i])))
+			t.Logf("%s: %d errors of its own %v", filepath.Base(paths[i]), len(codes[i]),
+				slices.Compact(slices.Clone(codes[i])))
 		}
-		if len(codes[i]) > len(codes[original]) || slices.ContainsFunc(codes[i], func(c string) bool { return !slices.Contains(codes[original], c) }) {
+		if len(codes[i]) > len(codes[original]) ||
+			slices.ContainsFunc(codes[i], func(c string) bool { return !slices.Contains(codes[original], c) }) {
 			t.Errorf("%s of %s has the errors %v", filepath.Base(paths[i]), filepath.Base(paths[original]), codes[i])
 		}
 	}
@@ -113,7 +116,8 @@ func TestCacheMissesAreWithinATenthOfGltfpack(t *testing.T) {
 		}
 		dir := t.TempDir()
 		packed := filepath.Join(dir, "packed.glb")
-		if out, err := exec.Command("gltfpack", "-noq", "-kn", "-km", "-i", write(t, dir, name, f.bytes()), "-o", packed).CombinedOutput(); err != nil {
+		if out, err := exec.Command("gltfpack", "-noq", "-kn", "-km", "-i", write(t, dir, name, f.bytes()), "-o",
+			packed).CombinedOutput(); err != nil {
 			t.Fatalf("gltfpack on %s: %v\n%s", name, err, out)
 		}
 		ours, theirs := parse(t, optimize(t, model)), parse(t, must(os.ReadFile(packed)))

@@ -27,7 +27,7 @@ const (
 type model struct {
 	file       glb.File
 	doc        document
-	pins       pins
+	pinned     pinned
 	geometries []geometry
 	notes      []Note
 
@@ -58,7 +58,7 @@ func load(data []byte) (*model, error) {
 		return m, nil
 	}
 	if err = json.Unmarshal(file.JSON, &m.doc, wholeNumbers); err == nil {
-		m.pins, err = findPins(file.JSON)
+		m.pinned, err = findPinned(file.JSON)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", glb.ErrInvalid, err)
@@ -129,11 +129,11 @@ func (m *model) loadMeshes() {
 		for j, p := range mesh.Primitives {
 			err := meshErr
 			if err == nil {
-				err = m.loadPrimitive(p, place{i, j})
+				err = m.loadPrimitive(p, primitiveID{i, j})
 			}
 			if err != nil {
 				_, valid := errors.AsType[unsupportedError](err)
-				where := describe(mesh.Name, place{i, j})
+				where := describe(mesh.Name, primitiveID{i, j})
 				m.notes = append(m.notes, Note{where, "left as it is: " + err.Error(), !valid})
 				m.pin(p)
 			}
@@ -141,7 +141,7 @@ func (m *model) loadMeshes() {
 	}
 }
 
-func describe(meshName string, at place) string {
+func describe(meshName string, at primitiveID) string {
 	if meshName == "" {
 		return fmt.Sprintf("mesh %d, primitive %d", at.mesh, at.primitive)
 	}
@@ -152,16 +152,16 @@ func describe(meshName string, at place) string {
 func (m *model) pin(p primitive) {
 	for _, set := range p.attributeSets() {
 		for _, index := range set {
-			m.pins.accessors[index] = true
+			m.pinned.accessors[index] = true
 		}
 	}
 	if p.Indices != nil {
-		m.pins.accessors[*p.Indices] = true
+		m.pinned.accessors[*p.Indices] = true
 	}
 }
 
 // loadPrimitive adds p to the geometry that has its vertices, or to a new one.
-func (m *model) loadPrimitive(p primitive, at place) error {
+func (m *model) loadPrimitive(p primitive, at primitiveID) error {
 	if p.Mode != nil && *p.Mode != modeTriangles {
 		return unsupportedf("mode %d is not a list of triangles", *p.Mode)
 	}

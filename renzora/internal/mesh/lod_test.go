@@ -83,7 +83,8 @@ func TestShapeStaysWithinTheBoundAndBordersStayPut(t *testing.T) {
 		for _, file := range lods(t, s.model(), 4) {
 			f := parse(t, file.Data)
 			corners := cornerValues[[3]float32](f, f.primitives()[0], "POSITION")
-			if got, want := fmt.Sprint(openEdges(corners)), fmt.Sprint(openEdges(pick(s.positions, s.indices))); got != want {
+			if got, want := fmt.Sprint(openEdges(corners)), fmt.Sprint(openEdges(pick(s.positions,
+				s.indices))); got != want {
 				r.Fatalf("%s has the border %s, want %s", file.Name, got, want)
 			}
 			for _, v := range s.indices {
@@ -135,7 +136,8 @@ func TestTextureSeamsStayWhereTheyAre(t *testing.T) {
 		}
 	}
 	if island != 0.25 || len(corners) > len(s.indices)/12 || len(openEdges(corners)) != 4*32 {
-		t.Errorf("the island's area is %v, with %d triangles and %d open edges", island, len(corners)/3, len(openEdges(corners)))
+		t.Errorf("the island's area is %v, with %d triangles and %d open edges", island, len(corners)/3,
+			len(openEdges(corners)))
 	}
 }
 
@@ -181,7 +183,8 @@ func TestDetailThatOnlyAttributesShowIsKept(t *testing.T) {
 		mark(f, p, p["attributes"].(object))
 		f.mesh(p)
 		lod := parse(t, lods(t, f.bytes(), 3)[2].Data)
-		kept := slices.Contains(cornerValues[[3]float32](lod, lod.primitives()[0], "POSITION"), [3]float32{0.25, 0.5, 0})
+		kept := slices.Contains(cornerValues[[3]float32](lod, lod.primitives()[0], "POSITION"),
+			[3]float32{0.25, 0.5, 0})
 		if kept != (name != "nothing") {
 			t.Errorf("a point marked by %s: kept = %v", name, kept)
 		}
@@ -197,10 +200,12 @@ func TestLevelsShareOneCopyOfEmbeddedTextures(t *testing.T) {
 	for _, file := range files[:3] {
 		f := parse(t, file.Data)
 		checkRestSurvives(t, parse(t, model), f)
-		if uri := f.get("images", 0)["uri"]; fmt.Sprint("models/", uri) != files[3].Name || bytes.Contains(file.Data, []byte(texturePNG)) {
+		if uri := f.get("images", 0)["uri"]; fmt.Sprint("models/", uri) != files[3].Name ||
+			bytes.Contains(file.Data, []byte(texturePNG)) {
 			t.Errorf("%s has the image %v, want only a reference to %s", file.Name, f.get("images", 0), files[3].Name)
 		}
-		both := slices.Concat(cornerValues[[3]float32](f, f.primitives()[0], "POSITION"), cornerValues[[3]float32](f, f.primitives()[1], "POSITION"))
+		both := slices.Concat(cornerValues[[3]float32](f, f.primitives()[0], "POSITION"),
+			cornerValues[[3]float32](f, f.primitives()[1], "POSITION"))
 		if open := len(openEdges(both)); open != 4*24 {
 			t.Errorf("%s has %d open edges: its primitives came apart", file.Name, open)
 		}
@@ -217,7 +222,8 @@ func TestOnlyTheFileNameGetsTheLevel(t *testing.T) {
 
 func TestLevelsThatTheEngineNeverLoadsAreRefused(t *testing.T) {
 	for _, levels := range []int{0, 5} {
-		if _, _, err := LODs(t.Context(), "m.glb", richModel(2), levels); err == nil || !strings.Contains(err.Error(), "1 to 4") {
+		if _, _, err := LODs(t.Context(), "m.glb", richModel(2), levels); err == nil ||
+			!strings.Contains(err.Error(), "1 to 4") {
 			t.Errorf("%d levels: %v", levels, err)
 		}
 	}
@@ -230,7 +236,8 @@ func TestLevelsThatSaveNothingAreLeftOutWithANote(t *testing.T) {
 	}
 	for want, s := range map[int]sheet{0: tiny, 1: newSheet(3, flat)} {
 		files, notes, err := LODs(t.Context(), "m.glb", s.model(), 3)
-		if err != nil || len(files) != want || len(notes) != 1 || notes[0].Where != fmt.Sprintf("LOD level %d and up", want+1) {
+		if err != nil || len(files) != want || len(notes) != 1 ||
+			notes[0].Where != fmt.Sprintf("LOD level %d and up", want+1) {
 			t.Errorf("%d files, want %d; notes %v, error %v", len(files), want, notes, err)
 		}
 	}

@@ -53,7 +53,8 @@ func checkRestSurvives(t testing.TB, before, after *fixture) {
 		}
 		for _, animation := range objects(f.doc["animations"]) {
 			for _, sampler := range objects(animation["samplers"]) {
-				data = append(data, strings.Join(f.rows(sampler["input"]), ""), strings.Join(f.rows(sampler["output"]), ""))
+				data = append(data, strings.Join(f.rows(sampler["input"]), ""),
+					strings.Join(f.rows(sampler["output"]), ""))
 			}
 		}
 		if e, ok := f.doc["extensions"].(object); ok {
@@ -68,7 +69,8 @@ func checkRestSurvives(t testing.TB, before, after *fixture) {
 
 func (s sheet) shuffled() sheet {
 	triangles := slices.Collect(slices.Chunk(s.indices, 3))
-	rand.New(rand.NewPCG(1, 2)).Shuffle(len(triangles), func(i, j int) { triangles[i], triangles[j] = triangles[j], triangles[i] })
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(triangles),
+		func(i, j int) { triangles[i], triangles[j] = triangles[j], triangles[i] })
 	return sheet{s.positions, slices.Concat(triangles...)}
 }
 
@@ -83,7 +85,8 @@ func TestMorphDeltasAndAllElseFollowTheirVertices(t *testing.T) {
 	if got, want := after.count("accessors"), before.count("accessors"); got != want {
 		t.Errorf("%d accessors became %d: shared ones were copied", want, got)
 	}
-	if dent := after.get("accessors", objects(after.primitives()[0]["targets"])[1]["POSITION"]); dent["bufferView"] != nil {
+	if dent := after.get("accessors",
+		objects(after.primitives()[0]["targets"])[1]["POSITION"]); dent["bufferView"] != nil {
 		t.Errorf("a sparse morph target became dense: %v", dent)
 	}
 }
@@ -140,7 +143,8 @@ func TestIndicesWidenPastSixteenBits(t *testing.T) {
 	for cells, want := range map[int]componentType{254: typeUint16, 255: typeUint32} { // 255 makes vertex 65535
 		after := parse(t, optimize(t, newSheet(cells, flat).model()))
 		p := after.primitives()[0]
-		if got := number(after.get("accessors", p["indices"])["componentType"]); got != int(want) || slices.Max(after.corners(p)) != (cells+1)*(cells+1)-1 {
+		if got := number(after.get("accessors", p["indices"])["componentType"]); got != int(want) ||
+			slices.Max(after.corners(p)) != (cells+1)*(cells+1)-1 {
 			t.Errorf("%d cells: index type %d, highest index %d", cells, got, slices.Max(after.corners(p)))
 		}
 	}
@@ -174,12 +178,21 @@ func TestAccessorsThatOthersUseKeepTheirContent(t *testing.T) {
 func TestUnsafePrimitivesPassThroughWithANote(t *testing.T) {
 	positions := func(f *fixture) object { return f.get("accessors", 0) }
 	for want, spoil := range map[string]func(f *fixture, p object){
-		"mode 1":              func(_ *fixture, p object) { p["mode"] = 1 },
-		"mode 5":              func(_ *fixture, p object) { p["mode"] = 5 },
-		"in buffer 1":         func(f *fixture, _ object) { f.get("bufferViews", 0)["buffer"] = 1 },
-		"KHR_draco":           func(_ *fixture, p object) { p["extensions"] = object{"KHR_draco_mesh_compression": object{}} },
-		"ACME_accessor":       func(f *fixture, _ object) { positions(f)["extensions"] = object{"ACME_accessor": true} },
-		"ACME_mesh":           func(f *fixture, _ object) { f.get("meshes", 0)["extensions"] = object{"ACME_mesh": true} },
+		"mode 1":      func(_ *fixture, p object) { p["mode"] = 1 },
+		"mode 5":      func(_ *fixture, p object) { p["mode"] = 5 },
+		"in buffer 1": func(f *fixture, _ object) { f.get("bufferViews", 0)["buffer"] = 1 },
+		"KHR_draco": func(_ *fixture,
+			p object) {
+			p["extensions"] = object{"KHR_draco_mesh_compression": object{}}
+		},
+		"ACME_accessor": func(f *fixture,
+			_ object) {
+			positions(f)["extensions"] = object{"ACME_accessor": true}
+		},
+		"ACME_mesh": func(f *fixture,
+			_ object) {
+			f.get("meshes", 0)["extensions"] = object{"ACME_mesh": true}
+		},
 		"no positions":        func(_ *fixture, p object) { p["attributes"] = object{"NORMAL": 0} },
 		"99 does not exist":   func(_ *fixture, p object) { p["indices"] = 99 },
 		"does not fit":        func(f *fixture, _ object) { positions(f)["byteOffset"] = 4 },
@@ -196,7 +209,8 @@ func TestUnsafePrimitivesPassThroughWithANote(t *testing.T) {
 			f.mesh(f.sheet(newSheet(4, hill).shuffled()))
 			spoil(f, f.primitives()[0])
 			out, notes, err := Optimize(t.Context(), f.bytes())
-			if err != nil || len(notes) != 1 || !strings.HasPrefix(notes[0].String(), "mesh 0, primitive 0: ") || !strings.Contains(notes[0].Reason, want) {
+			if err != nil || len(notes) != 1 || !strings.HasPrefix(notes[0].String(), "mesh 0, primitive 0: ") ||
+				!strings.Contains(notes[0].Reason, want) {
 				t.Fatalf("error %v, notes %v", err, notes)
 			}
 			kept := func(f *fixture) []any {
@@ -216,7 +230,10 @@ func TestUnsafePrimitivesPassThroughWithANote(t *testing.T) {
 func TestModelsWithForeignBuffersPassThroughWhole(t *testing.T) {
 	for want, spoil := range map[string]func(f *fixture){
 		"not in a BIN chunk": func(f *fixture) { f.add("buffers", object{"uri": "a.bin"}) },
-		"EXT_meshopt":        func(f *fixture) { f.get("bufferViews", 0)["extensions"] = object{"EXT_meshopt_compression": object{}} },
+		"EXT_meshopt": func(f *fixture) {
+			f.get("bufferViews",
+				0)["extensions"] = object{"EXT_meshopt_compression": object{}}
+		},
 		"past the BIN chunk": func(f *fixture) { f.bin = f.bin[:8] },
 	} {
 		f := newFixture()
@@ -230,7 +247,8 @@ func TestModelsWithForeignBuffersPassThroughWhole(t *testing.T) {
 }
 
 func TestUnparsableModelsAreErrors(t *testing.T) {
-	for _, model := range [][]byte{[]byte("solid cube"), richModel(2)[:500], must(glb.File{JSON: []byte(`{"meshes":[`)}.Join())} {
+	for _, model := range [][]byte{[]byte("solid cube"), richModel(2)[:500],
+		must(glb.File{JSON: []byte(`{"meshes":[`)}.Join())} {
 		_, _, optimizeErr := Optimize(t.Context(), model)
 		_, _, lodErr := LODs(t.Context(), "m.glb", model, 1)
 		if !errors.Is(optimizeErr, glb.ErrInvalid) || !errors.Is(lodErr, glb.ErrInvalid) {

@@ -76,13 +76,13 @@ func (m *model) obsoleteAccessors() map[uint32]bool {
 			}
 		}
 	}
-	maps.DeleteFunc(obsolete, func(a uint32, _ bool) bool { return m.pins.accessors[a] })
+	maps.DeleteFunc(obsolete, func(a uint32, _ bool) bool { return m.pinned.accessors[a] })
 	return obsolete
 }
 
 // obsoleteViews returns those that only obsolete accessors and moved images use.
 func (w *rewriter) obsoleteViews(movedImages map[int]string) map[uint32]bool {
-	obsolete, needed := map[uint32]bool{}, maps.Clone(w.pins.views)
+	obsolete, needed := map[uint32]bool{}, maps.Clone(w.pinned.views)
 	use := func(view uint32, userGoes bool) {
 		if userGoes {
 			obsolete[view] = true

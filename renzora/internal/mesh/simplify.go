@@ -12,32 +12,32 @@ import (
 const shortEdgeBias = 1e-4
 
 // A simplifier removes a geometry's points, cheapest first, by moving each onto
-// a neighbour. No position, weight or morph delta is ever invented.
+// a neighbour. No position, weight or morph delta is ever interpolated.
 type simplifier struct {
 	surface
-	source geometry
-	traits []traits // by row; nil when all are zero
-	queue  queue
-	queued []bool // by point
-	stale  []bool // the point's surroundings have changed since it was priced
+	source     geometry
+	appearance []appearance // by row; nil when all are zero
+	queue      queue
+	queued     []bool // by point
+	stale      []bool // the point's surroundings have changed since its cost was computed
 }
 
 func newSimplifier(g geometry) *simplifier {
 	s := &simplifier{surface: newSurface(g), source: g}
-	if all := g.traits(); slices.ContainsFunc(all, func(t traits) bool { return t != traits{} }) {
-		s.traits = all
+	if all := g.appearance(); slices.ContainsFunc(all, func(t appearance) bool { return t != appearance{} }) {
+		s.appearance = all
 	}
 	s.queued, s.stale = make([]bool, len(s.points)), make([]bool, len(s.points))
 	for p := range s.points {
-		s.disturb(uint32(p))
+		s.markStale(uint32(p))
 	}
 	return s
 }
 
 // reduce collapses edges until target triangles are left, or until the next
-// would move a point further than bound from a plane that it stands for.
+// would move a point further than bound from one of its planes.
 func (s *simplifier) reduce(ctx context.Context, target int, bound float64) error {
-	for step := 0; s.alive > target && len(s.queue) > 0 && s.queue[0].cost <= bound*bound; step++ {
+	for step := 0; s.remaining > target && len(s.queue) > 0 && s.queue[0].cost <= bound*bound; step++ {
 		if step%4096 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -46,7 +46,7 @@ func (s *simplifier) reduce(ctx context.Context, target int, bound float64) erro
 	return nil
 }
 
-// step deals with the front of the queue: it prices a stale point, and collapses any other.
+// step deals with the front of the queue: it computes the cost of a stale point, and collapses any other.
 func (s *simplifier) step() {
 	front := s.queue[0]
 	p := front.point
@@ -63,12 +63,12 @@ func (s *simplifier) step() {
 	s.dequeue()
 	c := s.newCollapse(p, &s.triangles[front.triangle])
 	if !s.keepsTopology(&c) { // the far point's neighbours may have changed
-		s.disturb(p)
+		s.markStale(p)
 		return
 	}
 	for _, t := range s.points[p].fan {
 		_, next, _ := s.triangles[t].from(p)
-		s.disturb(next.point)
+		s.markStale(next.point)
 	}
 	s.apply(&c)
 }
@@ -78,8 +78,8 @@ func (s *simplifier) dequeue() {
 	heap.Pop(&s.queue)
 }
 
-// disturb has p priced afresh when it next comes to the front.
-func (s *simplifier) disturb(p uint32) {
+// markStale has the cost of p computed again when it next comes to the front.
+func (s *simplifier) markStale(p uint32) {
 	s.stale[p] = true
 	if s.points[p].movable && !s.queued[p] {
 		s.queued[p] = true
@@ -91,8 +91,8 @@ func (s *simplifier) disturb(p uint32) {
 // cheapest returns the best collapse of p, at an infinite cost if none is allowed.
 func (s *simplifier) cheapest(p uint32) candidate {
 	from := &s.points[p]
-	var room [maxFan]candidate
-	options := room[:0]
+	var storage [maxFan]candidate
+	options := storage[:0]
 	for _, t := range from.fan {
 		_, next, _ := s.triangles[t].from(p)
 		to := s.position(next)
@@ -100,7 +100,7 @@ func (s *simplifier) cheapest(p uint32) candidate {
 		options = append(options, candidate{from.planes.at(to) + mul(shortEdgeBias, edge.dot(edge)), p, t})
 	}
 	best := candidate{cost: math.Inf(1)}
-	// The other checks cost far more and only add to the price, so take the most promising first.
+	// The other checks cost far more and only add to the cost, so take the most promising first.
 	for range options {
 		i := 0
 		for j := range options {
@@ -128,30 +128,30 @@ func (s *simplifier) result() geometry {
 	for i := range out.lists {
 		out.lists[i].indices = nil
 	}
-	var bodies, lighting []uint32
-	numbers := make(map[corner]uint32, s.alive)
+	var unlit, lighting []uint32
+	numbers := make(map[corner]uint32, s.remaining)
 	for i := range s.triangles {
 		t := &s.triangles[i]
-		if t.dead {
+		if t.removed {
 			continue
 		}
 		for _, c := range t.corners {
 			n, ok := numbers[c]
 			if !ok {
-				n = uint32(len(bodies))
-				numbers[c], bodies, lighting = n, append(bodies, c.body), append(lighting, c.lighting)
+				n = uint32(len(unlit))
+				numbers[c], unlit, lighting = n, append(unlit, c.unlit), append(lighting, c.lighting)
 			}
 			out.lists[t.list].indices = append(out.lists[t.list].indices, n)
 		}
 	}
 	for i, list := range out.lists {
 		if len(list.indices) == 0 { // none had any area, but glTF forbids an empty list
-			n, v := uint32(len(bodies)), s.source.lists[i].indices[0]
-			out.lists[i].indices, bodies, lighting = []uint32{n, n, n}, append(bodies, v), append(lighting, v)
+			n, v := uint32(len(unlit)), s.source.lists[i].indices[0]
+			out.lists[i].indices, unlit, lighting = []uint32{n, n, n}, append(unlit, v), append(lighting, v)
 		}
 	}
 	for _, c := range s.source.columns {
-		rows := bodies
+		rows := unlit
 		if isLighting(c) {
 			rows = lighting
 		}

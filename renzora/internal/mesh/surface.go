@@ -15,34 +15,34 @@ type surface struct {
 	points    []point
 	positions []vec3 // by point, within the unit cube
 	triangles []triangle
-	alive     int // triangles
+	remaining int // triangles
 }
 
 type point struct {
-	fan     []uint32 // the living triangles that meet here
-	planes  quadric  // of the original triangles and seams that it stands for
-	movable bool     // it lies inside one list's surface, not on a border
-	crowded bool     // too many triangles meet here; fan is not kept
+	fan        []uint32 // the remaining triangles that meet here
+	planes     quadric  // of the original triangles and seams that have been merged into it
+	movable    bool     // it lies inside one list's surface, not on a border
+	overMaxFan bool     // too many triangles meet here; fan is not kept
 }
 
 type triangle struct {
 	corners [3]corner
 	normal  vec3 // as it was at first
 	list    int
-	dead    bool
+	removed bool
 }
 
 // A corner names the rows that make up a vertex. Its lighting is kept apart
 // from the rest, so that a flat-shaded face keeps its normal when a corner moves.
 type corner struct {
 	point    uint32
-	body     uint32 // the row for everything but lighting; it differs across a seam
+	unlit    uint32 // the row for everything but lighting; it differs across a seam
 	lighting uint32 // the row for normals and tangents
 }
 
 func isLighting(c *column) bool { return c.semantic == "NORMAL" || c.semantic == "TANGENT" }
 
-func isBody(c *column) bool { return !isLighting(c) }
+func isUnlit(c *column) bool { return !isLighting(c) }
 
 // isPlacement reports whether c helps to decide where a vertex ends up.
 func isPlacement(c *column) bool {
@@ -62,14 +62,14 @@ func (t *triangle) from(p uint32) (at, next, last *corner) {
 }
 
 func newSurface(g geometry) surface {
-	places, bodies, lighting := g.firstAlike(isPlacement), g.firstAlike(isBody), g.firstAlike(isLighting)
+	places, unlit, lighting := g.firstEqual(isPlacement), g.firstEqual(isUnlit), g.firstEqual(isLighting)
 	s := surface{triangles: make([]triangle, 0, g.triangles())}
 	points, indices := newNumbering(g.vertices()), make([]uint32, 0, 3*g.triangles())
 	for i, list := range g.lists {
 		for vertices := range slices.Chunk(list.indices, 3) {
 			t := triangle{list: i}
 			for k, v := range vertices {
-				t.corners[k] = corner{points.number(places[v]), bodies[v], lighting[v]}
+				t.corners[k] = corner{points.number(places[v]), unlit[v], lighting[v]}
 			}
 			// A triangle with two corners at one point never covers a pixel.
 			if a, b, c := t.corners[0].point, t.corners[1].point, t.corners[2].point; a != b && b != c && c != a {
@@ -77,14 +77,14 @@ func newSurface(g geometry) surface {
 			}
 		}
 	}
-	s.alive = len(s.triangles)
+	s.remaining = len(s.triangles)
 
 	positions := g.positions()
 	origin, side := boundingCube(g.attribute("POSITION"))
 	s.points, s.positions = make([]point, len(points.order)), make([]vec3, len(points.order))
 	for p, fan := range trianglesAround(indices, len(s.points)) {
 		s.positions[p] = positions[points.order[p]].sub(origin).scale(1 / side)
-		if s.points[p].crowded = len(fan) > maxFan; !s.points[p].crowded {
+		if s.points[p].overMaxFan = len(fan) > maxFan; !s.points[p].overMaxFan {
 			s.points[p].fan = fan
 			s.points[p].movable = s.isInterior(uint32(p))
 		}
@@ -149,7 +149,7 @@ func (s *surface) addFacePlanes() {
 	}
 }
 
-// addSeamPlanes stands a plane upright on each seam edge, so that bending a
+// addSeamPlanes adds a perpendicular plane through each seam edge, so that bending a
 // seam counts as error even where the surface is flat.
 func (s *surface) addSeamPlanes() {
 	for p := range s.points {
@@ -160,7 +160,7 @@ func (s *surface) addSeamPlanes() {
 			t := &s.triangles[i]
 			at, next, _ := t.from(uint32(p))
 			otherAt, _, otherNext := s.across(at.point, next.point).from(at.point)
-			if at.body != otherAt.body || next.body != otherNext.body {
+			if at.unlit != otherAt.unlit || next.unlit != otherNext.unlit {
 				edge := s.position(next).sub(s.position(at))
 				plane := planeQuadric(edge.cross(t.normal).unit(), s.position(at))
 				s.points[p].planes.add(&plane)

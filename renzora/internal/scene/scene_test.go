@@ -20,7 +20,7 @@ func TestSyntaxErrorsHaveALine(t *testing.T) {
 		"(entities: {}))":                       `1: expected the end of the file, found ")"`,
 		"(a: " + strings.Repeat("[", 1_000_000): "1: values nest more than 256 deep",
 
-		"/* notes */\nentity 1 {}":           `1: expected an entity or a resource, found "/*"; BSN has only // comments`,
+		"/* notes */\nentity 1 {}":           `1: expected an entity or a resource, found "/*"; BSN has only //`,
 		"entity 1 {\n /* x */ a::B: 1 }":     `2: expected a type, found "/*"; BSN has only // comments`,
 		"entity 1 {\n},\nentity 2 {}":        `2: expected an entity or a resource, found ","`,
 		"entity 1 { a::B: 1,, }":             `1: expected a type, found ","`,

@@ -2,10 +2,10 @@ package mesh
 
 import "strings"
 
-// traits sum up what, besides its position, decides how a vertex looks and
-// moves. Without them a flat painted floor or a straight, jointed arm would
-// seem free to simplify. They are scaled to compare with distances in the unit cube.
-type traits [16]float32
+// appearance sums up what, besides its position, decides how a vertex looks and
+// moves. Without it a flat painted floor or a straight, jointed arm would
+// seem free to simplify. Its values are scaled to compare with distances in the unit cube.
+type appearance [16]float32
 
 const (
 	textureWeight = 0.25
@@ -13,8 +13,8 @@ const (
 	skinWeight    = 0.1
 )
 
-func (g geometry) traits() []traits {
-	all := make([]traits, g.vertices())
+func (g geometry) appearance() []appearance {
+	all := make([]appearance, g.vertices())
 	_, side := boundingCube(g.attribute("POSITION"))
 	channel := 0
 	for _, c := range g.columns {
@@ -40,22 +40,22 @@ func (g geometry) traits() []traits {
 	return all
 }
 
-// addChannel adds component k of c to a trait. Channels beyond the number of traits
-// share them, each with another factor so that opposite morphs do not cancel.
-func addChannel(all []traits, c *column, k, channel int, weight float64) {
-	slot, round := channel%len(traits{}), channel/len(traits{})
+// addChannel adds component k of c to one value of each appearance. Further channels
+// share values, each with another factor so that opposite morphs do not cancel.
+func addChannel(all []appearance, c *column, k, channel int, weight float64) {
+	slot, round := channel%len(appearance{}), channel/len(appearance{})
 	weight *= 1 + float64(round%7)/7
 	for v := range all {
 		all[v][slot] += float32(mul(c.value(v, k), weight))
 	}
 }
 
-// addSkin adds each joint's weight to a trait, filling them from the far end.
-func addSkin(all []traits, joints, weights *column) {
+// addSkin adds each joint's weight to one value of each appearance, counting from the last.
+func addSkin(all []appearance, joints, weights *column) {
 	if joints == nil || joints.width != weights.width || !joints.kind.unsigned() {
 		return
 	}
-	const slots = uint32(len(traits{}))
+	const slots = uint32(len(appearance{}))
 	for v := range all {
 		for k := range weights.width {
 			all[v][slots-1-uint32(joints.stored(v, k))%slots] += float32(mul(weights.value(v, k), skinWeight))
@@ -75,9 +75,9 @@ func valueRange(c *column) float64 {
 	return widest
 }
 
-// mismatch returns the squared difference between want and the point of a
+// interpolationError returns the squared difference between want and the point of a
 // triangle's plane with the barycentric coordinates (1-s-t, s, t).
-func mismatch(want, a, b, c *traits, s, t float32) float64 {
+func interpolationError(want, a, b, c *appearance, s, t float32) float64 {
 	var sum float32
 	for k := range want {
 		d := a[k] - want[k] + float32(s*(b[k]-a[k])) + float32(t*(c[k]-a[k]))
