@@ -29,6 +29,8 @@ type WriteOptions struct {
 	// Store holds patterns, in the syntax of [FolderOptions.Include], of files
 	// to keep uncompressed. Seeking in those costs nothing.
 	Store []string
+	// StoreIf, if set, picks further files to keep uncompressed, by their exact names.
+	StoreIf func(name string) bool
 	// Reuse is an earlier pack. A file whose content is the same there keeps that
 	// pack's payload, whatever its level, and is not compressed again.
 	Reuse *Archive
@@ -222,6 +224,9 @@ func (w *Writer) encodeOptions() (o encode.Options, err error) {
 	}
 	store, err := glob.New(w.options.Store)
 	o.Store = store.Covers
+	if storeIf := w.options.StoreIf; storeIf != nil {
+		o.Store = func(name string) bool { return storeIf(name) || store.Covers(name) }
+	}
 	o.Inspect = w.inspector
 	if w.options.Reuse != nil {
 		o.Earlier = w.options.Reuse.offers(o.Format)

@@ -30,6 +30,7 @@ type Options struct {
 	// These apply to new content, as in [gamepak.WriteOptions].
 	Level, MinGain int
 	Store          []string
+	StoreIf        func(name string) bool
 	AllowSecrets   bool
 
 	// Add makes [Apply] keep the files of the pair that its target lacks.
@@ -87,7 +88,7 @@ func (o Options) opener() gamepak.Opener { return gamepak.Opener{Limits: o.Limit
 
 func (o Options) newWriter() *gamepak.Writer {
 	return gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{
-		Level: o.Level, MinGain: o.MinGain, Store: o.Store, AllowSecrets: o.AllowSecrets,
+		Level: o.Level, MinGain: o.MinGain, Store: o.Store, StoreIf: o.StoreIf, AllowSecrets: o.AllowSecrets,
 		Progress: o.Progress, Disk: o.Disk,
 	})
 }

@@ -19,7 +19,8 @@ type File struct {
 	Path string
 
 	// Keep is a path of the pair as it is now. Its payload is used unread:
-	// the caller vouches that it is sound and holds the right content.
+	// the caller vouches that it is sound and holds the right content. A
+	// compressed one is decoded and appended if the options say to store Path.
 	Keep string
 
 	// From holds the content at FromPath, or at Path if that is empty. Its

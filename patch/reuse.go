@@ -71,7 +71,7 @@ func (p *Plan) findHeld(ctx context.Context, sources []encode.Source, kept map[s
 	var sought []int
 	total := int64(0)
 	for i, source := range sources {
-		if e, ok := p.current.Entry(kept[source.Path]); ok {
+		if e, ok := p.current.Entry(kept[source.Path]); ok && (!e.Compressed || !p.encoding.MustStore(&source)) {
 			held[i] = new(extentOf(e))
 		} else if s.sizes[source.Size] {
 			sought, total = append(sought, i), total+source.Size

@@ -206,10 +206,12 @@ func (d *draft) forecast(versions []*version, manifestSize int64) (downloads []D
 		download := Download{From: from.Sequence, Label: from.Label, Bytes: manifestSize}
 		for _, v := range versions {
 			old, _ := from.Pack(v.Name)
+			if old.Record != v.Record {
+				download.Bytes += v.Record.Size
+			}
 			if old.ID == v.ID {
 				continue
 			}
-			download.Bytes += v.Record.Size
 			if delta, ok := v.record.Delta(old.ID); ok {
 				download.Bytes += delta.Size()
 			} else if download.Bytes += v.record.FullSize(); from.Sequence > 0 {

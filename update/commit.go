@@ -19,7 +19,7 @@ func (w *work) commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := w.keepStrangers(); err != nil {
+	if err := w.keepPlayerMade(ctx); err != nil {
 		return err
 	}
 	// Stopping now would leave a mixed release, and little is left to do.
@@ -40,9 +40,16 @@ func (w *work) commit(ctx context.Context) error {
 		}
 	}
 	for _, l := range w.dropped {
+		link, _ := w.linkTarget(l.name) // it is only for the note
 		if err := w.remove(ctx, l.name); err != nil {
 			return err
 		}
+		if link != "" {
+			w.notes = append(w.notes, fmt.Sprintf("%s was dropped; its link is removed, and %s can be deleted", l.name, link))
+		}
+	}
+	for _, l := range w.others {
+		w.notes = append(w.notes, fmt.Sprintf("%s is from no known release, and is left as it is", l.pair.Base))
 	}
 	for _, path := range stale {
 		// It has no effect, so it may stay while a reader has it open.
@@ -96,9 +103,12 @@ func (w *work) remove(ctx context.Context, name string) (err error) {
 }
 
 func (j *job) install(ctx context.Context) (err error) {
-	if j.ready {
+	switch {
+	case j.linked != nil:
+		err = pairfile.Commit(ctx, j.Disk, filepath.Join(j.dir, j.pack.Name), j.linked)
+	case j.ready:
 		err = j.moveIn(ctx)
-	} else {
+	default:
 		err = j.append.Append(ctx)
 	}
 	if j.close(); err != nil {

@@ -1,7 +1,6 @@
 package update
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,14 +14,9 @@ import (
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/progress"
-	"github.com/gamepak/gamepak/remote"
 )
 
-const (
-	connections = 4
-	// tries is how often bytes that fail their hash are fetched.
-	tries = 3
-)
+const connections = 4
 
 // A piece is a range of an object, and the staged file that receives it. The
 // file only grows, so its length is all that resuming needs to know.
@@ -90,21 +84,6 @@ func (p part) copy(ctx context.Context, w io.Writer, f io.ReaderAt, at int64) er
 		return ErrCorrupt
 	}
 	return err
-}
-
-// fetch returns a small object.
-func (u *updater) fetch(ctx context.Context, ref manifest.Ref) ([]byte, error) {
-	address := u.address(ref.Path())
-	for range tries {
-		var b bytes.Buffer
-		body := u.Client.Stream(ctx, remote.Range{URL: address, Length: ref.Size, FileSize: ref.Size, MaySkip: true})
-		_, err := b.ReadFrom(body)
-		_ = body.Close() // only read
-		if err != nil || manifest.RefOf(b.Bytes()) == ref {
-			return b.Bytes(), err
-		}
-	}
-	return nil, fmt.Errorf("%s: %w", remote.Redact(address), ErrCorrupt)
 }
 
 // download completes and verifies every job's pieces.
@@ -181,7 +160,7 @@ func (t *transfer) secure(ctx context.Context, p part, at int64) error {
 			return err
 		}
 	}
-	for range tries {
+	for range hashAttempts {
 		if err := t.fill(ctx, at+p.size); err != nil {
 			return err
 		}
@@ -194,7 +173,7 @@ func (t *transfer) secure(ctx context.Context, p part, at int64) error {
 			return err
 		}
 	}
-	return fmt.Errorf("%s: %w", remote.Redact(t.address(t.piece.object.Path())), ErrCorrupt)
+	return t.host.corrupt(t.piece.object)
 }
 
 // borrow fills the file up to end from another.
@@ -216,13 +195,10 @@ func (t *transfer) fill(ctx context.Context, end int64) error {
 	}
 	if t.body == nil {
 		p := t.piece
-		t.body = t.Client.Stream(ctx, remote.Range{
-			URL: t.address(p.object.Path()), FileSize: p.object.Size, MaySkip: !p.needsRanges,
-			Offset: p.offset + t.have, Length: p.runEnd(t.have) - t.have,
-		})
+		t.body = t.host.stream(ctx, p.object, p.offset+t.have, p.runEnd(t.have)-t.have, p.needsRanges)
 	}
 	_, err := io.CopyN(t, t.body, end-t.have)
-	return err
+	return t.host.explain(ctx, t.piece.object, err)
 }
 
 func (t *transfer) Write(p []byte) (int, error) {

@@ -62,6 +62,10 @@ type local struct {
 	sound bool
 	// damaged means that there is a file, and it is not sound.
 	damaged bool
+	// unreadable means that it is damaged, and not merely in another format.
+	unreadable bool
+	// playerMade means that no release is known to have had it.
+	playerMade bool
 	// remembered means that its listing file is up to date.
 	remembered bool
 	stamp      manifest.Sum
@@ -78,6 +82,19 @@ func (l *local) keys() map[manifest.Ref]string {
 	return keys
 }
 
+// stored returns the keys of the entries that are not compressed.
+func (l *local) stored() map[string]bool {
+	stored := map[string]bool{}
+	if l.archive != nil {
+		for e := range l.archive.Keys() {
+			if !e.Compressed {
+				stored[content.Key(e)] = true
+			}
+		}
+	}
+	return stored
+}
+
 func (l *local) close() {
 	if l.archive != nil {
 		_ = l.archive.Close() // only read
@@ -92,6 +109,21 @@ func (f *folder) size(path string) int64 {
 		return -1
 	}
 	return info.Size()
+}
+
+// packNames lists the files in dir that are named like packs.
+func (f *folder) packNames(dir string) (names []string) {
+	files, _ := f.Disk.ReadDir(dir) // it may not exist yet
+	for _, file := range files {
+		if !file.IsDir() && manifest.CheckPackName(file.Name()) == nil {
+			names = append(names, file.Name())
+		}
+	}
+	return names
+}
+
+func (f *folder) hasPacks() bool {
+	return len(f.packNames(f.dir)) > 0 || f.BaseDir != "" && len(f.packNames(f.BaseDir)) > 0
 }
 
 // baseFile returns the path of a pack, or of its backup if the engine's own
@@ -122,7 +154,7 @@ func (f *folder) open(name string) (l *local, err error) {
 	case err == nil:
 		l.stamp = f.stampOf(l)
 	case errors.Is(err, gamepak.ErrDamaged), errors.Is(err, gamepak.ErrNotPack), errors.Is(err, gamepak.ErrLimit):
-		if l.damaged = true; isFores {
+		if l.damaged, l.unreadable = true, true; isFores {
 			// If the patch is at fault, the base is still good to build on.
 			l.archive, _ = f.opener().OpenPair(gamepak.Pair{Base: l.pair.Base})
 		}
@@ -163,7 +195,8 @@ func (f *folder) inspect(ctx context.Context, name string) (*local, error) {
 		l.close()
 		return nil, err
 	}
-	l.damaged = l.damaged || damage != nil || l.archive.Format() != formatOf(name)
+	l.unreadable = l.unreadable || damage != nil
+	l.damaged = l.unreadable || l.archive.Format() != formatOf(name)
 	l.listing, l.id, l.sound = listing, listing.ID(), !l.damaged
 	return l, nil
 }

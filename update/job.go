@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/patch"
@@ -19,20 +20,40 @@ type job struct {
 	pack manifest.Pack
 	old  *local
 	tag  string
+	link string // where the pack is a symbolic link to, if it is one
 
 	record *manifest.Record
 	route
+	// stored says, for each entry of the target, whether the release holds it
+	// uncompressed. It is nil if the publisher did not say.
+	stored []bool
 
 	// The staged result is either the pack at packPath, or an append.
 	ready   bool
 	append  *patch.Plan
 	changes *gamepak.Archive
+	linked  *disk.Replacement // a copy of the staged pack beside the link's target
 }
 
 func (j *job) stagingPath(suffix string) string { return j.ownPath("staging", j.tag+suffix) }
 func (j *job) packPath() string                 { return j.stagingPath(".pack") }
 
-func (j *job) mayAppend() bool { return j.old.sound && formatOf(j.pack.Name) == gamepak.Fores }
+func (j *job) mayAppend() bool {
+	return j.old.sound && j.old.id != j.pack.ID && formatOf(j.pack.Name) == gamepak.Fores
+}
+
+func (j *job) isStored(key string) bool {
+	i, found := j.target.Find(key)
+	return found && j.stored != nil && j.stored[i]
+}
+
+// oldKey returns a key of the old pack that has e's content, e's own if possible.
+func (j *job) oldKey(e manifest.Entry, own map[manifest.Ref]string) string {
+	if i, found := j.old.listing.Find(e.Key); found && j.old.listing[i] == e {
+		return e.Key
+	}
+	return own[e.Content]
+}
 
 func (j *job) close() {
 	if j.append != nil {
@@ -41,7 +62,10 @@ func (j *job) close() {
 	if j.changes != nil {
 		_ = j.changes.Close() // only read
 	}
-	j.append, j.changes = nil, nil
+	if j.linked != nil {
+		_ = j.linked.Close() // the next run reclaims it
+	}
+	j.append, j.changes, j.linked = nil, nil, nil
 }
 
 // adopt takes the staged pack as the job's result, if it has the signed identity.

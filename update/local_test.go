@@ -81,7 +81,7 @@ func TestAModWhoseNameANewPackTakesIsKept(t *testing.T) {
 		s.publish(t, packs{"core.rpak": small(1, 1)})
 		regular.update(t, packs{"core.rpak": small(1, 1)})
 		s.publish(t, want)
-		writePack(t, fromInstaller.Disk, fromInstaller.path("core.rpak"), small(1, 0).FS(), 0)
+		writePack(t, fromInstaller.Disk, fromInstaller.path("core.rpak"), small(1, 1).FS(), 1)
 		for p, mod := range map[*player]files{regular: small(2, 9), fromInstaller: small(9, 9)} {
 			writePack(t, p.Disk, p.path(name), mod.FS(), 0)
 			must(t, disk.WriteFile(p.Disk, p.path(name+".kept"), []byte("older"), 0o666))

@@ -53,6 +53,8 @@ type work struct {
 	locals  []*local
 	jobs    []*job
 	dropped []*local
+	// others may be the player's, or packs that an earlier release had.
+	others []*local
 	// These are made on demand, by contents and changingSizes.
 	pool  map[manifest.Ref]place
 	sizes map[int64][]*local
@@ -84,9 +86,18 @@ func (w *work) survey(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if w.locals = append(w.locals, l); !l.is(p.ID) {
+		w.locals = append(w.locals, l)
+		link, err := w.linkTarget(p.Name)
+		if err != nil {
+			return err
+		}
+		record, current, err := w.isCurrent(ctx, l, p)
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
+		}
+		if !current {
 			tag := sha256.Sum256(append(p.ID[:], p.Name...))
-			w.jobs = append(w.jobs, &job{work: w, pack: p, old: l, tag: fmt.Sprintf("%x", tag[:tagSize/2])})
+			w.jobs = append(w.jobs, &job{work: w, pack: p, old: l, link: link, record: record, tag: fmt.Sprintf("%x", tag[:tagSize/2])})
 		}
 	}
 	for _, name := range w.retiredNames() {
@@ -94,13 +105,42 @@ func (w *work) survey(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(w.state.Owned, name) && !slices.Contains(w.release.Dropped, manifest.Pack{Name: name, ID: l.id}) {
+		switch {
+		case slices.Contains(w.state.Owned, name) || hasPack(w.release, l):
+			w.locals, w.dropped = append(w.locals, l), append(w.dropped, l)
+		case w.state.Installed == nil:
+			w.others = append(w.others, l)
+			l.close()
+		default:
 			l.close() // somebody else's file, which only has a pack's old name
-			continue
 		}
-		w.locals, w.dropped = append(w.locals, l), append(w.dropped, l)
 	}
 	return nil
+}
+
+// isCurrent reports whether l has p's content, and stores the same entries uncompressed.
+func (w *work) isCurrent(ctx context.Context, l *local, p manifest.Pack) (*manifest.Record, bool, error) {
+	if !l.is(p.ID) || w.state.hasChecked(p) {
+		return nil, l.is(p.ID), nil
+	}
+	record, err := w.host.record(ctx, p)
+	if err != nil {
+		return nil, false, err
+	}
+	stored, err := manifest.ParseStored(record.Stored, len(l.listing))
+	toStore, toCompress := storageChanges(l, stored)
+	// An installer's pack may be at another level, which decides close cases otherwise.
+	return record, !toStore && (!toCompress || w.state.installed(p.Name).ID != p.ID), err
+}
+
+// storageChanges compares how l holds each entry with how the release does.
+func storageChanges(l *local, stored []bool) (toStore, toCompress bool) {
+	have := l.stored()
+	for i, want := range stored {
+		is := have[l.listing[i].Key]
+		toStore, toCompress = toStore || want && !is, toCompress || is && !want
+	}
+	return toStore, toCompress
 }
 
 // retiredNames are the names of earlier releases' packs that still have a file
@@ -109,6 +149,9 @@ func (w *work) retiredNames() []string {
 	retired := slices.Clone(w.state.Owned)
 	for _, p := range w.release.Dropped {
 		retired = append(retired, p.Name)
+	}
+	if w.state.Installed == nil {
+		retired = append(retired, w.packNames(w.dir)...)
 	}
 	slices.Sort(retired)
 	return slices.DeleteFunc(slices.Compact(retired), func(name string) bool {
@@ -173,6 +216,18 @@ func (w *work) plan(ctx context.Context) (Plan, error) {
 		if err := j.choose(ctx); err != nil {
 			return Plan{}, fmt.Errorf("%s: %w", j.pack.Name, err)
 		}
+	}
+	if err := w.identify(ctx); err != nil {
+		return Plan{}, err
+	}
+	for _, l := range w.locals {
+		for _, path := range w.writableFiles(l) {
+			if l.playerMade {
+				plan.DiskNeeded += w.size(path)
+			}
+		}
+	}
+	for _, j := range w.jobs {
 		change := Change{Pack: j.pack.Name, Method: j.method, Damaged: j.old.damaged}
 		for _, p := range j.pieces {
 			have := max(0, w.size(p.file))

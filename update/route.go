@@ -44,17 +44,15 @@ func (r route) cost() (n int64) {
 func (r route) yieldsPack() bool { return r.method == Whole || r.method == Blocks }
 
 // choose picks the route that downloads least.
-func (j *job) choose(ctx context.Context) error {
+func (j *job) choose(ctx context.Context) (err error) {
 	if j.size(j.packPath()) >= 0 && j.adopt(ctx, examine) == nil {
 		j.method = Local // an earlier run got this far
 		return nil
 	}
-	body, err := j.fetch(ctx, j.pack.Record)
-	if err != nil {
-		return err
-	}
-	if j.record, err = manifest.ParseRecord(body); err != nil {
-		return err
+	if j.record == nil {
+		if j.record, err = j.host.record(ctx, j.pack); err != nil {
+			return err
+		}
 	}
 	if j.old.id == j.pack.ID {
 		j.method, j.target = Local, j.old.listing // the damage is outside its files
@@ -94,7 +92,7 @@ func (j *job) newPiece(object manifest.Ref, offset int64, parts []part) *piece {
 }
 
 func (j *job) byDelta(ctx context.Context, d manifest.Delta) (route, error) {
-	body, err := j.fetch(ctx, d.Plan)
+	body, err := j.host.object(ctx, d.Plan)
 	if err != nil {
 		return route{}, err
 	}
@@ -131,7 +129,7 @@ func (j *job) suspectsMoves() bool {
 func (j *job) byBlocks(ctx context.Context) (route, error) {
 	blocks := []manifest.Ref{j.record.File}
 	if j.record.Blocks.Size > 0 {
-		table, err := j.fetch(ctx, j.record.Blocks)
+		table, err := j.host.object(ctx, j.record.Blocks)
 		if err != nil {
 			return route{}, err
 		}
@@ -179,7 +177,7 @@ func (j *job) byRanges(ctx context.Context) (route, error) {
 	if len(j.contents()) == 0 || j.noRanges || j.record.Index.Size >= j.record.FullSize() {
 		return route{}, nil
 	}
-	body, err := j.fetch(ctx, j.record.Index)
+	body, err := j.host.object(ctx, j.record.Index)
 	if err != nil {
 		return route{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/dist/content"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/osfile"
 	"github.com/gamepak/gamepak/patch"
 )
@@ -40,6 +41,13 @@ func (w *work) stage(ctx context.Context, plan Plan) error {
 	for _, j := range w.jobs {
 		if err := j.blame(j.build(ctx)); err != nil {
 			return err
+		}
+		// The player has moved the pack, perhaps to another disk, and it stays there.
+		if j.ready && j.link != "" && !j.old.playerMade {
+			var err error
+			if j.linked, err = w.stageCopy(ctx, j.packPath(), j.link); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -81,6 +89,9 @@ func (j *job) build(ctx context.Context) error {
 	if err := j.unpack(ctx, fresh); err != nil {
 		return err
 	}
+	if j.stored, err = manifest.ParseStored(j.record.Stored, len(j.target)); err != nil {
+		return err
+	}
 	if j.mayAppend() {
 		if err := j.planAppend(ctx, fresh); err != nil || j.append.Summary.PatchSize < j.record.File.Size {
 			return err
@@ -100,16 +111,19 @@ func (j *job) level() int {
 }
 
 // newWriter takes the release as it is: the publisher has decided what it may hold.
-func (j *job) newWriter() *gamepak.Writer {
+func (j *job) newWriter(storeIf func(string) bool) *gamepak.Writer {
 	return gamepak.NewWriter(formatOf(j.pack.Name),
-		gamepak.WriteOptions{Level: j.level(), RawKeys: true, AllowSecrets: true, Disk: j.Disk, Progress: j.Progress})
+		gamepak.WriteOptions{
+			Level: j.level(), RawKeys: true, AllowSecrets: true, Disk: j.Disk, Progress: j.Progress,
+			StoreIf: storeIf, CompressStored: j.stored != nil,
+		})
 }
 
 // rebuild writes the whole new pack. Only fresh content is compressed.
 func (j *job) rebuild(ctx context.Context, fresh *spool) (err error) {
-	w, own := j.newWriter(), j.old.keys()
+	w, own := j.newWriter(j.isStored), j.old.keys()
 	for _, e := range j.target {
-		switch key := own[e.Content]; {
+		switch key := j.oldKey(e, own); {
 		case key != "":
 			err = w.AddEntry(e.Key, j.old.archive, key)
 		case j.changes != nil:
@@ -128,7 +142,13 @@ func (j *job) rebuild(ctx context.Context, fresh *spool) (err error) {
 // planAppend packs the fresh contents, named by hash, and plans the patch that
 // takes them over.
 func (j *job) planAppend(ctx context.Context, fresh *spool) (err error) {
-	w, path := j.newWriter(), j.stagingPath(".changes")
+	stored := map[string]bool{}
+	for _, e := range j.target {
+		if j.isStored(e.Key) {
+			stored[e.Content.Sum.String()] = true
+		}
+	}
+	w, path := j.newWriter(func(name string) bool { return stored[name] }), j.stagingPath(".changes")
 	for c := range fresh.offsets {
 		if err := w.AddFunc(c.Sum.String(), c.Size, fresh.opener(c)); err != nil {
 			return err
@@ -142,7 +162,7 @@ func (j *job) planAppend(ctx context.Context, fresh *spool) (err error) {
 	}
 	files, own := make([]patch.File, len(j.target)), j.old.keys()
 	for i, e := range j.target {
-		if files[i] = (patch.File{Path: e.Key, Keep: own[e.Content]}); files[i].Keep == "" {
+		if files[i] = (patch.File{Path: e.Key, Keep: j.oldKey(e, own)}); files[i].Keep == "" {
 			files[i].From, files[i].FromPath = j.changes, e.Content.Sum.String()
 		}
 	}
@@ -151,5 +171,5 @@ func (j *job) planAppend(ctx context.Context, fresh *spool) (err error) {
 }
 
 func (j *job) patchOptions() patch.Options {
-	return patch.Options{Disk: j.Disk, Level: j.level(), Limits: j.Limits}
+	return patch.Options{Disk: j.Disk, Level: j.level(), StoreIf: j.isStored, Limits: j.Limits}
 }

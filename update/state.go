@@ -17,6 +17,8 @@ import (
 // state is what a folder remembers between runs.
 type state struct {
 	Product string `json:"product"`
+	// Channel is the one that the folder follows.
+	Channel string `json:"channel,omitempty"`
 	// Seen is each channel's highest sequence number.
 	Seen map[string]int64 `json:"seen"`
 	// Owned are the packs that releases have put here, and so may take away.
@@ -29,15 +31,40 @@ type state struct {
 	saved []byte
 }
 
-// loadState treats a damaged file as none: every pack is then simply unknown.
+// loadState returns the writable folder's state, together with what an installer
+// has shipped in the read-only one.
 func (f *folder) loadState() (*state, error) {
-	b, err := disk.ReadFile(f.Disk, f.ownPath("state.json"))
+	own, err := f.readState(f.dir)
+	if err != nil || f.BaseDir == "" {
+		return own, err
+	}
+	shipped, err := f.readState(f.BaseDir)
+	switch {
+	case err != nil:
+		return own, nil //nolint:nilerr // it is optional, and the folder may lie within an archive
+	case own.Product == "":
+		shipped.saved = nil
+		return shipped, nil
+	case own.Product == shipped.Product:
+		for channel, sequence := range shipped.Seen {
+			own.Seen[channel] = max(own.Seen[channel], sequence)
+		}
+	}
+	return own, nil
+}
+
+// readState treats a damaged file as none: every pack is then simply unknown.
+func (f *folder) readState(dir string) (*state, error) {
+	b, err := disk.ReadFile(f.Disk, filepath.Join(dir, ".gamepak", "state.json"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	s := &state{saved: b}
 	if json.Unmarshal(b, s) != nil || !s.valid() {
 		return new(state), nil
+	}
+	if known := s.releases(); s.Channel == "" && len(known) > 0 {
+		s.Channel = known[0].Channel
 	}
 	return s, nil
 }
@@ -51,6 +78,21 @@ func (s *state) valid() bool {
 // releases are those that the folder may hold, the likelier first.
 func (s *state) releases() []*manifest.Manifest {
 	return slices.DeleteFunc([]*manifest.Manifest{s.Pending, s.Installed}, func(m *manifest.Manifest) bool { return m == nil })
+}
+
+// installed returns a pack of the last finished release, or the zero Pack.
+func (s *state) installed(name string) (p manifest.Pack) {
+	if s.Installed != nil {
+		p, _ = s.Installed.Pack(name)
+	}
+	return p
+}
+
+// hasChecked reports whether a local pack with p's content was installed from
+// p's record, or compared with it.
+func (s *state) hasChecked(p manifest.Pack) bool {
+	old := s.installed(p.Name)
+	return old == p || old.ID != p.ID && s.Pending != nil && slices.Contains(s.Pending.Packs, p)
 }
 
 func (f *folder) saveState(s *state) error {

@@ -16,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"time"
 
 	"aead.dev/minisign"
@@ -36,6 +35,9 @@ var (
 	ErrOutdated = errors.New("the host offers an older release than was seen before")
 	// ErrCorrupt means that the host keeps sending other bytes than were signed.
 	ErrCorrupt = manifest.ErrMismatch
+	// ErrNotAsPublished means that the host sends a web page, a Git LFS pointer or
+	// a copy that was converted as text, in the place of a release's file.
+	ErrNotAsPublished = manifest.ErrNotAsPublished
 	// ErrNoSpace means that the disk lacks [Plan.DiskNeeded]. Nothing large was downloaded.
 	ErrNoSpace = errors.New("not enough free disk space")
 	// ErrBusy means that another updater or writer has the folder.
@@ -50,7 +52,8 @@ type Options struct {
 	// Keys are the public keys to trust. One is required; ship the next one too,
 	// ahead of a rotation. See [ParseKey].
 	Keys []minisign.PublicKey
-	// Channel is the channel to follow. The default is "stable".
+	// Channel is the channel to follow from now on. The default is the one that
+	// the folder follows already, or else "stable".
 	Channel string
 	// Product, if set, must be the release's. Either way a folder accepts only
 	// the product that it was first updated to.
@@ -59,7 +62,8 @@ type Options struct {
 	// BaseDir is a read-only folder of installed packs. One of them is used, and
 	// patched from the writable folder, until that has a pack of the same name.
 	BaseDir string
-	// Repair reads every pack again, even one that has not changed since it was verified.
+	// Repair reads every pack again, even one that has not changed since it was
+	// verified. At a folder's first update it also replaces packs of a later release.
 	Repair bool
 	// Level is the compression level for new content; see [gamepak.WriteOptions].
 	// A format with fewer levels uses its highest.
@@ -117,10 +121,11 @@ type Result struct {
 // An updater is one run.
 type updater struct {
 	*folder
-	url     *url.URL
-	release *manifest.Manifest
-	state   *state
-	notes   []string
+	host      host
+	mayGoBack bool
+	release   *manifest.Manifest
+	state     *state
+	notes     []string
 
 	// What earlier attempts have ruled out.
 	noDeltas, noRanges bool
@@ -130,8 +135,8 @@ type updater struct {
 // baseURL. After a failure or cancellation, another call carries on from what
 // this one downloaded.
 func Run(ctx context.Context, baseURL, dir string, o Options) (Result, error) {
-	o.Channel, o.Client = cmp.Or(o.Channel, manifest.DefaultChannel), cmp.Or(o.Client, new(remote.Client))
-	u, before := &updater{folder: newFolder(dir, o)}, o.Client.Traffic()
+	o.Client = cmp.Or(o.Client, new(remote.Client))
+	u, before := &updater{folder: newFolder(dir, o), mayGoBack: o.Repair}, o.Client.Traffic()
 	plan, err := u.run(ctx, baseURL)
 	after := o.Client.Traffic()
 	return Result{plan, remote.Traffic{Requests: after.Requests - before.Requests, Bytes: after.Bytes - before.Bytes}, u.notes}, err
@@ -163,8 +168,8 @@ func (u *updater) run(ctx context.Context, baseURL string) (Plan, error) {
 }
 
 func (u *updater) fetchManifest(ctx context.Context, baseURL string) (err error) {
-	if u.url, err = url.Parse(baseURL); err != nil || !remote.IsURL(baseURL) {
-		return fmt.Errorf("%s is not an http or https URL", remote.Redact(baseURL))
+	if u.host, err = newHost(u.Client, baseURL); err != nil {
+		return err
 	}
 	switch {
 	case len(u.Keys) == 0:
@@ -172,23 +177,21 @@ func (u *updater) fetchManifest(ctx context.Context, baseURL string) (err error)
 	case u.Level < 0:
 		return errors.New("the compression level is negative")
 	}
-	if err := manifest.CheckChannel(u.Channel); err != nil {
+	s, err := u.loadState()
+	if err != nil {
 		return err
 	}
-	address := u.address(manifest.ChannelPath(u.Channel))
-	signed, err := u.Client.Get(ctx, address, manifest.MaxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w; check the URL, and that channel %s has been published", err, u.Channel)
-	} else if err != nil {
-		return err
+	channel := cmp.Or(u.Channel, s.Channel, manifest.DefaultChannel)
+	// With no sequence number to go by, only a fresh manifest keeps an install from going back.
+	u.release, err = u.host.latest(ctx, channel, u.Keys, s.Product == "" && u.hasPacks())
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && u.Channel == "" && channel != manifest.DefaultChannel:
+		return fmt.Errorf("%w; %s follows channel %s, so check the URL or name another channel", err, u.dir, channel)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w; check the URL, and that channel %s has been published", err, channel)
 	}
-	if u.release, err = manifest.Verify(signed, u.Channel, u.Keys); err != nil {
-		return fmt.Errorf("%s: %w", remote.Redact(address), err)
-	}
-	return nil
+	return err
 }
-
-func (u *updater) address(name string) string { return u.url.JoinPath(name).String() }
 
 // lock waits only as long as a short write by someone else takes.
 func (u *updater) lock(ctx context.Context) (*disk.Held, error) {
@@ -223,7 +226,10 @@ func (u *updater) admit() (err error) {
 	if seen := u.state.Seen[m.Channel]; m.Sequence < seen {
 		return fmt.Errorf("%w: %s %d after %d; a cache may be stale, so try again later", ErrOutdated, m.Channel, m.Sequence, seen)
 	}
-	u.state.Seen[m.Channel] = m.Sequence
+	if u.Channel == "" && cmp.Or(u.state.Channel, m.Channel) != m.Channel {
+		return fmt.Errorf("%s: %w; its channel has just been changed, so try again", u.dir, ErrBusy)
+	}
+	u.state.Seen[m.Channel], u.state.Channel = m.Sequence, m.Channel
 	return nil
 }
 
@@ -256,7 +262,8 @@ func (u *updater) changeCourse(err error) bool {
 // A bucket that may not be listed answers 403 for what it lacks.
 func isBadObject(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, ErrCorrupt) ||
-		errors.Is(err, manifest.ErrInvalid) || errors.Is(err, remote.ErrResponse)
+		errors.Is(err, manifest.ErrInvalid) || errors.Is(err, remote.ErrResponse) ||
+		errors.Is(err, ErrNotAsPublished)
 }
 
 // attempt surveys the folder, plans, stages everything, and only then commits.

@@ -23,7 +23,8 @@ func newUpdateCommand(c *console) *cobra.Command {
 		Short: "Bring a folder of packs up to the latest signed release",
 		Long: `Download as little as it takes to give DIR the packs of the channel's latest release. Nothing
 changes until all of it is verified, and a run that is cut short is resumed by the next.
-Files that no release put there are left alone; one whose name a pack needs is kept as NAME.kept.`,
+Files that no release put there are left alone. A pack that the player made or changed is kept as
+NAME.kept before it is replaced or removed.`,
 		Example: `  gamepak update https://cdn.example.com/demo Resources --pubkey release.pub
   gamepak update https://cdn.example.com/demo Resources --pubkey release.pub --repair`,
 		Args: needs("URL", "DIR"),
@@ -52,7 +53,7 @@ Files that no release put there are left alone; one whose name a pack needs is k
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&keys, "pubkey", nil, "trust the public key in `FILE`; may be repeated")
-	flags.StringVar(&o.Channel, "channel", "stable", "follow `CHANNEL`")
+	flags.StringVar(&o.Channel, "channel", "", "follow `CHANNEL` from now on (default: the folder's own, or else stable)")
 	flags.StringVar(&o.Product, "product", "", "accept only releases of `NAME`, from the first update on")
 	flags.StringVar(&o.BaseDir, "base-dir", "", "use and patch the read-only packs installed in `FOLDER`")
 	flags.BoolVar(&o.Repair, "repair", false, "read every pack again, and fetch what is bad")
