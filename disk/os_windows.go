@@ -37,7 +37,8 @@ func openWriter(name string, flag int, _ fs.FileMode) (File, error) {
 
 func (osFS) Lock(dir string) (io.Closer, error) {
 	open := func() (File, error) {
-		return createFile(filepath.Join(dir, lockName), readWrite, 0, windows.OPEN_ALWAYS, windows.FILE_FLAG_DELETE_ON_CLOSE)
+		return createFile(filepath.Join(dir, lockName), readWrite, 0, windows.OPEN_ALWAYS,
+			windows.FILE_FLAG_DELETE_ON_CLOSE)
 	}
 	f, err := open()
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {

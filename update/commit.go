@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/gamepak/gamepak"
@@ -13,130 +12,117 @@ import (
 	"github.com/gamepak/gamepak/patch"
 )
 
-// commit puts the staged work in place. The state names every pack before it
-// appears and until it is gone, so a crash anywhere leaves nothing orphaned.
-func (w *work) commit(ctx context.Context) error {
+// commit installs the staged packs and removes the dropped ones, with no network.
+// The state names each pack from before it appears until it is gone, so the next
+// run can clean up after a crash at any point. The notes are valid even with an error.
+func commit(
+	ctx context.Context, f folder, s *state, plan *updatePlan, staged stagedPacks, stalePatches []string,
+) (notes []string, err error) {
+	for _, l := range plan.origins.playerMade {
+		note, err := f.keep(ctx, l.name)
+		if err != nil {
+			return notes, err
+		}
+		notes = append(notes, note)
+	}
 	if err := ctx.Err(); err != nil {
-		return err
+		return notes, err
 	}
-	if err := w.keepPlayerMade(ctx); err != nil {
-		return err
-	}
-	// Stopping now would leave a mixed release, and little is left to do.
+	// Stopping after this point would leave a mixed release, and little is left to do.
 	ctx = context.WithoutCancel(ctx)
-	stale := w.stalePatches()
-	w.closeLocals()
-	released := describe(w.release).Packs
-	if len(w.jobs)+len(w.dropped) > 0 {
-		w.state.Pending = w.release
-		w.state.Owned = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.state.Owned, released))))
-		if err := w.saveState(w.state); err != nil {
+
+	released := describe(plan.release).Packs
+	if len(staged)+len(plan.origins.dropped) > 0 {
+		s.Pending = plan.release
+		s.Owned = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Owned, released))))
+		if err := f.saveState(s); err != nil {
+			return notes, err
+		}
+	}
+	if err := f.changePacks(ctx, staged, plan.origins.dropped, stalePatches); err != nil {
+		return notes, err
+	}
+	notes = append(notes, plan.origins.leftBehind()...)
+	if s.Pending != nil {
+		if err := f.refreshIndex(ctx); err != nil {
+			return notes, err
+		}
+	}
+	s.Installed, s.Pending, s.Owned = plan.release, nil, released
+	if err := f.saveState(s); err != nil {
+		return notes, err
+	}
+	return notes, f.clearStaging(nil)
+}
+
+func (f folder) changePacks(
+	ctx context.Context, staged stagedPacks, dropped []*localPack, stalePatches []string,
+) error {
+	for _, p := range staged {
+		if err := f.install(ctx, p); err != nil {
+			return fmt.Errorf("%s: %w", p.pack.Name, err)
+		}
+	}
+	for _, l := range dropped {
+		if err := f.remove(ctx, l.name); err != nil {
 			return err
 		}
 	}
-	for _, j := range w.jobs {
-		if err := j.install(ctx); err != nil {
-			return fmt.Errorf("%s: %w", j.pack.Name, err)
-		}
-	}
-	for _, l := range w.dropped {
-		link, _ := w.linkTarget(l.name) // it is only for the note
-		if err := w.remove(ctx, l.name); err != nil {
-			return err
-		}
-		if link != "" {
-			w.notes = append(w.notes, fmt.Sprintf("%s was dropped; its link is removed, and %s can be deleted", l.name, link))
-		}
-	}
-	for _, l := range w.others {
-		w.notes = append(w.notes, fmt.Sprintf("%s is from no known release, and is left as it is", l.pair.Base))
-	}
-	for _, path := range stale {
+	for _, path := range stalePatches {
 		// It has no effect, so it may stay while a reader has it open.
-		if err := pairfile.DropIgnored(w.Disk, path); err != nil && !errors.Is(err, disk.ErrInUse) {
+		if err := pairfile.DropIgnored(f.disk, path); err != nil && !errors.Is(err, disk.ErrInUse) {
 			return err
 		}
 	}
-	if w.state.Pending != nil {
-		if err := w.refreshIndex(ctx); err != nil {
-			return err
-		}
-	}
-	w.state.Installed, w.state.Pending, w.state.Owned = w.release, nil, released
-	if err := w.saveState(w.state); err != nil {
+	return nil
+}
+
+// install puts a pack in place, and saves its listing.
+func (f folder) install(ctx context.Context, p stagedPack) error {
+	err := p.installer.install(ctx)
+	if p.installer.close(); err != nil {
 		return err
 	}
-	return w.clearStaging(nil)
-}
-
-// stalePatches are the patches that lie, ignored, beside packs that need no update.
-func (w *work) stalePatches() (paths []string) {
-	for _, l := range w.locals {
-		if p, _ := w.release.Pack(l.name); l.is(p.ID) {
-			if info := l.archive.Info().Patch; info != nil && info.Ignored != "" {
-				paths = append(paths, l.pair.Patch)
-			}
-		}
-	}
-	return paths
-}
-
-// refreshIndex rebuilds Resources.foindex, if there is one.
-func (f *folder) refreshIndex(ctx context.Context) error {
-	set := gamepak.PackSet{Dirs: []string{f.dir}, Opener: f.opener()}
-	if f.BaseDir != "" {
-		set.Dirs = []string{f.BaseDir, f.dir}
-	}
-	return set.RefreshIndex(ctx)
-}
-
-func (w *work) remove(ctx context.Context, name string) (err error) {
-	if path := filepath.Join(w.dir, name); formatOf(name) == gamepak.Fores {
-		err = patch.Remove(ctx, path, patch.Options{Disk: w.Disk})
-	} else {
-		err = disk.Discard(w.Disk, path)
-	}
-	if err != nil {
-		return err
-	}
-	return disk.Discard(w.Disk, w.listingPath(name))
-}
-
-func (j *job) install(ctx context.Context) (err error) {
-	switch {
-	case j.linked != nil:
-		err = pairfile.Commit(ctx, j.Disk, filepath.Join(j.dir, j.pack.Name), j.linked)
-	case j.ready:
-		err = j.moveIn(ctx)
-	default:
-		err = j.append.Append(ctx)
-	}
-	if j.close(); err != nil {
-		return err
-	}
-	l, err := j.open(j.pack.Name)
+	l, err := f.open(p.pack.Name)
 	if err != nil {
 		return err
 	}
 	defer l.close()
-	l.listing, l.id, l.sound = j.target, j.pack.ID, l.archive != nil && !l.damaged
-	return j.remember(l)
+	l.listing, l.id = p.listing, p.pack.ID
+	return f.saveListing(l)
 }
 
-func (j *job) moveIn(ctx context.Context) error {
-	f, err := j.Disk.Edit(j.packPath())
+func (f folder) remove(ctx context.Context, name string) (err error) {
+	if path := f.packPath(name); pairfile.IsBase(path) {
+		err = patch.Remove(ctx, path, patch.Options{Disk: f.disk})
+	} else {
+		err = disk.Discard(f.disk, path)
+	}
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
-		return err
+	return disk.Discard(f.disk, f.listingPath(name))
+}
+
+// refreshIndex rebuilds Resources.foindex, if there is one.
+func (f folder) refreshIndex(ctx context.Context) error {
+	set := gamepak.PackSet{Dirs: []string{f.dir}, Opener: f.opener()}
+	if f.baseDir != "" {
+		set.Dirs = []string{f.baseDir, f.dir}
 	}
-	path := filepath.Join(j.dir, j.pack.Name)
-	if formatOf(j.pack.Name) == gamepak.Fores {
-		return patch.Install(ctx, j.packPath(), path, j.patchOptions())
+	return set.RefreshIndex(ctx)
+}
+
+// leftBehind returns a note for each pack file that outlasts the update and is no part of the release.
+func (o origins) leftBehind() (notes []string) {
+	for _, l := range o.dropped {
+		if l.linkTarget != "" {
+			notes = append(notes,
+				fmt.Sprintf("%s was dropped; its link is removed, and %s can be deleted", l.name, l.linkTarget))
+		}
 	}
-	if err := j.Disk.Rename(j.packPath(), path); err != nil {
-		return err
+	for _, l := range o.unrelated {
+		notes = append(notes, fmt.Sprintf("%s is from no known release, and is left as it is", l.pair.Base))
 	}
-	return j.Disk.SyncDir(j.dir)
+	return notes
 }

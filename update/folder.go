@@ -1,119 +1,109 @@
 package update
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/content"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/dist/wire"
+	"github.com/gamepak/gamepak/internal/osfile"
 	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
-// A folder is a player's packs, and the updater's records of them:
+// recordsDir is the subfolder with the updater's own files:
 //
-//	.gamepak/state.json      see state
-//	.gamepak/NAME.listing    stamp, identity and listing of a verified pack
-//	.gamepak/staging/        downloads and packs in the making
+//	state.json      see state
+//	NAME.listing    the fingerprint, identity and listing of a verified pack
+//	staging/        downloads, and packs that are being built
+const recordsDir = ".gamepak"
+
+// A folder is where a player's packs are.
 type folder struct {
-	Options
-	dir  string
-	onOS bool
+	disk     disk.FS
+	dir      string
+	baseDir  string // see Options.BaseDir
+	onOS     bool   // disk is the operating system's
+	limits   gamepak.Limits
+	progress func(gamepak.Progress)
 }
 
-func newFolder(dir string, o Options) *folder {
-	o.Disk = disk.OrOS(o.Disk)
-	return &folder{o, dir, o.Disk == disk.OS}
+func newFolder(dir string, o Options) folder {
+	fsys := disk.OrOS(o.Disk)
+	return folder{
+		disk: fsys, dir: dir, baseDir: o.BaseDir, onOS: fsys == disk.OS, limits: o.Limits, progress: o.Progress,
+	}
 }
 
-func (f *folder) ownPath(names ...string) string {
-	return filepath.Join(f.dir, ".gamepak", filepath.Join(names...))
+// locked creates and locks the folder, and returns a copy of f that works under
+// that lock. It waits only as long as another program's short write takes.
+func (f folder) locked(ctx context.Context) (folder, io.Closer, error) {
+	if err := disk.MkdirAll(f.disk, f.dir); err != nil {
+		return f, nil, err
+	}
+	wait, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	held, err := disk.Hold(wait, f.disk, f.dir)
+	if errors.Is(err, disk.ErrLocked) && ctx.Err() == nil {
+		return f, nil, fmt.Errorf("%s: %w; wait for that update to finish", f.dir, ErrBusy)
+	} else if err != nil {
+		return f, nil, err
+	}
+	f.disk = held
+	return f, held, nil
 }
 
-func (f *folder) listingPath(name string) string { return f.ownPath(name + ".listing") }
-
-func formatOf(name string) gamepak.Format {
-	format, _ := gamepak.FormatFor(name) // a manifest holds no other names
-	return format
-}
+func (f folder) packPath(name string) string    { return filepath.Join(f.dir, name) }
+func (f folder) recordPath(name string) string  { return filepath.Join(f.dir, recordsDir, name) }
+func (f folder) listingPath(name string) string { return f.recordPath(name + ".listing") }
+func (f folder) stagingDir() string             { return f.recordPath("staging") }
+func (f folder) stagingPath(name string) string { return filepath.Join(f.stagingDir(), name) }
 
 // opener maps nothing, since Windows will not replace a mapped file.
-func (f *folder) opener() gamepak.Opener {
-	return gamepak.Opener{Disk: f.Disk, Limits: f.Limits, NoMmap: true}
+func (f folder) opener() gamepak.Opener {
+	return gamepak.Opener{Disk: f.disk, Limits: f.limits, NoMmap: true}
 }
 
-// A local is a pack as it is on the player's disk.
-type local struct {
-	name string
-	// pair has a patch only for fores, and it need not exist.
-	pair gamepak.Pair
-	// archive is nil if the pack is absent or does not open.
-	archive *gamepak.Archive
-	// listing holds the entries that can be read.
-	listing manifest.Listing
-	id      manifest.Sum
-	// sound means that nothing in it is damaged, used by an entry or not.
-	sound bool
-	// damaged means that there is a file, and it is not sound.
-	damaged bool
-	// unreadable means that it is damaged, and not merely in another format.
-	unreadable bool
-	// playerMade means that no release is known to have had it.
-	playerMade bool
-	// remembered means that its listing file is up to date.
-	remembered bool
-	stamp      manifest.Sum
+func (f folder) exists(path string) bool {
+	_, err := f.disk.Stat(path)
+	return path != "" && err == nil
 }
 
-func (l *local) is(id manifest.Sum) bool { return l.sound && l.id == id }
-
-// keys maps each content to a key that has it.
-func (l *local) keys() map[manifest.Ref]string {
-	keys := make(map[manifest.Ref]string, len(l.listing))
-	for _, e := range l.listing {
-		keys[e.Content] = e.Key
+// size returns a file's length, or 0 if there is none.
+func (f folder) size(path string) int64 {
+	if info, err := f.disk.Stat(path); path != "" && err == nil {
+		return info.Size()
 	}
-	return keys
+	return 0
 }
 
-// stored returns the keys of the entries that are not compressed.
-func (l *local) stored() map[string]bool {
-	stored := map[string]bool{}
-	if l.archive != nil {
-		for e := range l.archive.Keys() {
-			if !e.Compressed {
-				stored[content.Key(e)] = true
-			}
-		}
+func (f folder) writeRecord(path string, data []byte) error {
+	if err := disk.MkdirAll(f.disk, filepath.Dir(path)); err != nil {
+		return err
 	}
-	return stored
+	return disk.WriteFile(f.disk, path, data, 0o666)
 }
 
-func (l *local) close() {
-	if l.archive != nil {
-		_ = l.archive.Close() // only read
-		l.archive = nil
+// checkSpace fails with [ErrNoSpace] if the disk is known to have less free.
+func (f folder) checkSpace(need int64) error {
+	if free, known := osfile.FreeSpace(f.dir); f.onOS && known && free < uint64(need) {
+		return fmt.Errorf("%s: %w: the update needs %d MB and %d MB are free", f.dir, ErrNoSpace, need/1e6+1, free/1e6)
 	}
-}
-
-// size returns a file's length, or -1 if there is none.
-func (f *folder) size(path string) int64 {
-	info, err := f.Disk.Stat(path)
-	if err != nil {
-		return -1
-	}
-	return info.Size()
+	return nil
 }
 
 // packNames lists the files in dir that are named like packs.
-func (f *folder) packNames(dir string) (names []string) {
-	files, _ := f.Disk.ReadDir(dir) // it may not exist yet
+func (f folder) packNames(dir string) (names []string) {
+	files, _ := f.disk.ReadDir(dir) // it may not exist yet
 	for _, file := range files {
 		if !file.IsDir() && manifest.CheckPackName(file.Name()) == nil {
 			names = append(names, file.Name())
@@ -122,132 +112,83 @@ func (f *folder) packNames(dir string) (names []string) {
 	return names
 }
 
-func (f *folder) hasPacks() bool {
-	return len(f.packNames(f.dir)) > 0 || f.BaseDir != "" && len(f.packNames(f.BaseDir)) > 0
+func (f folder) hasPacks() bool {
+	return len(f.packNames(f.dir)) > 0 || f.baseDir != "" && len(f.packNames(f.baseDir)) > 0
 }
 
-// baseFile returns the path of a pack, or of its backup if the engine's own
+// baseFile returns path, or the path of the pack's backup if the engine's own
 // updater stopped halfway through replacing it.
-func (f *folder) baseFile(path string) string {
-	if backup := path + pairfile.BackupSuffix; formatOf(path) == gamepak.Fores && f.size(path) < 0 && f.size(backup) >= 0 {
+func (f folder) baseFile(path string) string {
+	if backup := path + pairfile.BackupSuffix; pairfile.IsBase(path) && !f.exists(path) && f.exists(backup) {
 		return backup
 	}
 	return path
 }
 
-// open finds a pack as the engine would, and reads only its index.
-func (f *folder) open(name string) (l *local, err error) {
-	l = &local{name: name, pair: gamepak.Pair{Base: filepath.Join(f.dir, name)}}
-	isFores := formatOf(name) == gamepak.Fores
-	if isFores {
-		l.pair.Patch = pairfile.PatchOf(l.pair.Base)
-	}
-	if f.BaseDir != "" && f.size(f.baseFile(l.pair.Base)) < 0 {
-		l.pair.Base = filepath.Join(f.BaseDir, name)
-	}
-	if isFores {
-		l.archive, err = f.opener().OpenPair(l.pair)
-	} else {
-		l.archive, err = f.opener().Open(l.pair.Base)
-	}
-	switch {
-	case err == nil:
-		l.stamp = f.stampOf(l)
-	case errors.Is(err, gamepak.ErrDamaged), errors.Is(err, gamepak.ErrNotPack), errors.Is(err, gamepak.ErrLimit):
-		if l.damaged, l.unreadable = true, true; isFores {
-			// If the patch is at fault, the base is still good to build on.
-			l.archive, _ = f.opener().OpenPair(gamepak.Pair{Base: l.pair.Base})
-		}
-	case !errors.Is(err, fs.ErrNotExist):
-		return nil, err
-	}
-	return l, nil
+// writableFiles returns those of a pack's files that exist in the writable folder.
+func (f folder) writableFiles(name string) []string {
+	path := f.packPath(name)
+	return slices.DeleteFunc([]string{f.baseFile(path), pairfile.PatchOf(path)},
+		func(path string) bool { return !f.exists(path) })
 }
 
-// stampOf is the identity of a pack's files: their sizes and times and, since
-// installers and copies fake those, the index.
-func (f *folder) stampOf(l *local) manifest.Sum {
-	var w wire.Writer
-	for _, path := range []string{f.baseFile(l.pair.Base), l.pair.Patch} {
-		if info, err := f.Disk.Stat(path); path != "" && err == nil {
-			w.Int(info.Size())
-			w.Signed(info.ModTime().UnixNano())
+// isSamePack reports whether two names mean one pack, as they may on a disk that ignores case.
+func (f folder) isSamePack(a, b string) bool {
+	if a == b || names.Fold(a) != names.Fold(b) {
+		return a == b
+	}
+	for _, file := range []func(string) string{f.baseFile, pairfile.PatchOf} {
+		infoA, errA := f.disk.Stat(file(f.packPath(a)))
+		infoB, errB := f.disk.Stat(file(f.packPath(b)))
+		if errA == nil && errB == nil && disk.SameFile(infoA, infoB) {
+			return true
 		}
 	}
-	for e := range l.archive.Keys() {
-		w.Text(content.Key(e))
-		w.Int(e.Offset)
-		w.Int(e.Size)
-		w.Signed(int64(e.Checksum))
-	}
-	return sha256.Sum256(w)
+	return false
 }
 
-// inspect opens a pack and learns what it holds: from its listing file if that
-// has the same stamp, and otherwise by reading all of it.
-func (f *folder) inspect(ctx context.Context, name string) (*local, error) {
-	l, err := f.open(name)
-	if err != nil || l.archive == nil || !f.Repair && !l.damaged && f.recall(l) {
-		return l, err
+// linkTarget returns the file that a pack in the writable folder is a symbolic
+// link to, or "" if it is no link.
+func (f folder) linkTarget(name string) (string, error) {
+	if !f.onOS {
+		return "", nil
 	}
-	listing, damage := examine(ctx, l.archive, f.Progress)
-	if err := ctx.Err(); err != nil {
-		l.close()
-		return nil, err
+	path := f.packPath(name)
+	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		return "", nil //nolint:nilerr // opening the pack reports any error that matters
 	}
-	l.unreadable = l.unreadable || damage != nil
-	l.damaged = l.unreadable || l.archive.Format() != formatOf(name)
-	l.listing, l.id, l.sound = listing, listing.ID(), !l.damaged
-	return l, nil
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", fmt.Errorf("%s is a link to a file that cannot be reached; connect its disk, or delete the link: %w",
+			path, err)
+	}
+	return target, nil
 }
 
-// examine is [content.Scan] for a pack of unknown origin: the fores engine also
-// checks bytes that no entry uses.
-func examine(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress)) (manifest.Listing, error) {
-	listing, err := content.Scan(ctx, a, report)
-	if err == nil && a.Format() == gamepak.Fores {
-		err = a.Verify(ctx, gamepak.VerifyOptions{Progress: checking(report)})
+// stagedSizes returns the size of each file in the staging folder, by name.
+func (f folder) stagedSizes() map[string]int64 {
+	sizes := map[string]int64{}
+	files, _ := f.disk.ReadDir(f.stagingDir()) // usually there is none
+	for _, file := range files {
+		sizes[file.Name()] = f.size(f.stagingPath(file.Name()))
 	}
-	return listing, err
+	return sizes
 }
 
-func checking(report func(gamepak.Progress)) func(gamepak.Progress) {
-	if report == nil {
+// clearStaging deletes the staged files of all packs but those to keep.
+func (f folder) clearStaging(keep []*packPlan) error {
+	files, err := f.disk.ReadDir(f.stagingDir())
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return func(p gamepak.Progress) { report(gamepak.Progress{Stage: "check", Done: p.Done, Total: p.Total}) }
-}
-
-func (f *folder) recall(l *local) bool {
-	b, _ := disk.ReadFile(f.Disk, f.listingPath(l.name)) // it is only a cache
-	b, current := bytes.CutPrefix(b, l.stamp[:])
-	if !current || len(b) < sha256.Size {
-		return false
+	for _, file := range files {
+		needs := func(p *packPlan) bool { return strings.HasPrefix(file.Name(), stagingName(p.pack, "")) }
+		if !slices.ContainsFunc(keep, needs) {
+			err = errors.Join(err, f.disk.Remove(f.stagingPath(file.Name())))
+		}
 	}
-	id, encoded := manifest.Sum(b), b[sha256.Size:]
-	listing, err := manifest.ParseListing(encoded)
-	if err != nil || sha256.Sum256(encoded) != id {
-		return false
+	if err == nil && len(keep) == 0 {
+		return f.disk.Remove(f.stagingDir())
 	}
-	l.listing, l.id, l.sound, l.remembered = listing, id, true, true
-	return true
-}
-
-// remember spares the next run from reading a sound pack, and keeps it from
-// trusting a damaged one.
-func (f *folder) remember(l *local) error {
-	switch {
-	case l.remembered:
-		return nil
-	case !l.sound:
-		return disk.Discard(f.Disk, f.listingPath(l.name))
-	}
-	return f.writeOwn(f.listingPath(l.name), bytes.Join([][]byte{l.stamp[:], l.id[:], l.listing.Encode()}, nil))
-}
-
-func (f *folder) writeOwn(path string, data []byte) error {
-	if err := disk.MkdirAll(f.Disk, f.ownPath()); err != nil {
-		return err
-	}
-	return disk.WriteFile(f.Disk, path, data, 0o666)
+	return err
 }

@@ -2,13 +2,14 @@ package update
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
+	"slices"
 	"strings"
 
 	"aead.dev/minisign"
@@ -83,7 +84,7 @@ func (h host) object(ctx context.Context, ref manifest.Ref) ([]byte, error) {
 			return b.Bytes(), h.explain(ctx, ref, err)
 		}
 	}
-	return nil, h.corrupt(ref)
+	return nil, h.errCorrupt(ref)
 }
 
 func (h host) record(ctx context.Context, p manifest.Pack) (*manifest.Record, error) {
@@ -94,7 +95,34 @@ func (h host) record(ctx context.Context, p manifest.Pack) (*manifest.Record, er
 	return manifest.ParseRecord(body)
 }
 
-func (h host) corrupt(ref manifest.Ref) error {
+func (h host) index(ctx context.Context, p manifest.Pack, r *manifest.Record) (*manifest.Index, error) {
+	body, err := h.object(ctx, r.Index)
+	if err != nil {
+		return nil, err
+	}
+	index, err := manifest.ParseIndex(body, r.File.Size)
+	if err != nil {
+		return nil, err
+	}
+	if index.Listing.ID() != p.ID {
+		return nil, fmt.Errorf("its index: %w", ErrCorrupt)
+	}
+	return index, nil
+}
+
+// blocks returns the hashes by which a published pack is verified as it arrives.
+func (h host) blocks(ctx context.Context, r *manifest.Record) ([]manifest.Ref, error) {
+	if r.Blocks.Size == 0 {
+		return []manifest.Ref{r.File}, nil
+	}
+	table, err := h.object(ctx, r.Blocks)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.ParseBlocks(table, r.File.Size)
+}
+
+func (h host) errCorrupt(ref manifest.Ref) error {
 	return fmt.Errorf("%s: %w", remote.Redact(h.url(ref.Path())), ErrCorrupt)
 }
 
@@ -121,30 +149,39 @@ func (h host) has(ctx context.Context, ref manifest.Ref) (bool, error) {
 	if isBadObject(err) {
 		return false, nil
 	}
-	return n > 0, cmp.Or(err, ctx.Err())
+	return n > 0, err
 }
 
 // maxHistory bounds the requests that are spent on identifying local packs.
 const maxHistory = 256
 
-// history returns the releases before m, newest first, until enough says that
-// it has seen what it needs or the host has no more.
-func (h host) history(
-	ctx context.Context, m *manifest.Manifest, enough func(*manifest.Manifest) bool,
-) (earlier []*manifest.Manifest, err error) {
-	for len(earlier) < maxHistory && m.Previous.Size > 0 {
+// searchHistory calls found with the releases before m, newest first, until it
+// returns true or the host has no more. It returns the oldest release that it saw.
+func (h host) searchHistory(
+	ctx context.Context, m *manifest.Manifest, found func(*manifest.Manifest) bool,
+) (*manifest.Manifest, error) {
+	for n := 0; n < maxHistory && m.Previous.Size > 0; n++ {
+		var previous *manifest.Manifest
 		body, err := h.object(ctx, m.Previous)
 		if err == nil {
-			m, err = manifest.Parse(body)
+			previous, err = manifest.Parse(body)
 		}
 		if isBadObject(err) {
 			break // it has been pruned
 		} else if err != nil {
 			return nil, err
 		}
-		if earlier = append(earlier, m); enough(m) {
+		if m = previous; found(m) {
 			break
 		}
 	}
-	return earlier, nil
+	return m, nil
+}
+
+// isBadObject reports whether err means that an object is gone or wrong, and not
+// that the host is down. A bucket that may not be listed answers 403 for what it lacks.
+func isBadObject(err error) bool {
+	return slices.ContainsFunc([]error{
+		fs.ErrNotExist, fs.ErrPermission, ErrCorrupt, ErrNotAsPublished, manifest.ErrInvalid, remote.ErrResponse,
+	}, func(kind error) bool { return errors.Is(err, kind) })
 }

@@ -5,34 +5,30 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
-// writableFiles returns those of a pack's files that lie in the writable folder.
-func (f *folder) writableFiles(l *local) []string {
-	return slices.DeleteFunc([]string{f.baseFile(filepath.Join(f.dir, l.name)), l.pair.Patch},
-		func(path string) bool { return path == "" || f.size(path) < 0 })
-}
-
-// keep copies files to NAME.kept, or to the first of NAME.kept2 and so on that is
-// free for all of them, and returns that ending. A copy that an earlier run made
-// is used again. It does not rename, because the game must never miss a pack.
-func (f *folder) keep(ctx context.Context, paths []string) (ending string, err error) {
-	ending = ".kept"
-	taken := func(path string) bool { return f.size(path+ending) >= 0 && !f.sameBytes(ctx, path, path+ending) }
+// keep copies a pack's files to NAME.kept, or to the first of NAME.kept2 and so on
+// that is free for all of them, and returns a note that says so. A copy that an
+// earlier run made is used again. It does not rename, because the game must never
+// be without the pack.
+func (f folder) keep(ctx context.Context, name string) (note string, err error) {
+	paths, suffix := f.writableFiles(name), ".kept"
+	taken := func(path string) bool { return f.exists(path+suffix) && !f.sameBytes(ctx, path, path+suffix) }
 	for n := 2; slices.ContainsFunc(paths, taken); n++ {
-		ending = fmt.Sprintf(".kept%d", n)
+		suffix = fmt.Sprintf(".kept%d", n)
 	}
+	var copies []string
 	for _, path := range paths {
-		if f.size(path+ending) >= 0 {
+		if copies = append(copies, path+suffix); f.exists(path + suffix) {
 			continue
 		}
-		kept, err := f.stageCopy(ctx, path, path+ending)
+		kept, err := f.stageCopy(ctx, path, path+suffix)
 		if err != nil {
 			return "", err
 		}
@@ -40,10 +36,10 @@ func (f *folder) keep(ctx context.Context, paths []string) (ending string, err e
 			return "", err
 		}
 	}
-	return ending, nil
+	return fmt.Sprintf("%s is from no known release; it is kept as %s", name, strings.Join(copies, " and ")), nil
 }
 
-func (f *folder) sameBytes(ctx context.Context, a, b string) bool {
+func (f folder) sameBytes(ctx context.Context, a, b string) bool {
 	if f.size(a) != f.size(b) {
 		return false
 	}
@@ -52,8 +48,8 @@ func (f *folder) sameBytes(ctx context.Context, a, b string) bool {
 	return errA == nil && errB == nil && ofA == ofB
 }
 
-func (f *folder) hashFile(ctx context.Context, path string) (manifest.Ref, error) {
-	file, err := f.Disk.Open(path)
+func (f folder) hashFile(ctx context.Context, path string) (manifest.Ref, error) {
+	file, err := f.disk.Open(path)
 	if err != nil {
 		return manifest.Ref{}, err
 	}
@@ -62,13 +58,13 @@ func (f *folder) hashFile(ctx context.Context, path string) (manifest.Ref, error
 }
 
 // stageCopy copies a file to a replacement of another, for the caller to commit or close.
-func (f *folder) stageCopy(ctx context.Context, from, to string) (*disk.Replacement, error) {
-	src, err := f.Disk.Open(from)
+func (f folder) stageCopy(ctx context.Context, from, to string) (*disk.Replacement, error) {
+	src, err := f.disk.Open(from)
 	if err != nil {
 		return nil, err
 	}
 	defer src.Close()
-	dst, err := disk.Replace(f.Disk, to, 0o666)
+	dst, err := disk.Replace(f.disk, to, 0o666)
 	if err != nil {
 		return nil, err
 	}

@@ -3,121 +3,112 @@ package update
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
-// hasVersion reports whether m holds or has dropped a pack with l's content.
-func hasVersion(m *manifest.Manifest, l *local) bool {
+// origins sorts local packs by who made them.
+type origins struct {
+	dropped []*localPack // to remove, since they have the place of a pack that the channel has dropped
+	// playerMade are the packs in the writable folder that are to be replaced or
+	// removed, and whose content no release is known to have had.
+	playerMade []*localPack
+	unrelated  []*localPack // those of inventory.others that stay
+}
+
+// findOrigins looks the local packs up in the releases that the folder knows and,
+// if that leaves any unknown, in the channel's history.
+func (u updater) findOrigins(ctx context.Context, local *inventory, changes []*packPlan) (origins, error) {
+	found := origins{dropped: slices.Clone(local.dropped), unrelated: slices.Clone(local.others)}
+	var unknown []*localPack
+	for _, p := range changes {
+		owned := slices.ContainsFunc(u.state.Owned,
+			func(name string) bool { return u.folder.isSamePack(name, p.pack.Name) })
+		if p.old.condition != absent && p.download.method != Delta && !isDamagedRelease(p, owned) {
+			unknown = append(unknown, p.old)
+		}
+	}
+	for _, l := range local.dropped {
+		if l.condition != damaged {
+			unknown = append(unknown, l)
+		}
+	}
+	// search takes the packs that m knows off both lists, and reports whether none is left.
+	search := func(m *manifest.Manifest) bool {
+		unknown = slices.DeleteFunc(unknown, func(l *localPack) bool { return namesContent(m, l) })
+		found.unrelated = slices.DeleteFunc(found.unrelated, func(l *localPack) bool {
+			released := namesPack(m, l)
+			if released {
+				found.dropped = append(found.dropped, l)
+			}
+			return released
+		})
+		return len(unknown)+len(found.unrelated) == 0
+	}
+	if slices.ContainsFunc(append(u.state.releases(), u.release), search) {
+		return found, nil
+	}
+	oldest, err := u.host.searchHistory(ctx, u.release, search)
+	if err != nil {
+		return origins{}, err
+	}
+	// Other channels start as copies, so their history lacks the packs of earlier installers.
+	wholeHistory := oldest.Sequence == 1 && oldest.Channel == manifest.DefaultChannel
+	if wholeHistory && u.state.Installed == nil && !u.options.Repair {
+		if err := u.refuseLaterPacks(ctx, unknown); err != nil {
+			return origins{}, err
+		}
+	}
+	found.playerMade = slices.DeleteFunc(unknown, func(l *localPack) bool { return l.writableSize == 0 })
+	return found, nil
+}
+
+// namesContent reports whether m holds or has dropped a pack with l's content.
+func namesContent(m *manifest.Manifest, l *localPack) bool {
 	return slices.ContainsFunc(slices.Concat(m.Packs, m.Dropped), func(p manifest.Pack) bool { return p.ID == l.id })
 }
 
-// hasPack is hasVersion for a pack that also has l's name.
-func hasPack(m *manifest.Manifest, l *local) bool {
+// namesPack reports whether m holds or has dropped a pack with l's content and name.
+func namesPack(m *manifest.Manifest, l *localPack) bool {
 	return slices.ContainsFunc(slices.Concat(m.Packs, m.Dropped),
 		func(p manifest.Pack) bool { return p.ID == l.id && p.Name == l.name })
 }
 
-// isDamagedCopy reports whether the old pack is a released one that has come to harm.
-func (j *job) isDamagedCopy() bool {
-	if !j.old.unreadable {
+// isDamagedRelease reports whether the old pack is a damaged copy of a released
+// one: an update put it there, or what can be read of it matches the new version.
+func isDamagedRelease(p *packPlan, owned bool) bool {
+	if p.old.condition != damaged {
 		return false
 	}
-	if j.owns(j.pack.Name) || j.method == Blocks {
+	if owned || p.download.method == Blocks {
 		return true
 	}
-	released := map[manifest.Ref]bool{}
-	for _, e := range j.target {
-		released[e.Content] = true
+	unreleased := p.old.keysByContent()
+	for _, e := range p.download.target {
+		delete(unreleased, e.Content)
 	}
-	return len(j.old.listing) > 0 &&
-		!slices.ContainsFunc(j.old.listing, func(e manifest.Entry) bool { return !released[e.Content] })
+	return len(p.old.listing) > 0 && len(unreleased) == 0
 }
 
-func (w *work) owns(name string) bool {
-	return slices.ContainsFunc(w.state.Owned, func(owned string) bool { return w.isOnePack(owned, name) })
-}
-
-// identify tells the packs that came from a release from those that the player
-// made, which it marks to be kept.
-func (w *work) identify(ctx context.Context) error {
-	var unknown []*local
-	for _, j := range w.jobs {
-		if (j.old.sound || j.old.damaged) && j.method != Delta && !j.isDamagedCopy() {
-			unknown = append(unknown, j.old)
-		}
-	}
-	for _, l := range w.dropped {
-		if !l.unreadable {
-			unknown = append(unknown, l)
-		}
-	}
-	others := w.others
-	identifyBy := func(m *manifest.Manifest) bool {
-		unknown = slices.DeleteFunc(unknown, func(l *local) bool { return hasVersion(m, l) })
-		others = slices.DeleteFunc(slices.Clone(others), func(l *local) bool {
-			if hasPack(m, l) {
-				w.dropped = append(w.dropped, l)
-			}
-			return hasPack(m, l)
-		})
-		return len(unknown)+len(others) == 0
-	}
-	defer func() { w.others = others }()
-	if slices.ContainsFunc(append(w.state.releases(), w.release), identifyBy) {
-		return nil
-	}
-	earlier, err := w.host.history(ctx, w.release, identifyBy)
-	if err != nil {
-		return err
-	}
-	oldest := append([]*manifest.Manifest{w.release}, earlier...)[len(earlier)]
-	if w.state.Installed == nil && oldest.Sequence == 1 && oldest.Channel == manifest.DefaultChannel && !w.mayGoBack {
-		if err := w.refuseNewerPacks(ctx, unknown); err != nil {
-			return err
-		}
-	}
-	for _, l := range unknown {
-		l.playerMade = true
-	}
-	return nil
-}
-
-// refuseNewerPacks fails if the host has published one of the packs, which no
-// release up to this one holds. The manifest is then older than the install.
-func (w *work) refuseNewerPacks(ctx context.Context, packs []*local) error {
+// refuseLaterPacks is given packs that no release up to u's has had. If the host
+// has published one all the same, the manifest is older than the install.
+func (u updater) refuseLaterPacks(ctx context.Context, packs []*localPack) error {
 	for _, l := range packs {
-		ref, err := w.hashFile(ctx, w.baseFile(l.pair.Base))
-		if err != nil || !l.sound || l.archive.Info().Patch != nil {
+		if l.condition != sound || l.patchSize > 0 {
 			continue
 		}
-		if published, err := w.host.has(ctx, ref); err != nil {
+		file, err := u.folder.hashFile(ctx, u.folder.baseFile(l.pair.Base))
+		if err != nil {
+			return err
+		}
+		if published, err := u.host.has(ctx, file); err != nil {
 			return err
 		} else if published {
 			return fmt.Errorf("%w: %s is from a later release than %s %d, or from another channel; "+
 				"a cache may be stale, so try again later, or repair the folder to go back",
-				ErrOutdated, l.pair.Base, w.release.Channel, w.release.Sequence)
+				ErrOutdated, l.pair.Base, u.release.Channel, u.release.Sequence)
 		}
-	}
-	return nil
-}
-
-// keepPlayerMade copies aside what the player made and the update replaces or removes.
-func (w *work) keepPlayerMade(ctx context.Context) error {
-	for _, l := range w.locals {
-		paths := w.writableFiles(l)
-		if !l.playerMade || len(paths) == 0 {
-			continue
-		}
-		ending, err := w.keep(ctx, paths)
-		if err != nil {
-			return err
-		}
-		w.notes = append(w.notes, fmt.Sprintf("%s is from no known release; it is kept as %s",
-			filepath.Join(w.dir, l.name), strings.Join(paths, ending+" and ")+ending))
 	}
 	return nil
 }

@@ -84,7 +84,8 @@ func TestAFolderRemembersItsChannel(t *testing.T) {
 	for _, s.options.Channel = range []string{"stable", "beta"} {
 		s.publish(t, editions[s.options.Channel])
 	}
-	for _, step := range [][2]string{{"", "stable"}, {"beta", "beta"}, {"", "beta"}, {"stable", "stable"}, {"", "stable"}} {
+	steps := [][2]string{{"", "stable"}, {"beta", "beta"}, {"", "beta"}, {"stable", "stable"}, {"", "stable"}}
+	for _, step := range steps {
 		p.Channel = step[0]
 		p.update(t, editions[step[1]])
 	}

@@ -12,9 +12,10 @@ func TestAnUpdateThatCannotFitIsRefused(t *testing.T) {
 	if _, known := osfile.FreeSpace(dir); !known {
 		t.Skip("this system does not tell its free space")
 	}
-	w := &work{updater: &updater{folder: newFolder(dir, Options{})}}
+	u := updater{folder: newFolder(dir, Options{})}
 	for need, want := range map[int64]error{1: nil, 1 << 62: ErrNoSpace} {
-		if err := w.stage(t.Context(), Plan{DiskNeeded: need}); !errors.Is(err, want) {
+		_, err := u.stage(t.Context(), new(inventory), new(updatePlan), Plan{DiskNeeded: need})
+		if !errors.Is(err, want) {
 			t.Errorf("needing %d bytes: got %v, want %v", need, err, want)
 		}
 	}

@@ -14,24 +14,22 @@ import (
 	"github.com/gamepak/gamepak/internal/progress"
 )
 
-// A spool is a staged file of decoded contents, which lasts until it is closed.
+// A spool is a temporary file of decoded contents, end to end.
 type spool struct {
-	fsys disk.FS
-	path string
-	file disk.File
-	// offsets says where each content lies.
+	disk    disk.FS
+	path    string
+	file    disk.File
 	offsets map[manifest.Ref]int64
-	end     int64
+	end     int64 // of the last content in offsets
 }
 
-// newSpool makes an empty spool, in place of any that a crash left.
-func (j *job) newSpool(suffix string) (*spool, error) {
-	s := &spool{fsys: j.Disk, path: j.stagingPath(suffix), offsets: map[manifest.Ref]int64{}}
-	if err := disk.Discard(s.fsys, s.path); err != nil {
+// newSpool makes an empty spool in the staging folder, in place of any that a crash left.
+func (f folder) newSpool(name string) (s *spool, err error) {
+	s = &spool{disk: f.disk, path: f.stagingPath(name), offsets: map[manifest.Ref]int64{}}
+	if err := disk.Discard(f.disk, s.path); err != nil {
 		return nil, err
 	}
-	var err error
-	s.file, err = s.fsys.Create(s.path, 0o666)
+	s.file, err = f.disk.Create(s.path, 0o666)
 	return s, err
 }
 
@@ -44,8 +42,8 @@ func (s *spool) fill(write func(io.Writer) error) error {
 	return w.Flush()
 }
 
-// note records which content comes next in the file.
-func (s *spool) note(c manifest.Ref) {
+// add records that c is the next content in the file.
+func (s *spool) add(c manifest.Ref) {
 	s.offsets[c] = s.end
 	s.end += c.Size
 }
@@ -56,99 +54,105 @@ func (s *spool) opener(c manifest.Ref) func() (io.ReadCloser, error) {
 	}
 }
 
-// Close deletes the file. If that fails, the clearing of the staging folder will.
-func (s *spool) Close() error { return errors.Join(s.file.Close(), s.fsys.Remove(s.path)) }
+// Close deletes the file. If that fails, it goes when the staging folder is cleared.
+func (s *spool) Close() error { return errors.Join(s.file.Close(), s.disk.Remove(s.path)) }
 
-// A meter reports what is written through it, and stops when ctx ends.
-type meter struct {
+// A progressWriter reports what is written through it, and fails once ctx has ended.
+type progressWriter struct {
 	ctx  context.Context
 	w    io.Writer
 	done func(int64)
 }
 
-func (m meter) Write(p []byte) (int, error) {
-	if err := m.ctx.Err(); err != nil {
+func (p progressWriter) Write(b []byte) (int, error) {
+	if err := p.ctx.Err(); err != nil {
 		return 0, err
 	}
-	m.done(int64(len(p)))
-	return m.w.Write(p)
+	p.done(int64(len(b)))
+	return p.w.Write(b)
 }
 
-// unpack fills fresh with every content that the old pack lacks, each checked
-// against a signed hash.
-func (j *job) unpack(ctx context.Context, fresh *spool) error {
+// unpack fills fresh with every content that the old pack lacks, and returns the
+// new listing. All of it has been checked against signed hashes.
+func unpack(ctx context.Context, f folder, p *packPlan, fresh *spool) (manifest.Listing, error) {
+	d := p.download
 	err := fresh.fill(func(w io.Writer) error {
-		w = meter{ctx, w, progress.Counter(j.Progress, "unpack", j.freshSize)}
-		if j.method == Delta {
-			return j.applyDelta(ctx, w)
+		w = progressWriter{ctx, w, progress.Counter(f.progress, "unpack", d.freshSize)}
+		if d.method == Delta {
+			return applyDelta(ctx, f, p, w)
 		}
-		return j.gather(ctx, w, fresh)
+		return copyContents(ctx, f, d, w, fresh.add)
 	})
-	if err != nil || j.method != Delta {
-		return err
+	if err != nil || d.method != Delta {
+		return d.target, err
 	}
-	contents := make([]manifest.Ref, len(j.delta.Fresh))
-	for i, size := range j.delta.Fresh {
-		if contents[i], err = manifest.Measure(ctxio.Reader(ctx, io.NewSectionReader(fresh.file, fresh.end, size))); err != nil {
-			return err
+	contents := make([]manifest.Ref, len(d.delta.Fresh))
+	for i, size := range d.delta.Fresh {
+		contents[i], err = manifest.Measure(ctxio.Reader(ctx, io.NewSectionReader(fresh.file, fresh.end, size)))
+		if err != nil {
+			return nil, err
 		}
-		fresh.note(contents[i])
+		fresh.add(contents[i])
 	}
-	if j.target = j.delta.Apply(contents); j.target.ID() != j.pack.ID {
-		return fmt.Errorf("what the delta makes: %w", ErrCorrupt)
+	listing := d.delta.Apply(contents)
+	if listing.ID() != p.pack.ID {
+		return nil, fmt.Errorf("what the delta makes: %w", ErrCorrupt)
 	}
-	return nil
+	return listing, nil
 }
 
-func (j *job) applyDelta(ctx context.Context, w io.Writer) error {
-	// A delta reads its sources in any order, which compressed entries are slow at.
-	sources, err := j.newSpool(".sources")
+func applyDelta(ctx context.Context, f folder, p *packPlan, w io.Writer) error {
+	// A delta reads its sources in any order, which is slow in compressed entries.
+	sources, err := f.newSpool(stagingName(p.pack, ".sources"))
 	if err != nil {
 		return err
 	}
 	defer sources.Close()
-	err = sources.fill(func(w io.Writer) error { return content.Concat(ctx, w, j.old.archive, j.old.listing, j.delta.Sources) })
+	plan, s := p.download.delta, p.download.spans[0]
+	err = sources.fill(func(w io.Writer) error {
+		return content.Concat(ctx, w, p.old.archive, p.old.listing, plan.Sources)
+	})
 	if err != nil {
 		return err
 	}
-	data, err := j.Disk.Open(j.pieces[0].file)
+	data, err := f.disk.Open(f.stagingPath(s.file))
 	if err != nil {
 		return err
 	}
 	defer data.Close()
-	return j.delta.ReadData(w, io.NewSectionReader(data, 0, j.pieces[0].size()), sources.file)
+	return plan.ReadData(w, io.NewSectionReader(data, 0, s.size()), sources.file)
 }
 
-// gather writes what was borrowed from other packs, and what was downloaded.
-func (j *job) gather(ctx context.Context, w io.Writer, fresh *spool) error {
-	for _, c := range j.borrowed {
-		from := j.contents()[c]
-		if err := content.Copy(ctx, w, from.pack.archive, manifest.Entry{Key: from.key, Content: c}); err != nil {
+// copyContents writes the contents that other local packs have and those that were
+// downloaded, and calls wrote after each.
+func copyContents(ctx context.Context, f folder, d downloadPlan, w io.Writer, wrote func(manifest.Ref)) error {
+	for _, from := range d.borrowed {
+		if err := content.Copy(ctx, w, from.pack.archive, from.entry); err != nil {
 			return err
 		}
-		fresh.note(c)
+		wrote(from.entry.Content)
 	}
-	for _, p := range j.pieces {
-		if err := j.decodePiece(ctx, w, p, fresh); err != nil {
+	for _, s := range d.spans {
+		if err := decodeSpan(ctx, f, s, w, wrote); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *job) decodePiece(ctx context.Context, w io.Writer, p *piece, fresh *spool) error {
-	f, err := j.Disk.Open(p.file)
+func decodeSpan(ctx context.Context, f folder, s *span, w io.Writer, wrote func(manifest.Ref)) error {
+	file, err := f.disk.Open(f.stagingPath(s.file))
 	if err != nil {
 		return err
 	}
-	defer f.Close()
+	defer file.Close()
 	var at int64
-	for _, part := range p.parts {
-		if err := part.copy(ctx, w, f, at); err != nil {
+	for _, p := range s.parts {
+		if err := decodePart(ctx, w, p, file, at); err != nil {
 			return err
 		}
-		if at += part.size; !part.isGap {
-			fresh.note(part.content)
+		if at += p.size; !p.isGap {
+			wrote(p.content)
 		}
 	}
 	return nil

@@ -10,12 +10,18 @@
 // and at every moment each pack is wholly old or wholly new.
 package update
 
+// An update has four steps, each of which takes the results of those before it:
+//
+//	survey   reads the local packs                       survey.go
+//	check    fetches metadata, and plans                 check.go, planner.go, origin.go
+//	stage    downloads, and builds the new packs         stage.go, download.go, unpack.go, build.go
+//	commit   installs them, with no network              commit.go, install.go
+//
+// The first two write nothing. run.go calls them in turn.
+
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"aead.dev/minisign"
@@ -110,178 +116,46 @@ func describe(m *manifest.Manifest) Release {
 	return r
 }
 
+// A Plan is what an update is about to do.
+type Plan struct {
+	Release Release `json:"release"`
+	// Changes is empty if the folder holds the release already.
+	Changes []Change `json:"changes"`
+	// Download counts the bytes still to be fetched.
+	Download int64 `json:"download"`
+	// DiskNeeded estimates the free space that the update takes at its peak.
+	DiskNeeded int64 `json:"disk_needed"`
+}
+
+// A Change is what happens to one pack.
+type Change struct {
+	Pack     string `json:"pack"`
+	Method   Method `json:"method"`
+	Download int64  `json:"download"`
+	// Damaged means that the pack on the disk failed its checks.
+	Damaged bool `json:"damaged,omitempty"`
+	// Kept means that the pack on the disk is from no known release, and is first
+	// copied to NAME.kept.
+	Kept bool `json:"kept,omitempty"`
+}
+
+// A Method is how a pack gets to its new state.
+type Method string
+
+// The methods, from the cheapest.
+const (
+	Remove Method = "remove" // the release has dropped it
+	Local  Method = "local"  // all that it needs is on the disk
+	Delta  Method = "delta"  // the publisher prepared the difference
+	Ranges Method = "ranges" // the files that it lacks are cut out of the published pack
+	Blocks Method = "blocks" // the parts of the published pack that a damaged copy lacks
+	Whole  Method = "whole"  // the published pack is downloaded
+)
+
 // A Result is the plan that was carried out, and what it cost in the end.
 type Result struct {
 	Plan
 	Traffic remote.Traffic `json:"traffic"`
 	// Notes say why an update cost more than it should have, and which files were set aside.
 	Notes []string `json:"notes,omitempty"`
-}
-
-// An updater is one run.
-type updater struct {
-	*folder
-	host      host
-	mayGoBack bool
-	release   *manifest.Manifest
-	state     *state
-	notes     []string
-
-	// What earlier attempts have ruled out.
-	noDeltas, noRanges bool
-}
-
-// Run updates dir, which it creates if need be, from the release store at
-// baseURL. After a failure or cancellation, another call carries on from what
-// this one downloaded.
-func Run(ctx context.Context, baseURL, dir string, o Options) (Result, error) {
-	o.Client = cmp.Or(o.Client, new(remote.Client))
-	u, before := &updater{folder: newFolder(dir, o), mayGoBack: o.Repair}, o.Client.Traffic()
-	plan, err := u.run(ctx, baseURL)
-	after := o.Client.Traffic()
-	return Result{plan, remote.Traffic{Requests: after.Requests - before.Requests, Bytes: after.Bytes - before.Bytes}, u.notes}, err
-}
-
-func (u *updater) run(ctx context.Context, baseURL string) (Plan, error) {
-	if err := u.fetchManifest(ctx, baseURL); err != nil {
-		return Plan{}, err
-	}
-	if u.size(u.dir) < 0 {
-		// A run that was declined leaves no folder. One with files in it stays.
-		defer u.Disk.Remove(u.dir) //nolint:errcheck // that is how it stays
-	}
-	held, err := u.lock(ctx)
-	if err != nil {
-		return Plan{}, err
-	}
-	defer held.Close()
-	u.Disk = held
-	if err := u.admit(); err != nil {
-		return Plan{}, err
-	}
-	for {
-		plan, err := u.attempt(ctx)
-		if err == nil || ctx.Err() != nil || !u.changeCourse(err) {
-			return plan, err
-		}
-	}
-}
-
-func (u *updater) fetchManifest(ctx context.Context, baseURL string) (err error) {
-	if u.host, err = newHost(u.Client, baseURL); err != nil {
-		return err
-	}
-	switch {
-	case len(u.Keys) == 0:
-		return errors.New("an update needs a public key to trust")
-	case u.Level < 0:
-		return errors.New("the compression level is negative")
-	}
-	s, err := u.loadState()
-	if err != nil {
-		return err
-	}
-	channel := cmp.Or(u.Channel, s.Channel, manifest.DefaultChannel)
-	// With no sequence number to go by, only a fresh manifest keeps an install from going back.
-	u.release, err = u.host.latest(ctx, channel, u.Keys, s.Product == "" && u.hasPacks())
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && u.Channel == "" && channel != manifest.DefaultChannel:
-		return fmt.Errorf("%w; %s follows channel %s, so check the URL or name another channel", err, u.dir, channel)
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%w; check the URL, and that channel %s has been published", err, channel)
-	}
-	return err
-}
-
-// lock waits only as long as a short write by someone else takes.
-func (u *updater) lock(ctx context.Context) (*disk.Held, error) {
-	if err := disk.MkdirAll(u.Disk, u.dir); err != nil {
-		return nil, err
-	}
-	patience, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	held, err := disk.Hold(patience, u.Disk, u.dir)
-	if errors.Is(err, disk.ErrLocked) && ctx.Err() == nil {
-		return nil, fmt.Errorf("%s: %w; wait for that update to finish", u.dir, ErrBusy)
-	}
-	return held, err
-}
-
-var errProduct = fmt.Errorf("%w for this product", ErrUntrusted)
-
-// admit holds the release against what the folder has seen.
-func (u *updater) admit() (err error) {
-	if u.state, err = u.loadState(); err != nil {
-		return err
-	}
-	m := u.release
-	for _, want := range []string{u.Product, u.state.Product} {
-		if want != "" && want != m.Product {
-			return fmt.Errorf("%s holds or wants product %q, but the release is of %q; check the URL: %w", u.dir, want, m.Product, errProduct)
-		}
-	}
-	if u.state.Product == "" {
-		u.state.Product, u.state.Seen = m.Product, map[string]int64{}
-	}
-	if seen := u.state.Seen[m.Channel]; m.Sequence < seen {
-		return fmt.Errorf("%w: %s %d after %d; a cache may be stale, so try again later", ErrOutdated, m.Channel, m.Sequence, seen)
-	}
-	if u.Channel == "" && cmp.Or(u.state.Channel, m.Channel) != m.Channel {
-		return fmt.Errorf("%s: %w; its channel has just been changed, so try again", u.dir, ErrBusy)
-	}
-	u.state.Seen[m.Channel], u.state.Channel = m.Sequence, m.Channel
-	return nil
-}
-
-// deltaError marks a failure that doing without deltas would avoid.
-type deltaError struct{ error }
-
-func (e deltaError) Unwrap() error { return e.error }
-
-// changeCourse reports whether err rules out something that the last attempt
-// relied on. Each thing is ruled out once, so the attempts come to an end.
-func (u *updater) changeCourse(err error) bool {
-	_, ofDelta := errors.AsType[deltaError](err)
-	switch {
-	case errors.Is(err, gamepak.ErrDamaged) && !u.Repair:
-		u.Repair = true
-		u.notes = append(u.notes, fmt.Sprintf("all packs were checked again, since one is damaged: %v", err))
-	case errors.Is(err, remote.ErrNoRanges) && !u.noRanges:
-		u.noRanges = true
-		u.notes = append(u.notes, "the host ignores Range requests, so packs were downloaded whole")
-	case ofDelta && !u.noDeltas && isBadObject(err):
-		u.noDeltas = true
-		u.notes = append(u.notes, fmt.Sprintf("a delta could not be used: %v", err))
-	default:
-		return false
-	}
-	return true
-}
-
-// isBadObject tells an object that is gone or wrong from a host that is down.
-// A bucket that may not be listed answers 403 for what it lacks.
-func isBadObject(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, ErrCorrupt) ||
-		errors.Is(err, manifest.ErrInvalid) || errors.Is(err, remote.ErrResponse) ||
-		errors.Is(err, ErrNotAsPublished)
-}
-
-// attempt surveys the folder, plans, stages everything, and only then commits.
-func (u *updater) attempt(ctx context.Context) (Plan, error) {
-	w := &work{updater: u}
-	defer w.close()
-	if err := w.survey(ctx); err != nil {
-		return Plan{}, err
-	}
-	plan, err := w.plan(ctx)
-	if err == nil && u.Confirm != nil {
-		err = u.Confirm(plan)
-	}
-	if err == nil {
-		err = w.stage(ctx, plan)
-	}
-	if err == nil {
-		err = w.commit(ctx)
-	}
-	return plan, err
 }

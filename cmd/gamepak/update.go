@@ -74,6 +74,9 @@ func (c *console) announce(plan update.Plan, dryRun bool) error {
 			if change.Damaged {
 				remark = " (damaged)"
 			}
+			if change.Kept {
+				remark += " (from no known release; a copy is kept)"
+			}
 			c.printf("%-6s %10s  %s%s\n", change.Method, size(change.Download), printable(change.Pack), remark)
 		}
 		if !c.quiet {

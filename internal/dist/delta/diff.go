@@ -114,7 +114,9 @@ func newKinship(old manifest.Listing, removed []int) kinship {
 		}
 	}
 	for _, group := range k.groups {
-		slices.SortStableFunc(group, func(a, b int) int { return cmp.Compare(old[a].Content.Size, old[b].Content.Size) })
+		slices.SortStableFunc(group, func(a, b int) int {
+			return cmp.Compare(old[a].Content.Size, old[b].Content.Size)
+		})
 	}
 	return k
 }
@@ -129,8 +131,11 @@ func (k kinship) nearest(e manifest.Entry) int {
 		if len(group) == 0 {
 			continue
 		}
-		at, _ := slices.BinarySearchFunc(group, size, func(i int, size int64) int { return cmp.Compare(k.old[i].Content.Size, size) })
-		best := slices.MinFunc(group[max(at-1, 0):min(at+1, len(group))], func(a, b int) int { return cmp.Compare(gap(a), gap(b)) })
+		at, _ := slices.BinarySearchFunc(group, size, func(i int, size int64) int {
+			return cmp.Compare(k.old[i].Content.Size, size)
+		})
+		neighbours := group[max(at-1, 0):min(at+1, len(group))]
+		best := slices.MinFunc(neighbours, func(a, b int) int { return cmp.Compare(gap(a), gap(b)) })
 		if other := k.old[best].Content.Size; other <= sourceRatio*size && size <= sourceRatio*other {
 			return best
 		}

@@ -22,7 +22,9 @@ const (
 
 // WriteData writes the delta's data to w and completes the plan. sources holds
 // the contents of d.Sources end to end, and open opens an entry of the new pack.
-func (d *Draft) WriteData(ctx context.Context, w io.Writer, sources io.ReaderAt, open func(key string) (io.ReadCloser, error)) error {
+func (d *Draft) WriteData(
+	ctx context.Context, w io.Writer, sources io.ReaderAt, open func(key string) (io.ReadCloser, error),
+) error {
 	m, err := newMatcher(ctx, io.NewSectionReader(sources, 0, d.end))
 	if err != nil {
 		return err
@@ -111,7 +113,8 @@ func (e *encoder) chunk(data []byte) error {
 func (e *encoder) step(literals []byte, run extent) error {
 	count := int64(len(literals))
 	near := e.surroundings(count)
-	if len(e.literals)+len(literals) > maxLiterals || e.dictionarySize+near.size > maxDictionary || len(e.steps) == maxSteps {
+	if len(e.literals)+len(literals) > maxLiterals || e.dictionarySize+near.size > maxDictionary ||
+		len(e.steps) == maxSteps {
 		if err := e.flush(); err != nil {
 			return err
 		}

@@ -127,12 +127,15 @@ func checkSizes(limit int64, refs ...Ref) error {
 	return nil
 }
 
-var channelName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$`) })
+var channelName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$`)
+})
 
 // CheckChannel refuses a name that would not be the same file on every host.
 func CheckChannel(name string) error {
 	if !channelName().MatchString(name) {
-		return fmt.Errorf("channel name %q: use up to 64 lower-case letters and digits, with . - or _ between them", name)
+		return fmt.Errorf("channel name %q: use up to 64 lower-case letters and digits, with . - or _ between them",
+			name)
 	}
 	return nil
 }

@@ -38,7 +38,8 @@ func Sign(m *Manifest, key minisign.PrivateKey) ([]byte, error) {
 	signature := r.SignWithComments(key, fmt.Sprintf("%s %d", m.Channel, m.Sequence), "gamepak release")
 	signed := slices.Concat(bytes.TrimSpace(signature), []byte("\n"), body)
 	if len(signed) > MaxSize {
-		return nil, fmt.Errorf("the manifest takes %d bytes, over the limit of %d; publish fewer packs", len(signed), MaxSize)
+		return nil, fmt.Errorf("the manifest takes %d bytes, over the limit of %d; publish fewer packs",
+			len(signed), MaxSize)
 	}
 	return signed, nil
 }
