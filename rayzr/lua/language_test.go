@@ -84,6 +84,7 @@ func TestWhatOnlyLua54HasIsRefused(t *testing.T) {
 		"x = math.maxinteger", "x = math.mininteger", "math.type(1)", "math.ult(1, 2)", "math.random(0)",
 		"string.pack('i', 1)", "string.unpack('i', '')", "string.packsize('i')", "string.dump(print)",
 		"setmetatable({}, {__gc = print})", "collectgarbage('stop')", "assert(load('return 1 // 2'))",
+		"setmetatable({}, {__call = {}})", "string.format('%p', 'x')",
 	} {
 		err := Run(t.Context(), "s.lua", []byte(script), nil, Options{Dir: t.TempDir()})
 		if err == nil || !regexp.MustCompile(`:1: .* is a Lua 5\.4 feature`).MatchString(err.Error()) {

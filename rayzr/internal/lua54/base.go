@@ -194,8 +194,13 @@ func setMetatable(state *glua.LState) int {
 	if state.GetMetaField(table, "__metatable") != glua.LNil {
 		raise(state, "cannot change a protected metatable")
 	}
-	if fields, ok := metatable.(*glua.LTable); ok && fields.RawGetString("__gc") != glua.LNil {
-		raise(state, "%s", unsupported("__gc"))
+	if fields, ok := metatable.(*glua.LTable); ok {
+		if fields.RawGetString("__gc") != glua.LNil {
+			raise(state, "%s", unsupported("__gc"))
+		}
+		if fields.RawGetString("__call").Type() == glua.LTTable {
+			raise(state, "%s", unsupported("a table as __call"))
+		}
 	}
 	table.Metatable = metatable
 	return Return(state, table)

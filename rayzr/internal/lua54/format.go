@@ -91,6 +91,9 @@ func (c conversion) argument(state *glua.LState, n int) string {
 		return literal(state, n)
 	case 's':
 		text := ToString(state, value)
+		if (c != conversion{verb: 's', precision: -1}) && strings.Contains(text, "\x00") {
+			state.ArgError(n, "string contains zeros")
+		}
 		if c.precision >= 0 {
 			text = text[:min(len(text), c.precision)]
 		}

@@ -30,7 +30,18 @@ func checkList(state *glua.LState, n int) list {
 
 func (l list) get(i int) glua.LValue    { return l.state.GetTable(l.value, glua.LNumber(i)) }
 func (l list) set(i int, v glua.LValue) { l.state.SetTable(l.value, glua.LNumber(i), v) }
-func (l list) length() int              { return l.state.ObjLen(l.value) }
+
+func (l list) length() int {
+	method := l.state.GetMetaField(l.value, "__len")
+	if table, ok := l.value.(*glua.LTable); ok && method == glua.LNil {
+		return table.Len()
+	}
+	length, ok := asNumber(call(l.state, method, l.value))
+	if !ok || !isInteger(length) {
+		raise(l.state, "object length is not an integer")
+	}
+	return int(length)
+}
 
 // last returns argument n, or else the length.
 func (l list) last(n int) int {
