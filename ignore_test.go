@@ -15,6 +15,12 @@ import (
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
+var patternParts = []string{
+	"a", "b", "a*", "*b", "?", ".", "-", "]", "{a}", ",", "1", `\.`, `\-`, `\!`, `\#`, `\ `, `\[`, `\*`,
+	"[ab]", "[!a]", "[^b]", "[]a]", "[!]]", "[a-]", "[-a]", "[b-a]", "[+-9]", "[a-b-f]", `[\]]`, `[\!-\.]`, "[[]",
+	"[[:punct:]]", "[![:alpha:]]", "[[:digit:]a]", "[[:space:]]", "[[:upper:]-]", "[[:graph:]]", "[:a]", "[/a]",
+}
+
 // randomPattern leaves out what is refused on purpose, and "**" after other
 // characters in a name, whose meaning differs between versions of git.
 func randomPattern(r *rand.Rand) string {
@@ -25,9 +31,7 @@ func randomPattern(r *rand.Rand) string {
 		if r.IntN(2) == 0 {
 			name = ""
 			for range 1 + r.IntN(2) {
-				name += pick("a", "b", "a*", "*b", "?", ".", `\.`, "-", `\-`, `\!`, `\#`, `\ `, `\[`, `\*`, "]", "{a}", ",", "1",
-					"[ab]", "[!a]", "[^b]", "[]a]", "[!]]", "[a-]", "[-a]", "[b-a]", "[+-9]", "[a-b-f]", `[\]]`, `[\!-\.]`, "[[]",
-					"[[:punct:]]", "[![:alpha:]]", "[[:digit:]a]", "[[:space:]]", "[[:upper:]-]", "[[:graph:]]", "[:a]", "[/a]")
+				name += pick(patternParts...)
 			}
 		}
 		if name == "." {
@@ -35,7 +39,8 @@ func randomPattern(r *rand.Rand) string {
 		}
 		names = append(names, name)
 	}
-	return pick("", "", "", "!") + pick("", "", "/") + strings.Join(names, "/") + pick("", "", "", "/") + pick("", "", " ", "\r")
+	return pick("", "", "", "!") + pick("", "", "/") + strings.Join(names, "/") +
+		pick("", "", "", "/") + pick("", "", " ", "\r")
 }
 
 func TestIgnoreFilesAgreeWithGit(t *testing.T) {
@@ -75,8 +80,7 @@ func TestIgnoreFilesAgreeWithGit(t *testing.T) {
 			texts = append(texts, text)
 		}
 		ignored := strings.Split(git("./"+strings.Join(paths, "\x00./"), "check-ignore", "--stdin", "-z"), "\x00")
-		folder, err := gamepak.ScanFolder(t.Context(), dir, gamepak.FolderOptions{Hidden: true, Exclude: []string{".git"}})
-		testkit.Must(t, err)
+		folder := scanned(t, dir, gamepak.FolderOptions{Hidden: true, Exclude: []string{".git"}})
 		for _, path := range paths {
 			if got, want := folder.Omits(path) != "", slices.Contains(ignored, "./"+path); got != want {
 				t.Fatalf("with %q, %q is ignored: %t; by git: %t", texts, path, got, want)
@@ -87,7 +91,8 @@ func TestIgnoreFilesAgreeWithGit(t *testing.T) {
 
 func TestIgnoreFilesAsPeopleSaveThem(t *testing.T) {
 	for _, ignore := range []string{
-		"Icon\r\r\n*.psd\n", "Icon[\r]\n*.psd\n", "Icon[\r]\r\n*.psd\r\n", "x\r*.psd\r", "# caf\xe9\n*\\.psd\t\n", "/\n!\n***/*.psd",
+		"Icon\r\r\n*.psd\n", "Icon[\r]\n*.psd\n", "Icon[\r]\r\n*.psd\r\n",
+		"x\r*.psd\r", "# caf\xe9\n*\\.psd\t\n", "/\n!\n***/*.psd",
 	} {
 		files := testkit.Files{".gamepakignore": []byte(ignore), "Icon": nil, "a.psd": nil}
 		if got := scannedNames(t, files.Folder(t), gamepak.FolderOptions{}); got != "Icon" {

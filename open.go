@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/osfile"
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/internal/pairfile"
 	"github.com/gamepak/gamepak/internal/source"
@@ -71,7 +72,7 @@ func (o Opener) openFile(path string) (part, error) {
 	// Opening a pipe would wait for a writer, so this comes first.
 	if info, err := fsys.Stat(path); err == nil && info.IsDir() {
 		return part{}, fmt.Errorf("%s: %w: it is a folder", path, ErrNotPack)
-	} else if err == nil && !info.Mode().IsRegular() {
+	} else if err == nil && !osfile.IsFile(info.Mode()) {
 		return part{}, fmt.Errorf("%s: %w: it is a pipe or a device; save the pack to a file first", path, ErrNotPack)
 	}
 	f, err := fsys.Open(path)

@@ -40,9 +40,11 @@ func overwrite(t *testing.T, path string) {
 
 func TestAFileOverwrittenWhileItIsReadIsRefused(t *testing.T) {
 	for name, add := range map[string]func(w *gamepak.Writer, dir string) error{
-		"folder": func(w *gamepak.Writer, dir string) error { return w.AddFS(scanned(t, dir, gamepak.FolderOptions{})) },
-		"DirFS":  func(w *gamepak.Writer, dir string) error { return w.AddFS(os.DirFS(dir)) },
-		"file":   func(w *gamepak.Writer, dir string) error { return w.AddFile("a", filepath.Join(dir, "a")) },
+		"folder": func(w *gamepak.Writer, dir string) error {
+			return w.AddFS(scanned(t, dir, gamepak.FolderOptions{}))
+		},
+		"DirFS": func(w *gamepak.Writer, dir string) error { return w.AddFS(os.DirFS(dir)) },
+		"file":  func(w *gamepak.Writer, dir string) error { return w.AddFile("a", filepath.Join(dir, "a")) },
 		"export": func(w *gamepak.Writer, dir string) error {
 			folder := scanned(t, dir, gamepak.FolderOptions{})
 			return w.AddFunc("a", 8<<20, func() (io.ReadCloser, error) { return folder.Open("a") })
@@ -50,12 +52,13 @@ func TestAFileOverwrittenWhileItIsReadIsRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, overwritten := testkit.Files{"a": make([]byte, 8<<20)}.Folder(t), false
-			w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{Store: []string{"*"}, Progress: func(p gamepak.Progress) {
+			o := gamepak.WriteOptions{Store: []string{"*"}, Progress: func(p gamepak.Progress) {
 				if p.Done > 0 && !overwritten {
 					overwritten = true
 					overwrite(t, filepath.Join(dir, "a"))
 				}
-			}})
+			}}
+			w := gamepak.NewWriter(gamepak.RPAK, o)
 			testkit.Must(t, add(w, dir))
 			_, err := w.Bytes(t.Context())
 			wantError(t, err, nil, "changed while it was being packed")
@@ -106,7 +109,9 @@ func TestPatternsThatMatchNothingAreReported(t *testing.T) {
 	})))
 	summary, err := w.WriteFile(t.Context(), filepath.Join(t.TempDir(), "a.rpak"))
 	testkit.Must(t, err)
-	want := []string{`--include "!dcl/"`, `--include ".env"`, `--exclude "c.txt/"`, `--exclude "*.pds"`, `--store "*.wva"`}
+	want := []string{
+		`--include "!dcl/"`, `--include ".env"`, `--exclude "c.txt/"`, `--exclude "*.pds"`, `--store "*.wva"`,
+	}
 	if !slices.EqualFunc(summary.Warnings, want, strings.HasPrefix) {
 		t.Errorf("warned of %q", summary.Warnings)
 	}

@@ -43,7 +43,8 @@ func (p *Plan) Append(ctx context.Context) error {
 	case p.patch.Size > p.patch.CommittedSize:
 		err = f.Truncate(p.patch.CommittedSize)
 	}
-	if errors.Is(err, gamepak.ErrSecret) || errors.Is(err, gamepak.ErrLFSPointer) || errors.Is(err, gamepak.ErrDamaged) {
+	refused := errors.Is(err, gamepak.ErrSecret) || errors.Is(err, gamepak.ErrLFSPointer)
+	if refused || errors.Is(err, gamepak.ErrDamaged) {
 		return errors.Join(err, p.abandon(f))
 	}
 	if err == nil {

@@ -29,7 +29,7 @@ func (p *project) findIncluded(outputs []string) error {
 	}
 	included, warnings, err := glob.Included(p.Include, files)
 	p.included, p.unincludedFolders = included, sync.OnceValue(p.findUnincludedFolders)
-	for _, warning := range warnings {
+	for _, warning := range append(warnings, glob.Warnings("exclude", p.fsys.UnmatchedExcludes)...) {
 		p.unmatchedPatterns = append(p.unmatchedPatterns, check.Place{}.Warnf("%s", warning))
 	}
 	return err

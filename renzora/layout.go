@@ -22,6 +22,7 @@ const (
 // layout is the files that an export writes.
 type layout struct {
 	disk   disk.FS
+	force  bool // a program may replace a file that is none
 	pack   string
 	extras []extra // for a server, the two launchers come first
 	// serverProgram is the name of the program that the launchers start, or "" for a client.
@@ -36,7 +37,7 @@ type extra struct {
 }
 
 func planLayout(out string, o ExportOptions) (*layout, error) {
-	l := &layout{disk: disk.OrOS(o.Write.Disk), pack: out}
+	l := &layout{disk: disk.OrOS(o.Write.Disk), force: o.Write.Force, pack: out}
 	var err error
 	switch {
 	case o.Write.AppendTo != "":

@@ -13,6 +13,7 @@ import (
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/format/appended"
+	"github.com/gamepak/gamepak/internal/osfile"
 )
 
 // refuseSingleFile fails for a program with a pack appended, which the engine
@@ -34,7 +35,25 @@ func refuseSingleFile(program string) error {
 	return nil
 }
 
+// isOtherThanProgram reports whether path is a file with content that is no program.
+func isOtherThanProgram(fsys disk.FS, path string) bool {
+	if info, err := fsys.Stat(path); err != nil || info.Size() == 0 || !osfile.IsFile(info.Mode()) {
+		return false
+	}
+	f, err := fsys.Open(path)
+	if err != nil {
+		return true
+	}
+	defer f.Close()
+	start := make([]byte, 4<<10)
+	n, _ := f.ReadAt(start, 0) // what cannot be read is not known to be a program
+	return !appended.IsProgram(start[:n])
+}
+
 func (l *layout) addRuntime(runtime, program string) error {
+	if !l.force && isOtherThanProgram(l.disk, program) && !isOtherThanProgram(disk.OS, runtime) {
+		return fmt.Errorf("%s exists and is no program: %w", program, gamepak.ErrWouldReplace)
+	}
 	if err := l.addCopy(runtime, program); err != nil {
 		return err
 	}
@@ -74,7 +93,7 @@ func (l *layout) addCopy(source, target string) error {
 	switch {
 	case err != nil:
 		return err
-	case !info.Mode().IsRegular():
+	case !osfile.IsFile(info.Mode()):
 		return fmt.Errorf("%s is not a program or library, but a folder or a special file", source)
 	case !sameFile(source, target):
 		l.extras = append(l.extras, extra{path: target, source: source})

@@ -48,7 +48,8 @@ func addFolderFlags(cmd *cobra.Command, o *gamepak.FolderOptions) {
 
 // addSideFlag adds the flag that picks among the files that FOnline bakes for each of its programs.
 func addSideFlag(cmd *cobra.Command, o *gamepak.FolderOptions) {
-	cmd.Flags().StringVar(&o.Side, "side", "", "FOnline: take the baked files for `SIDE`: client, server, mapper or all")
+	cmd.Flags().StringVar(&o.Side, "side", "",
+		"FOnline: take the baked files for `SIDE`: client, server, mapper or all")
 }
 
 // refuseFolderFlags fails if a flag picks among a folder's files, where no argument is a folder.

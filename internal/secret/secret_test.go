@@ -49,7 +49,8 @@ func TestKeysAreFoundHoweverTheyAreSaved(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		public.String(), string(minisign.Sign(private, nil)), "a key starts with RWRTY0Iy, which stands for its algorithms' names",
+		public.String(), string(minisign.Sign(private, nil)),
+		"a key starts with RWRTY0Iy, which stands for its algorithms' names",
 		`if line == "-----BEGIN PRIVATE KEY-----" {`,
 	} {
 		if found(text, len(text)) {

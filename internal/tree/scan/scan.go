@@ -78,7 +78,9 @@ type child struct {
 
 // newScanner returns the state in which a scan of dir starts. [Folder] and [Live] share it, and visit.
 func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
-	s = &scanner{Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), stat: os.Stat, routes: map[string]int{}}
+	s = &scanner{
+		Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), stat: os.Stat, routes: map[string]int{},
+	}
 	if _, known := otherSides[o.Side]; !known && o.Side != "" {
 		return nil, nil, fmt.Errorf("%q is no side (client, server, mapper, all)", o.Side)
 	}
