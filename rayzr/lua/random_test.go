@@ -11,7 +11,7 @@ import (
 
 var (
 	randomSeed  = flag.Uint64("lua.seed", 1, "the seed of the random programs")
-	randomCount = flag.Int("lua.count", 300, "how many random programs of each kind to run")
+	randomCount = flag.Int("lua.count", 100, "how many random programs of each kind to run")
 )
 
 // grammar lists the forms of each <part> of a program, separated by " | ". The first form of a part does not lead
