@@ -18,12 +18,8 @@ import (
 func commit(
 	ctx context.Context, f folder, s *state, plan *updatePlan, staged stagedPacks, stalePatches []string,
 ) (notes []string, err error) {
-	for _, l := range plan.origins.playerMade {
-		note, err := f.keep(ctx, l.name)
-		if err != nil {
-			return notes, err
-		}
-		notes = append(notes, note)
+	if notes, err = f.keepPlayerMade(ctx, plan.origins); err != nil {
+		return notes, err
 	}
 	if err := ctx.Err(); err != nil {
 		return notes, err

@@ -13,12 +13,35 @@ import (
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
-// keep copies a pack's files to NAME.kept, or to the first of NAME.kept2 and so on
-// that is free for all of them, and returns a note that says so. A copy that an
+// keepPlayerMade copies aside what the update would otherwise destroy, and returns
+// a note on each copy, even with an error.
+func (f folder) keepPlayerMade(ctx context.Context, o origins) (notes []string, err error) {
+	for _, l := range o.playerMade {
+		copies, err := f.keep(ctx, f.writableFiles(l.name))
+		if err != nil {
+			return notes, err
+		}
+		notes = append(notes, fmt.Sprintf("%s is from no known release; it is kept as %s", l.name, copies))
+	}
+	for _, l := range o.foreignPatches {
+		if slices.Contains(o.playerMade, l) {
+			continue
+		}
+		copies, err := f.keep(ctx, []string{l.pair.Patch})
+		if err != nil {
+			return notes, err
+		}
+		notes = append(notes, fmt.Sprintf("the patch of %s is for another version; it is kept as %s", l.name, copies))
+	}
+	return notes, nil
+}
+
+// keep copies files to NAME.kept, or to the first of NAME.kept2 and so on that is
+// free for all of them, and returns the copies' paths in words. A copy that an
 // earlier run made is used again. It does not rename, because the game must never
-// be without the pack.
-func (f folder) keep(ctx context.Context, name string) (note string, err error) {
-	paths, suffix := f.writableFiles(name), ".kept"
+// be without a pack.
+func (f folder) keep(ctx context.Context, paths []string) (string, error) {
+	suffix := ".kept"
 	taken := func(path string) bool { return f.exists(path+suffix) && !f.sameBytes(ctx, path, path+suffix) }
 	for n := 2; slices.ContainsFunc(paths, taken); n++ {
 		suffix = fmt.Sprintf(".kept%d", n)
@@ -36,7 +59,7 @@ func (f folder) keep(ctx context.Context, name string) (note string, err error) 
 			return "", err
 		}
 	}
-	return fmt.Sprintf("%s is from no known release; it is kept as %s", name, strings.Join(copies, " and ")), nil
+	return strings.Join(copies, " and "), nil
 }
 
 func (f folder) sameBytes(ctx context.Context, a, b string) bool {

@@ -2,6 +2,7 @@ package update
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -37,8 +38,9 @@ type localPack struct {
 	listing   manifest.Listing // the entries that can be read
 	id        manifest.Sum     // of listing
 
-	writableSize int64  // of its files in the writable folder
-	patchSize    int64  // of its patch
+	writableSize int64 // of its files in the writable folder
+	patchSize    int64 // of its patch
+	patchIgnored gamepak.PatchProblem
 	linkTarget   string // see folder.linkTarget
 
 	fingerprint   manifest.Sum
@@ -99,6 +101,9 @@ func (f folder) open(name string) (l *localPack, err error) {
 	switch {
 	case err == nil:
 		l.condition, l.fingerprint = sound, f.fingerprint(l)
+		if f.exists(l.pair.Patch) {
+			l.patchIgnored = cmp.Or(l.archive.Info().Patch, new(gamepak.Patch)).Ignored
+		}
 	case errors.Is(err, gamepak.ErrDamaged), errors.Is(err, gamepak.ErrNotPack), errors.Is(err, gamepak.ErrLimit):
 		if l.condition = damaged; isFores {
 			// If the patch is at fault, the base is still good to build on.

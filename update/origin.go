@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
@@ -14,13 +15,21 @@ type origins struct {
 	// playerMade are the packs in the writable folder that are to be replaced or
 	// removed, and whose content no release is known to have had.
 	playerMade []*localPack
-	unrelated  []*localPack // those of inventory.others that stay
+	// foreignPatches are the packs whose patch is for another base, and so will be deleted.
+	foreignPatches []*localPack
+	unrelated      []*localPack // those of inventory.others that stay
 }
 
 // findOrigins looks the local packs up in the releases that the folder knows and,
 // if that leaves any unknown, in the channel's history.
 func (u updater) findOrigins(ctx context.Context, local *inventory, changes []*packPlan) (origins, error) {
 	found := origins{dropped: slices.Clone(local.dropped), unrelated: slices.Clone(local.others)}
+	for _, l := range local.sources() {
+		// An update that was interrupted may have left its own old patch.
+		if l.patchIgnored == gamepak.PatchStale && u.state.Pending == nil {
+			found.foreignPatches = append(found.foreignPatches, l)
+		}
+	}
 	var unknown []*localPack
 	for _, p := range changes {
 		owned := slices.ContainsFunc(u.state.Owned,

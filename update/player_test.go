@@ -123,7 +123,8 @@ func TestAPackThatThePlayerMadeOrChangedIsKept(t *testing.T) {
 	})
 }
 
-func TestAModdersPatchIsKeptOnceWhateverFails(t *testing.T) {
+func TestAModdersPatchIsKeptWhateverFails(t *testing.T) {
+	t.Parallel()
 	s, start, modded := newSite(t), crashdisk.New(), small(1, 1)
 	p := s.newPlayer().on(start)
 	s.publish(t, packs{"game.fores": modded})
@@ -138,11 +139,26 @@ func TestAModdersPatchIsKeptOnceWhateverFails(t *testing.T) {
 			q := p.on(after)
 			q.update(t, want)
 			for _, name := range []string{"game.fores", "game.patch.fores"} {
-				if !slices.Equal(q.read(t, name+".kept"), p.read(t, name)) || q.size("game.fores.kept3") >= 0 {
+				if !slices.Equal(q.read(t, name+".kept"), p.read(t, name)) || q.size(name+".kept3") >= 0 {
 					t.Fatalf("%s is not kept as it was", name)
 				}
 			}
 		})
+}
+
+func TestAPatchForAnotherVersionIsKept(t *testing.T) {
+	s, want := newSite(t), packs{"game.fores": small(1, 2)}
+	s.publish(t, want)
+	p := s.newPlayer()
+	p.update(t, want)
+	writePack(t, p.Disk, "mod/game.fores", small(1, 1).FS(), 0)
+	_, err := patch.Apply(t.Context(), gamepak.PairOf("mod/game.fores"), small(1, 9).FS(), patch.Options{Disk: p.Disk})
+	must(t, errors.Join(err, p.Disk.Rename("mod/game.patch.fores", p.path("game.patch.fores"))))
+	mod := p.read(t, "game.patch.fores")
+	wantNote(t, p.update(t, want), "game.patch.fores.kept")
+	if !slices.Equal(p.read(t, "game.patch.fores.kept"), mod) {
+		t.Error("the copy differs")
+	}
 }
 
 func TestAPackThatWasMovedAndLinkedBackStaysWhereItIs(t *testing.T) {

@@ -39,12 +39,15 @@ func survey(
 		}
 	}
 	for _, name := range unwantedNames(f, s, release) {
+		owned := slices.Contains(s.Owned, name)
 		l, err := f.inspect(ctx, name, reread)
-		if err != nil {
+		if err != nil && (owned || ctx.Err() != nil) {
 			return nil, err
+		} else if err != nil {
+			continue // a file of the player's that cannot be opened is no obstacle
 		}
 		l.linkTarget, _ = f.linkTarget(name) // a broken link is simply removed
-		if slices.Contains(s.Owned, name) || namesPack(release, l) {
+		if owned || namesPack(release, l) {
 			local.dropped = append(local.dropped, l)
 			continue
 		}
@@ -88,10 +91,7 @@ func (v *inventory) changing() (packs []*localPack) {
 // stalePatches returns the patches that lie, ignored, beside packs with the right content.
 func (v *inventory) stalePatches() (paths []string) {
 	for i, l := range v.wanted {
-		if !l.is(v.release.Packs[i].ID) {
-			continue
-		}
-		if patch := l.archive.Info().Patch; patch != nil && patch.Ignored != "" {
+		if l.is(v.release.Packs[i].ID) && l.patchIgnored != "" {
 			paths = append(paths, l.pair.Patch)
 		}
 	}
