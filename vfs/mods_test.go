@@ -110,3 +110,10 @@ func TestANameThatNoPackCanHoldIsReported(t *testing.T) {
 	wantProblems(t, f.MountMods(t.Context(), "mods"), `"caf\x82" is skipped`)
 	wantContents(t, f, map[string]string{"a": ""})
 }
+
+func TestALooseFileHidesAFolderOfThePack(t *testing.T) {
+	f := mountedIn(t, testkit.Files{"game.rpak": rpakOf(t, saying("game", "a/b/c")), "mod/a": nil}, "game.rpak", "mod")
+	if _, err := f.Stat("a/b/c"); !os.IsNotExist(err) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/gamepak/gamepak/internal/tree/scan"
 )
 
 // search iterates over the layers that have an entry for one path, from the highest down. Static layers are found in
@@ -57,8 +59,13 @@ func (q *search) next() (*entry, error) {
 
 // lookUpLive returns the entries that a live layer has for the path, or nil.
 func (q *search) lookUpLive(m *mount) (*entry, error) {
-	if info, err := fs.Stat(m.files, q.name); err == nil && (!q.fold || !info.IsDir()) {
+	info, err := fs.Stat(m.files, q.name)
+	if err == nil && (!q.fold || !info.IsDir()) {
 		return newEntry(m, q.name, kindOf(info.IsDir()), nil), nil
+	}
+	// Most lookups in a mod's folder miss, and its error says enough to spare the walk below.
+	if _, isLoose := m.files.(*scan.Live); isLoose && !q.fold && !errors.Is(err, scan.ErrBelowFile) {
+		return nil, ignoreNotExist(err)
 	}
 	// Walk down from the root, to tell whether the name is absent or one of its parents is a file.
 	found := newEntry(m, ".", folder, nil)

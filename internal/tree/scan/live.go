@@ -2,6 +2,7 @@ package scan
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -27,6 +28,9 @@ type Live struct {
 	listings cache[listing]
 	ignores  cache[glob.List]
 }
+
+// ErrBelowFile is the kind of fs.ErrNotExist that [Live] gives for a path of which a parent is a file.
+var ErrBelowFile = fmt.Errorf("%w: a parent of it is a file", fs.ErrNotExist)
 
 // liveRoot is the state in which a scan of the folder starts.
 type liveRoot struct {
@@ -81,8 +85,11 @@ func (l *Live) root() (node, error) {
 	return node{scanner: root.scanner, resolved: root.folder.resolved, info: info, folder: root.folder}, nil
 }
 
-// withIgnores returns dir with the patterns that its ignore file has now.
-func (l *Live) withIgnores(dir node) (node, error) {
+// withIgnores returns dir with the patterns that its ignore file has now. listed is empty if dir cannot be listed.
+func (l *Live) withIgnores(dir node, listed listing) (node, error) {
+	if _, found := slices.BinarySearch(listed.names, ignoreFile); !found && len(listed.names) > 0 {
+		return dir, nil
+	}
 	file := Join(dir.resolved, ignoreFile)
 	info, err := os.Stat(file)
 	if err != nil {
@@ -124,12 +131,12 @@ func (l *Live) child(dir node, base string) (n node, ok bool, err error) {
 
 // find returns the nodes that make up name, a path below dir. There are several only if some have backslashes.
 func (l *Live) find(dir node, name string) ([]node, error) {
-	dir, err := l.withIgnores(dir)
+	listed, _ := l.list(dir) // a folder may allow lookups and refuse to be listed
+	dir, err := l.withIgnores(dir, listed)
 	if err != nil {
 		return nil, err
 	}
 	first, _, _ := strings.Cut(name, "/")
-	listed, _ := l.list(dir) // a folder may allow lookups and refuse to be listed
 	var found []node
 	for _, base := range append([]string{first}, listed.withBackslash...) {
 		packed := strings.ReplaceAll(base, `\`, "/")
@@ -142,13 +149,15 @@ func (l *Live) find(dir node, name string) ([]node, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case ok && isAbove && n.folder != nil:
+		case ok && isAbove && n.folder == nil:
+			return nil, ErrBelowFile
+		case ok && isAbove:
 			deeper, err := l.find(n, inside)
 			if err != nil {
 				return nil, err
 			}
 			found = append(found, deeper...)
-		case ok && !isAbove:
+		case ok:
 			if isBelow {
 				n.below = below
 			}
@@ -232,11 +241,10 @@ func (l *Live) entries(nodes []node) ([]fs.DirEntry, error) {
 			add(dir, dir.below)
 			continue
 		}
-		dir, err := l.withIgnores(dir)
-		if err != nil {
-			return nil, err
-		}
 		listed, err := l.listAgain(dir)
+		if err == nil {
+			dir, err = l.withIgnores(dir, listed)
+		}
 		if err != nil {
 			return nil, err
 		}
