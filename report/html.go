@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"strings"
 )
 
 var (
@@ -27,14 +28,15 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var script string
+	var joined strings.Builder
 	for _, name := range scriptOrder {
 		source, err := scripts.ReadFile("page/" + name + ".js")
 		if err != nil {
 			return err
 		}
-		script += string(source)
+		joined.Write(source)
 	}
+	script := joined.String()
 	return page.Execute(w, struct {
 		Report *Report
 		Policy string
