@@ -18,7 +18,8 @@ func newLuaCommand(c *console) *cobra.Command {
 serialize_scene and export_rayzr. A SCRIPT of - is read from standard input.
 
 The script reaches no file outside the working folder, or the one that --dir
-names, and runs no program. The language is Lua 5.1 with goto. To fail, call error.`,
+names, and runs no program. To fail, call error. The language is Lua 5.4 without
+its integer type: // and the bitwise operators are refused.`,
 		Example: `  gamepak lua build.lua
   gamepak lua --dir games build.lua -- lighthouse --fast`,
 		Args: needs("SCRIPT", "[ARG...]"),
