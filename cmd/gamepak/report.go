@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/redact"
 	"github.com/gamepak/gamepak/report"
 )
 
 func newReportCommand(c *console) *cobra.Command {
 	var out, against string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "report PACK -o FILE.html",
 		Short: "Show where a pack's bytes go, as a web page",
@@ -45,13 +45,14 @@ largest files and duplicates. With --against it also shows what grew and shrank.
 			if err != nil {
 				return err
 			}
-			if err := writeReport(out, r); err != nil {
+			if err := writeReport(out, r, force); err != nil {
 				return err
 			}
 			return c.finish(r, "%s: a report on %s in %s", out, count(r.Pack.Files, "file"), size(r.Pack.PackSize))
 		}),
 	}
 	addOutputFlag(cmd, &out, "write the page to `FILE.html`")
+	addForceFlag(cmd, &force, "report")
 	cmd.Flags().StringVar(&against, "against", "", "compare with the pack `OLD`")
 	return cmd
 }
@@ -61,10 +62,10 @@ func shortName(pack string) string {
 	return filepath.Base(redact.URL(pack))
 }
 
-func writeReport(path string, r *report.Report) error {
+func writeReport(path string, r *report.Report, force bool) error {
 	var page bytes.Buffer
 	if err := r.WriteHTML(&page); err != nil {
 		return err
 	}
-	return inFolderFor(path, func() error { return disk.WriteFile(disk.OS, path, page.Bytes(), 0o666) })
+	return writeOwnFile(path, page.Bytes(), "report", " · size report</title>", force)
 }
