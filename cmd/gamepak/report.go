@@ -20,7 +20,7 @@ func newReportCommand(c *console) *cobra.Command {
 		Use:   "report PACK -o FILE.html",
 		Short: "Show where a pack's bytes go, as a web page",
 		Long: `Write one self-contained page with a treemap of folders, sizes by file type, the
-largest files and duplicates. With --against it also shows what grew and shrank.`,
+largest files and duplicates. With --against it also lists every change.`,
 		Example: `  gamepak report game.rpak -o sizes.html
   gamepak report v2.rpak -o sizes.html --against v1.rpak`,
 		Args: needs("PACK"),
