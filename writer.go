@@ -45,6 +45,8 @@ type WriteOptions struct {
 	RawKeys bool
 	// AllowSecrets packs private keys and keystores, which are otherwise an [ErrSecret].
 	AllowSecrets bool
+	// Strict turns the warnings of the [Summary] into an error, which leaves no output.
+	Strict bool
 	// AppendTo is the path of a program. The output is then an executable copy of
 	// it with the rpak or rayzr appended, in place of any pack that it had. The
 	// output may be the program itself. A program signed with a certificate is refused.
@@ -138,14 +140,16 @@ func (g *growingBytes) WriteAt(p []byte, off int64) (int, error) {
 }
 
 // write writes the output from offset 0 of out. Stray bytes may follow its end.
-func (w *Writer) write(ctx context.Context, out io.WriterAt) (Summary, error) {
+func (w *Writer) write(ctx context.Context, out io.WriterAt) (summary Summary, err error) {
 	if w.options.AppendTo == "" {
-		return w.writePack(ctx, out)
+		summary, err = w.writePack(ctx, out)
+	} else if err = w.options.Check(w.format); err == nil {
+		summary, err = w.writeProgram(ctx, out)
 	}
-	if err := w.options.Check(w.format); err != nil {
-		return Summary{}, err
+	if err == nil && w.options.Strict && len(summary.Warnings) > 0 {
+		return Summary{}, fmt.Errorf("a strict build stops at this warning: %s", summary.Warnings[0])
 	}
-	return w.writeProgram(ctx, out)
+	return summary, err
 }
 
 func (w *Writer) writePack(ctx context.Context, out io.WriterAt) (Summary, error) {

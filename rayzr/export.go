@@ -60,6 +60,7 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (result Resul
 	if !c.project.Config.Export.Compress {
 		o.Write.Store = []string{"*"}
 	}
+	o.Write.Strict = o.Write.Strict || o.Strict
 	w := gamepak.NewWriter(gamepak.Rayzr, o.Write)
 	var files []check.File
 	files, result.LeftOut = c.selection(result.Report)

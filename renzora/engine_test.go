@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -241,6 +242,18 @@ func TestLaunchersPassTheNetworkSettings(t *testing.T) {
 	if _, err := Export(t.Context(), dir, pack, o); !strings.Contains(fmt.Sprint(err), "not a host name") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestStrictStopsAtTheWritersWarnings(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the project needs a file that Windows cannot create")
+	}
+	dir, out := tree{"main.bsn": naming("aux.png"), "aux.png": ""}.folder(t), t.TempDir()
+	_, err := Export(t.Context(), dir, filepath.Join(out, "game.rpak"), ExportOptions{Strict: true})
+	if !strings.Contains(fmt.Sprint(err), `Windows cannot create "aux.png"`) {
+		t.Errorf("got %v", err)
+	}
+	wantFiles(t, out, "")
 }
 
 func TestStrictStopsAtAMalformedMeshOnly(t *testing.T) {

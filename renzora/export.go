@@ -98,6 +98,7 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (Result, erro
 	if o.Write.Progress == nil {
 		o.Write.Progress = o.Progress
 	}
+	o.Write.Strict = o.Write.Strict || o.Strict
 	e := exporter{project: p, options: o, writer: gamepak.NewWriter(gamepak.RPAK, o.Write)}
 	defer e.writer.Close()
 	if err := e.addAll(ctx, result.Report); err != nil {

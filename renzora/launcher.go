@@ -39,10 +39,10 @@ func launchers(program, pack string, network map[string]any) (sh, bat string, er
 	if address, _ := network["server_addr"].(string); !hostName.MatchString(address) {
 		return "", "", fmt.Errorf("%s: network.server_addr %q is not a host name or address", ManifestName, address)
 	}
-	flags := "" // they come before the user's, since the engine takes the last of each
+	var flags []string // they come before the user's, since the engine takes the last of each
 	for _, f := range serverFlags {
 		if value, ok := network[f[0]]; ok {
-			flags += fmt.Sprintf(` %s "%v"`, f[1], value)
+			flags = append(flags, fmt.Sprintf(` %s "%v"`, f[1], value))
 		}
 	}
 	shQuote := func(name string) string { return `"$here"/'` + strings.ReplaceAll(name, `'`, `'\''`) + `'` }
@@ -50,7 +50,7 @@ func launchers(program, pack string, network map[string]any) (sh, bat string, er
 		"#!/bin/sh",
 		"# " + launcherMark,
 		`here=$(dirname -- "$0")`,
-		"exec " + shQuote(program) + " --server --rpak " + shQuote(pack) + flags + ` "$@"`,
+		"exec " + shQuote(program) + " --server --rpak " + shQuote(pack) + strings.Join(flags, "") + ` "$@"`,
 		"",
 	}, "\n")
 
@@ -62,6 +62,6 @@ func launchers(program, pack string, network map[string]any) (sh, bat string, er
 	if strings.ContainsFunc(program+pack, func(r rune) bool { return r > unicode.MaxASCII }) {
 		lines = append(lines, "chcp 65001 >nul") // the next line is UTF-8
 	}
-	lines = append(lines, batQuote(program)+" --server --rpak "+batQuote(pack)+flags+" %*", "")
+	lines = append(lines, batQuote(program)+" --server --rpak "+batQuote(pack)+strings.Join(flags, "")+" %*", "")
 	return sh, strings.Join(lines, "\r\n"), nil
 }
