@@ -32,14 +32,16 @@ func (u updater) check(ctx context.Context, local *inventory, fallback fallbacks
 func (u updater) checkPack(ctx context.Context, planner *planner, info *packInfo) (_ *packPlan, err error) {
 	p, sameContent := info.pack, info.old.is(info.pack.ID)
 	if sameContent {
-		if u.state.hasApplied(p) {
+		if u.state.hasApplied(p) && !u.options.Repair {
 			return nil, nil
 		}
 		if info.record, err = u.host.record(ctx, p); err != nil {
 			return nil, err
 		}
 		stored, err := manifest.ParseStored(info.record.Stored, len(info.old.listing))
-		if err != nil || !storageDiffers(info.old.stored(), stored, u.state.installed(p.Name).ID == p.ID) {
+		installed := u.state.installed(p.Name)
+		republished := installed.ID == p.ID && installed.Record != p.Record
+		if err != nil || !storageDiffers(info.old.stored(), stored, republished) {
 			return nil, err
 		}
 	}

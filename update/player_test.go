@@ -77,6 +77,23 @@ func TestStoredEntriesArriveStored(t *testing.T) {
 	})
 }
 
+func TestRepairStoresAFileThatWasCompressedAgain(t *testing.T) {
+	s, want := newSite(t), packs{"game.rpak": {"b.wav": testkit.Text(1, 9000)}}
+	w, path := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{Store: []string{"*"}}), t.TempDir()+"/game.rpak"
+	must(t, w.AddFS(want["game.rpak"].FS()))
+	_, writeErr := w.WriteFile(t.Context(), path)
+	_, err := s.store.Publish(t.Context(), release.Change{Packs: []string{path}}, s.options)
+	must(t, errors.Join(writeErr, err))
+	p := s.newPlayer()
+	p.update(t, want)
+	writePack(t, p.Disk, p.path("game.rpak"), want["game.rpak"].FS(), 0)
+	for _, p.Repair = range []bool{false, true} {
+		if p.update(t, want); (p.size("game.rpak") > 9000) != p.Repair {
+			t.Errorf("with Repair %v, the pack has %d bytes", p.Repair, p.size("game.rpak"))
+		}
+	}
+}
+
 func TestAFolderRemembersItsChannel(t *testing.T) {
 	s := newSite(t)
 	p := s.newPlayer()

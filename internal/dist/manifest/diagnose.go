@@ -42,8 +42,13 @@ func Diagnose(b []byte) error {
 
 // undoTextConversion returns a manifest as it was before a tool treated it as text.
 func undoTextConversion(b []byte) []byte {
-	lines := bytes.FieldsFunc(withoutBOM(b), func(r rune) bool { return r == '\n' || r == '\r' })
-	return append(bytes.Join(lines, []byte("\n")), '\n')
+	var restored []byte
+	for line := range bytes.FieldsFuncSeq(withoutBOM(b), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			restored = append(append(restored, line...), '\n')
+		}
+	}
+	return restored
 }
 
 // withoutBOM returns text as UTF-8, given that any other encoding has a byte-order mark.

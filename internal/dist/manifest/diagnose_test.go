@@ -31,6 +31,7 @@ func TestWhatStandsInForAManifestIsNamed(t *testing.T) {
 		{strings.ReplaceAll(text, "\n", "\r\n"), "line endings"},
 		{strings.ReplaceAll(text, "\n", "\r"), "line endings"},
 		{strings.TrimSpace(text), "line endings"},
+		{strings.ReplaceAll(text, "\n", " \n \n"), "line endings"},
 		{text + "\n", "line endings"},
 		{"\ufeff" + text, "encoding"},
 		{wide, "encoding"},
