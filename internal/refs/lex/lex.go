@@ -63,6 +63,11 @@ func (l *Lexer) Next() Token {
 			l.pos++
 		case mark:
 			return l.take(Punct, 1)
+		case doubling:
+			if len(rest) > 1 && rest[1] == rest[0] {
+				return l.take(Punct, 2)
+			}
+			return l.take(Punct, 1)
 		case letter:
 			return l.take(Word, wordLen(rest))
 		default:
@@ -87,8 +92,6 @@ func (l *Lexer) ambiguous(rest string) Token {
 		return l.takeLines(Unclosed, n)
 	case inWord[rest[0]]:
 		return l.take(Word, wordLen(rest))
-	case strings.HasPrefix(rest, "::") || strings.HasPrefix(rest, ".."):
-		return l.take(Punct, 2)
 	}
 	return l.take(Punct, 1)
 }
@@ -105,9 +108,10 @@ func (l *Lexer) takeLines(k Kind, n int) Token {
 	return t
 }
 
-// What a token's first byte tells. Most bytes settle the matter in every dialect.
+// The classes of a token's first byte. Most give the token's kind in every dialect.
 const (
-	mark = iota
+	mark     = iota
+	doubling // a mark that is one token with a second of its kind
 	letter
 	space
 	newline
@@ -121,8 +125,10 @@ var classOf = func() (table [256]uint8) {
 			table[c] = newline
 		case strings.IndexByte(" \t\r\f\v", byte(c)) >= 0:
 			table[c] = space
-		case strings.IndexByte("\"'`[r#/-:.", byte(c)) >= 0:
+		case strings.IndexByte("\"'`[r#/-", byte(c)) >= 0:
 			table[c] = ambiguous
+		case c == ':' || c == '.':
+			table[c] = doubling
 		case inWord[c]:
 			table[c] = letter
 		}
