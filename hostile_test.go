@@ -12,10 +12,11 @@ import (
 	"testing"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/format/rpak"
-	"github.com/gamepak/gamepak/internal/osfile"
+	core "github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
@@ -100,7 +101,7 @@ func TestWastefulPacksAreRefused(t *testing.T) {
 			a, ctx := mustOpenBytes(t, pack), t.Context()
 			_, extracting := a.Extract(ctx, t.TempDir(), gamepak.ExtractOptions{})
 			_, comparing := gamepak.Diff(ctx, a, a, gamepak.DiffOptions{})
-			_, searching := a.Duplicates(ctx, gamepak.DuplicatesOptions{})
+			_, searching := core.Duplicates(ctx, a, nil)
 			copying := gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{}).AddFS(a)
 			for _, err := range []error{a.Verify(ctx, gamepak.VerifyOptions{}), extracting, comparing, searching, copying} {
 				wantError(t, err, gamepak.ErrDamaged, "overlap or are padded")
@@ -111,7 +112,7 @@ func TestWastefulPacksAreRefused(t *testing.T) {
 
 func TestExtractNeedsRoom(t *testing.T) {
 	dir := t.TempDir()
-	if _, known := osfile.FreeSpace(dir); !known {
+	if _, known := fileio.FreeSpace(dir); !known {
 		t.Skip("this system does not tell its free space")
 	}
 	pebibytes := sharing(make([]byte, 4<<20), 1<<36, "f", 1<<15)

@@ -60,18 +60,18 @@ type metered struct {
 }
 
 type meteredFile struct {
-	disk.File
+	disk.ReadOnlyFile
 	read *int
 }
 
-func (m metered) Open(name string) (disk.File, error) {
+func (m metered) Open(name string) (disk.ReadOnlyFile, error) {
 	f, err := m.FS.Open(name)
 	return meteredFile{f, m.read}, err
 }
 
 func (f meteredFile) ReadAt(p []byte, off int64) (int, error) {
 	*f.read += len(p)
-	return f.File.ReadAt(p, off)
+	return f.ReadOnlyFile.ReadAt(p, off)
 }
 
 func TestPackSetReadsTheDirectoryOfAnAPKOnce(t *testing.T) {

@@ -1,20 +1,15 @@
 package gamepak
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"strings"
-	"time"
+	"os"
+	"runtime"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/fores"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/osfile"
-	"github.com/gamepak/gamepak/internal/packerr"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/source"
 )
 
@@ -35,152 +30,63 @@ func OpenBytes(b []byte) (*Archive, error) { return Opener{}.OpenBytes(b) }
 // not close r.
 func OpenReaderAt(r io.ReaderAt, size int64) (*Archive, error) { return Opener{}.OpenReaderAt(r, size) }
 
+// OpenSelf opens the pack that is appended to the running program. If there is
+// none, the error is [ErrNotPack]; if there is a broken one, [ErrDamaged].
+func OpenSelf() (*Archive, error) { return Opener{}.OpenSelf() }
+
+// Limits bound what a pack can make its reader spend. They are far above what
+// real games need. A zero field takes its default.
+//
+//	IndexSize   bytes of decoded index, and 128 for each file; 512 MiB
+//	PathLength  bytes in a path; 4096
+//	PathDepth   names in a path; 256
+//	ReadSize    bytes that ReadFile or ReadInto returns; 2 GiB. Open streams any size
+//	TotalSize   bytes that verifying, extracting or copying a whole pack decodes; 1 TiB
+type Limits = format.Limits
+
 // An Opener opens packs with other settings than the defaults.
 type Opener struct {
 	Limits Limits
-	NoMmap bool    // use positional reads, even where a file can be mapped
-	Disk   disk.FS // where paths are looked up; nil for the operating system
+	NoMmap bool        // use positional reads, even where a file can be mapped
+	Disk   disk.Reader // where paths are looked up; nil for the operating system
+}
 
-	zips *zipCache // set while a pack set is mounted
+func (o Opener) files() pack.Opener {
+	return pack.Opener{Limits: o.Limits, NoMmap: o.NoMmap, Disk: o.Disk}
 }
 
 // Open is like the function [Open].
 func (o Opener) Open(path string) (*Archive, error) { return o.OpenPair(PairOf(path)) }
 
+// OpenPair opens a base with the newest valid commit of its patch applied, or
+// alone if pair.Patch is empty. The Archive keeps that view, whatever is
+// appended or replaced afterwards.
+func (o Opener) OpenPair(pair Pair) (*Archive, error) { return fores.Open(o.files(), pair) }
+
 // OpenBytes is like the function [OpenBytes].
 func (o Opener) OpenBytes(b []byte) (*Archive, error) {
-	return o.mount(part{name: "pack", Source: source.Bytes(b)})
+	return pack.Open(pack.Part{Name: "pack", Source: source.Bytes(b)}, o.Limits)
 }
 
 // OpenReaderAt is like the function [OpenReaderAt].
 func (o Opener) OpenReaderAt(r io.ReaderAt, size int64) (*Archive, error) {
-	return o.mount(part{name: "pack", Source: source.Reader(r, max(size, 0))})
+	return pack.Open(pack.Part{Name: "pack", Source: source.Reader(r, max(size, 0))}, o.Limits)
 }
 
-// A part is a file that holds payloads.
-type part struct {
-	*source.Source
-	name    string // what errors call it
-	modTime time.Time
-
-	filePath string // of the file on disk that is or holds the part, if any
-	fileInfo fs.FileInfo
-}
-
-func (o Opener) openFile(path string) (part, error) {
-	fsys := disk.OrOS(o.Disk)
-	// Opening a pipe would wait for a writer, so this comes first.
-	if info, err := fsys.Stat(path); err == nil && info.IsDir() {
-		return part{}, fmt.Errorf("%s: %w: it is a folder", path, ErrNotPack)
-	} else if err == nil && !osfile.IsFile(info.Mode()) {
-		return part{}, fmt.Errorf("%s: %w: it is a pipe or a device; save the pack to a file first", path, ErrNotPack)
-	}
-	f, err := fsys.Open(path)
+// OpenSelf is like the function [OpenSelf]. It does not use o.Disk.
+func (o Opener) OpenSelf() (*Archive, error) {
+	name, err := os.Executable()
 	if err != nil {
-		return part{}, err
+		return nil, fmt.Errorf("the running program: %w: %w", ErrNotPack, err)
 	}
-	info, err := f.Stat()
+	path := name
+	if runtime.GOOS == "linux" {
+		path = "/proc/self/exe" // still this version, if an update has replaced the file
+	}
+	p, err := pack.Opener{NoMmap: o.NoMmap}.OpenPart(path)
 	if err != nil {
-		return part{}, errors.Join(err, f.Close())
+		return nil, err
 	}
-	return part{Source: source.Own(f, info.Size(), !o.NoMmap), name: path, modTime: info.ModTime(), filePath: path, fileInfo: info}, nil
-}
-
-// mount reads the pack that p is, or that is appended to p. It closes p if it fails.
-func (o Opener) mount(p part) (*Archive, error) {
-	return o.mountWith(p, (*Archive).readHeader, (*Archive).readEntries)
-}
-
-func (o Opener) mountWith(p part, steps ...func(*Archive) error) (*Archive, error) {
-	a := &Archive{parts: []part{p}, limits: format.Limits(o.Limits).OrDefaults()}
-	for _, step := range steps {
-		if err := step(a); err != nil {
-			_ = p.Close() // only read from
-			return nil, p.blame(err)
-		}
-	}
-	if a.Format() == Fores {
-		a.pairs = []mountedPair{{base: a.header}}
-	}
-	return a, nil
-}
-
-// blame puts the part's name before err, unless err is nil or has a name already.
-func (p part) blame(err error) error {
-	if _, named := errors.AsType[*fs.PathError](err); named || err == nil {
-		return err
-	}
-	return fmt.Errorf("%s: %w", p.name, err)
-}
-
-// longestHeader is enough to tell any format and read its header in one go.
-const longestHeader = 128
-
-// magicAndVersion is the size of the two fields with which every header starts.
-const magicAndVersion = 8
-
-// start returns the part's first bytes.
-func (p part) start() ([]byte, error) {
-	b := make([]byte, min(p.Size(), longestHeader))
-	_, err := p.ReadAt(b, 0)
-	return b, err
-}
-
-func (a *Archive) readHeader() error {
-	p := a.parts[0]
-	b, err := p.start()
-	if err != nil {
-		return err
-	}
-	// The start decides, since a pack's last bytes may happen to look like a footer.
-	if a.rules = formatStarting(b); a.rules == nil {
-		if err := explainCompanion(b); err != nil {
-			return err
-		}
-		err := a.narrowToAppended(b)
-		if _, unnamed := FormatFor(strings.TrimSuffix(p.name, pairfile.BackupSuffix)); errors.Is(err, ErrNotPack) &&
-			unnamed == nil && len(bytes.Trim(b[:min(len(b), magicAndVersion)], "\x00")) == 0 {
-			return packerr.Damaged("its header is empty or zeroed, as after a power loss or an unfinished download")
-		}
-		if err != nil {
-			return err
-		}
-		return a.readHeader()
-	}
-	if len(b) < a.rules.HeaderSize {
-		return packerr.Damaged("it is cut short inside its header")
-	}
-	a.header, err = a.rules.ParseHeader(b[:a.rules.HeaderSize], p.Size())
-	return err
-}
-
-func (a *Archive) readEntries() error {
-	begin, end := int64(a.rules.HeaderSize), a.header.Index.Offset
-	if extent, size := &a.header.Index, a.parts[0].Size(); end >= begin && extent.Stored > size-end {
-		return packerr.Damaged("it is cut short: its index lies past its %d bytes", size)
-	}
-	if err := a.rules.CheckEntry(&a.header.Index, begin, a.parts[0].Size()); err != nil {
-		return fmt.Errorf("index: %w", err)
-	}
-	index, err := a.rules.ReadIndex(a.parts[0], &a.header.Index, a.limits, func(r *bufio.Reader) error {
-		return a.rules.ScreenIndex(r, a.header, a.limits)
-	})
-	if err != nil {
-		return err
-	}
-	entries, err := a.rules.ParseIndex(index, a.header, a.limits)
-	if err != nil {
-		return err
-	}
-	for i := range entries {
-		e := &entries[i]
-		if e.Source != 0 {
-			return packerr.Damaged("%q has source %d in a base pack", e.Path, e.Source)
-		}
-		if err := a.rules.CheckEntry(e, begin, end); err != nil {
-			return fmt.Errorf("%q: %w", e.Path, err)
-		}
-	}
-	a.serve(entries)
-	return nil
+	p.Name = name
+	return pack.Open(p, o.Limits)
 }

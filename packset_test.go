@@ -34,7 +34,8 @@ func install(t testing.TB, fsys disk.FS, path string, files testkit.Files) {
 func patchInSet(t *testing.T, set gamepak.PackSet, name string, files testkit.Files) {
 	pair, err := set.Pair(name)
 	testkit.Must(t, err)
-	_, err = patch.Apply(t.Context(), pair, files.FS(), patch.Options{AllowRemoval: true, Disk: set.Opener.Disk})
+	fsys, _ := set.Opener.Disk.(disk.FS)
+	_, err = patch.Apply(t.Context(), pair, files.FS(), patch.Options{AllowRemoval: true, Disk: fsys})
 	testkit.Must(t, err)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/patch"
 )
 
 // copyOfVector returns a folder of test vectors that a test may change.
@@ -43,7 +44,7 @@ func TestPairSaysWhatItApplies(t *testing.T) {
 		"other-base":    {0, 0, gamepak.PatchStale},
 	} {
 		a := openPairVector(t, filepath.Join(testkit.Vectors(), "pairs", name))
-		commits, err := a.Commits()
+		commits, err := patch.Commits(a)
 		if p := a.Info().Patch; err != nil || commits != want.commits || p.CommittedSize != want.committed || p.Ignored != want.ignored {
 			t.Errorf("%s: %d commits (%v) in %+v, want %+v", name, commits, err, p, want)
 		}

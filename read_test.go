@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gamepak/gamepak"
+	core "github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
@@ -275,8 +276,8 @@ func TestRawKeys(t *testing.T) {
 	a := mustOpenBytes(t, pack)
 	served := testkit.Files{"a.png": []byte("a.png"), "dir/b.png": []byte(`dir\b.png`)}
 	wantFiles(t, a, served)
-	if e, _ := a.Entry("dir/b.png"); e.Key != `dir\b.png` || len(slices.Collect(a.Keys())) != 3 {
-		t.Errorf("Entry = %+v, Keys = %+v", e, slices.Collect(a.Keys()))
+	if e, _ := a.Entry("dir/b.png"); e.Key != `dir\b.png` || len(slices.Collect(core.Records(a))) != 3 {
+		t.Errorf("Entry = %+v, records = %+v", e, slices.Collect(core.Records(a)))
 	}
 	if !bytes.Equal(packFS(t, gamepak.RPAK, a, gamepak.WriteOptions{}), pack) {
 		t.Error("a copy in the same format lost a key")

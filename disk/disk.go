@@ -22,21 +22,26 @@ var (
 	ErrInUse = errors.New("in use by a running program; close it and try again")
 )
 
+// Reader is the part of a file system that opening a pack needs. It is safe for concurrent use.
+type Reader interface {
+	// Open opens a file for reading. The handle keeps its contents if the
+	// name is replaced or removed.
+	Open(name string) (ReadOnlyFile, error)
+	Stat(name string) (fs.FileInfo, error)
+}
+
 // FS is a file system addressed by native paths. It is safe for concurrent use.
 //
 // A file's bytes survive a power loss only after [File.Sync], and its name only
 // after SyncDir. A file has one writer at a time: until the handle is closed,
 // Edit fails with [ErrLocked]. Readers are never kept out.
 type FS interface {
-	// Open opens a file for reading. The handle keeps its contents if the
-	// name is replaced or removed.
-	Open(name string) (File, error)
+	Reader
 	// Create makes a file to read and write, or fails with [fs.ErrExist].
 	Create(name string, perm fs.FileMode) (File, error)
 	// Edit opens a file to read and write, creating it if it is absent.
 	Edit(name string) (File, error)
 
-	Stat(name string) (fs.FileInfo, error)
 	// ReadDir lists a directory in order of name.
 	ReadDir(dir string) ([]fs.DirEntry, error)
 	Mkdir(dir string) error
@@ -52,15 +57,19 @@ type FS interface {
 	Lock(dir string) (io.Closer, error)
 }
 
-// File is an open file. Wrap it in [io.NewOffsetWriter] or
-// [io.NewSectionReader] to stream.
-type File interface {
+// ReadOnlyFile is a file that is open for reading. Wrap it in [io.NewSectionReader] to stream.
+type ReadOnlyFile interface {
 	io.ReaderAt
-	io.WriterAt
 	io.Closer
+	Stat() (fs.FileInfo, error)
+}
+
+// File is a file that is open for writing too. Wrap it in [io.NewOffsetWriter] to stream.
+type File interface {
+	ReadOnlyFile
+	io.WriterAt
 	Truncate(size int64) error
 	Sync() error
-	Stat() (fs.FileInfo, error)
 }
 
 // OrOS returns fsys, or [OS] if it is nil.
@@ -84,7 +93,7 @@ func SameFile(a, b fs.FileInfo) bool {
 }
 
 // ReadFile returns a file's contents.
-func ReadFile(fsys FS, name string) ([]byte, error) {
+func ReadFile(fsys Reader, name string) ([]byte, error) {
 	f, err := fsys.Open(name)
 	if err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func (m *memory) existing(op, path string, do func(place) error) error {
 	})
 }
 
-func (m *memory) Open(name string) (f File, err error) {
+func (m *memory) Open(name string) (f ReadOnlyFile, err error) {
 	err = m.existing("open", name, func(p place) error {
 		f = &memoryFile{mu: &m.mu, node: p.node, path: name}
 		return nil

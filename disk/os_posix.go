@@ -9,12 +9,12 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
-func (osFS) Open(name string) (File, error) {
+func (osFS) Open(name string) (ReadOnlyFile, error) {
 	// Opening a pipe would otherwise wait for its writer.
-	f, err := os.OpenFile(name, os.O_RDONLY|osfile.NoPoll, 0)
+	f, err := os.OpenFile(name, os.O_RDONLY|fileio.NoPoll, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ const (
 
 // Open shares deletion, which os.Open does not, so that a reader does not keep
 // its file from being replaced.
-func (osFS) Open(name string) (File, error) {
+func (osFS) Open(name string) (ReadOnlyFile, error) {
 	return createFile(name, windows.GENERIC_READ, shareReaders|windows.FILE_SHARE_WRITE,
 		windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS)
 }

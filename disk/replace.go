@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // maxWriters is how many replacements of one file may be under way at once.
@@ -35,7 +35,7 @@ type Replacement struct {
 // hidden file beside it. The mode is perm before the umask. It reclaims what a
 // run that crashed left behind.
 func Replace(fsys FS, target string, perm fs.FileMode) (*Replacement, error) {
-	if info, err := fsys.Stat(target); err == nil && !osfile.IsFile(info.Mode()) {
+	if info, err := fsys.Stat(target); err == nil && !fileio.IsFile(info.Mode()) {
 		return nil, &fs.PathError{Op: "replace", Path: target, Err: errNotRegular}
 	}
 	for slot := range maxWriters {

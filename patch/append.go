@@ -3,14 +3,15 @@ package patch
 import (
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/encode"
-	"github.com/gamepak/gamepak/internal/format/fores"
-	"github.com/gamepak/gamepak/internal/pairfile"
-	"github.com/gamepak/gamepak/internal/progress"
+	"github.com/gamepak/gamepak/internal/fores"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // Append carries out the plan, once. It first removes a patch that is stale or
@@ -29,7 +30,7 @@ func (p *Plan) Append(ctx context.Context) error {
 	needless := p.Summary.Unchanged && p.patch.CommittedSize == 0
 	if needless || !p.isBound() {
 		// Never truncated, since readers of another base may have it open.
-		if err := pairfile.DropIgnored(fsys, p.pair.Patch); err != nil || needless {
+		if err := fores.DropIgnored(fsys, p.pair.Patch); err != nil || needless {
 			return err
 		}
 	}
@@ -63,16 +64,16 @@ func (p *Plan) isBound() bool {
 
 // commit writes everything, and leaves only the footer to be synced.
 func (p *Plan) commit(ctx context.Context, f disk.File) error {
-	t := p.newTail(f, false)
+	t := p.newTail(f, f)
 	if !p.isBound() {
-		if _, err := f.WriteAt(fores.PatchHeader(p.base), 0); err != nil {
+		if _, err := f.WriteAt(foresfmt.PatchHeader(p.base), 0); err != nil {
 			return err
 		}
 		if err := t.sync(); err != nil {
 			return err
 		}
 	}
-	commit, err := p.writeBody(ctx, t, "patch")
+	commit, err := p.writeBody(ctx, t, pack.StagePatch)
 	if err != nil {
 		return err
 	}
@@ -91,24 +92,24 @@ func (p *Plan) abandon(f disk.File) error {
 	return errors.Join(f.Truncate(p.patch.CommittedSize), f.Close())
 }
 
-// rehearse fills in the summary by going through the append without writing.
-func (p *Plan) rehearse(ctx context.Context) (err error) {
+// dryRun fills in the summary by going through the append without writing.
+func (p *Plan) dryRun(ctx context.Context) (err error) {
 	if p.Summary.Unchanged {
 		return nil
 	}
-	var f disk.File
+	var f disk.ReadOnlyFile
 	if p.isBound() {
 		if f, err = p.options.fsys().Open(p.pair.Patch); err != nil {
 			return err
 		}
 		defer f.Close()
 	}
-	_, err = p.writeBody(ctx, p.newTail(f, true), "plan")
+	_, err = p.writeBody(ctx, p.newTail(f, nil), pack.StagePlan)
 	return err
 }
 
-func (p *Plan) newTail(f disk.File, rehearsal bool) *tail {
-	t := &tail{file: f, rehearsal: rehearsal, committed: p.patch.CommittedSize}
+func (p *Plan) newTail(old io.ReaderAt, file disk.File) *tail {
+	t := &tail{old: old, file: file, committed: p.patch.CommittedSize}
 	if t.oldEnd = t.start(); p.isBound() {
 		t.oldEnd = p.patch.Size
 	}
@@ -116,18 +117,18 @@ func (p *Plan) newTail(f disk.File, rehearsal bool) *tail {
 }
 
 // writeBody writes the missing payloads and the catalog, and sums up the append.
-func (p *Plan) writeBody(ctx context.Context, t *tail, stage string) (*fores.Commit, error) {
-	p.encoding.Progress = progress.Counter(p.options.Progress, stage, totalSize(p.missing))
+func (p *Plan) writeBody(ctx context.Context, t *tail, stage pack.Stage) (*foresfmt.Commit, error) {
+	p.encoding.Progress = pack.Counter(p.options.Progress, stage, encode.TotalSize(p.missing))
 	p.encoding.ResumeEnd = t.oldEnd
 	payloads, err := encode.Payloads(ctx, t, t.start(), p.missing, p.encoding)
 	if err != nil {
 		return nil, err
 	}
 	for i, e := range payloads.Entries {
-		e.Source = fores.InPatch
-		p.entries[p.places[i]] = e
+		e.Source = foresfmt.InPatch
+		p.entries[p.positions[i]] = e
 	}
-	extent, catalog, err := encode.Catalog(fores.Format.EncodeIndex(p.entries))
+	extent, catalog, err := encode.Catalog(foresfmt.Format.EncodeIndex(p.entries))
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +136,7 @@ func (p *Plan) writeBody(ctx context.Context, t *tail, stage string) (*fores.Com
 	if _, err := t.WriteAt(catalog, extent.Offset); err != nil {
 		return nil, err
 	}
-	commit := fores.NewCommit(p.base, p.entries, extent, catalog)
+	commit := foresfmt.NewCommit(p.base, p.entries, extent, catalog)
 
 	s := &p.Summary
 	s.PatchSize, s.Resumed = commit.End(), min(t.oldEnd, commit.FooterOffset())-t.start()
@@ -143,11 +144,4 @@ func (p *Plan) writeBody(ctx context.Context, t *tail, stage string) (*fores.Com
 		s.Written -= t.start()
 	}
 	return commit, ctx.Err()
-}
-
-func totalSize(sources []encode.Source) (total int64) {
-	for i := range sources {
-		total += sources[i].Size
-	}
-	return total
 }

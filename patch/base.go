@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/encode"
-	"github.com/gamepak/gamepak/internal/pairfile"
-	"github.com/gamepak/gamepak/internal/progress"
+
+	"github.com/gamepak/gamepak/internal/fores"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/writer"
 )
 
 // A Compaction describes what [Compact] did.
@@ -40,10 +40,10 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 	}
 	dir := filepath.Dir(pair.Patch)
 	base := filepath.Join(dir, filepath.Base(pair.Base))
-	if pairfile.PatchOf(base) != filepath.Clean(pair.Patch) {
+	if foresfmt.PatchOf(base) != filepath.Clean(pair.Patch) {
 		return Compaction{}, fmt.Errorf("cannot compact %s: its patch is not named after %s", pair.Patch, pair.Base)
 	}
-	held, err := disk.Hold(ctx, o.fsys(), dir)
+	held, err := fores.Lock(ctx, o.fsys(), pair)
 	if err != nil {
 		return Compaction{}, err
 	}
@@ -69,7 +69,7 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 	}
 	if result.Unchanged {
 		result.Dropped = patch.Ignored
-		return result, pairfile.Tidy(held, base)
+		return result, fores.Tidy(held, base)
 	}
 	result.Base, result.DroppedTail = base, patch.Size-patch.CommittedSize
 	if result.DroppedTail > 0 {
@@ -87,32 +87,14 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 	return result, err
 }
 
-// rewrite makes base hold the files of current, and returns its size. Unlike
-// [gamepak.Writer.WriteFile] it closes current before the rename, because
-// Windows will not replace a file that is mapped.
+// rewrite makes base hold the files of current, and returns its size.
 func rewrite(ctx context.Context, current *gamepak.Archive, base string, o Options) (int64, error) {
 	w := o.newWriter()
 	if err := w.AddFS(current); err != nil {
 		return 0, err
 	}
-	job, err := w.Job()
-	if err != nil {
-		return 0, err
-	}
-	out, err := disk.Replace(o.fsys(), base, 0o666)
-	if err != nil {
-		return 0, err
-	}
-	defer out.Close()
-	job.Options.Progress = progress.Counter(o.Progress, "compact", totalSize(job.Sources))
-	pack, err := encode.Pack(ctx, out, job.Sources, job.Options)
-	if err != nil {
-		return 0, err
-	}
-	if err := cmp.Or(out.Truncate(pack.End), current.Close()); err != nil {
-		return 0, err
-	}
-	return pack.End, pairfile.Commit(ctx, o.fsys(), base, out)
+	summary, err := writer.Replace(ctx, w, base, true)
+	return summary.PackSize, err
 }
 
 // Install moves the finished and synced fores pack at staged to base, which must
@@ -128,12 +110,12 @@ func Install(ctx context.Context, staged, base string, o Options) error {
 	}
 	_ = checked.Close() // only read from
 	fsys := o.fsys()
-	pack, err := fsys.Open(staged)
+	file, err := fsys.Open(staged)
 	if err != nil {
 		return err
 	}
-	defer pack.Close()
-	return pairfile.Supersede(ctx, fsys, base, pack, func() error {
+	defer file.Close()
+	return fores.Supersede(ctx, fsys, base, file, func() error {
 		if err := fsys.Rename(staged, base); err != nil {
 			return err
 		}
@@ -146,5 +128,5 @@ func Remove(ctx context.Context, base string, o Options) error {
 	if err := checkBase(base); err != nil {
 		return err
 	}
-	return pairfile.Remove(ctx, o.fsys(), base)
+	return fores.Remove(ctx, o.fsys(), base)
 }

@@ -44,7 +44,7 @@ func edited(random *rand.Rand, files testkit.Files) testkit.Files {
 // yielding lets a writer run between any two opens of a reader.
 type yielding struct{ disk.FS }
 
-func (y yielding) Open(name string) (disk.File, error) {
+func (y yielding) Open(name string) (disk.ReadOnlyFile, error) {
 	for range 20 {
 		runtime.Gosched()
 	}
@@ -132,7 +132,7 @@ func randomStep(t *testing.T, random *rand.Rand, d *crashdisk.Disk, current test
 // settle syncs what a failed job left, as the system soon would.
 func settle(t *testing.T, d *crashdisk.Disk) {
 	if f, err := d.Open(pair.Patch); err == nil {
-		must(t, f.Sync())
+		must(t, f.(disk.File).Sync())
 		must(t, f.Close())
 	}
 	must(t, d.SyncDir("game"))
@@ -144,7 +144,7 @@ type interleaved struct {
 	job func()
 }
 
-func (i interleaved) Open(name string) (disk.File, error) {
+func (i interleaved) Open(name string) (disk.ReadOnlyFile, error) {
 	if name == pair.Patch {
 		i.job()
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/fores"
 )
 
 // ErrRemovesMost means that a target lacks most of the pair's files. It is
@@ -71,16 +72,19 @@ func Apply(ctx context.Context, pair gamepak.Pair, target fs.FS, o Options) (Sum
 	if err := w.AddFS(target); err != nil {
 		return Summary{}, err
 	}
-	job, kept, err := p.keepOrRemove(w)
+	job, err := p.keepOrRemove(w)
 	if err != nil {
 		return Summary{}, err
 	}
-	if err := p.aim(ctx, job, kept); err != nil {
+	if err := p.planJob(ctx, job); err != nil {
 		return Summary{}, err
 	}
 	err = p.Append(ctx)
 	return p.Summary, err
 }
+
+// Commits counts the commits in the patch of an open pair, which takes reading all of the patch.
+func Commits(pair *gamepak.Archive) (int, error) { return fores.Commits(pair) }
 
 func (o Options) fsys() disk.FS { return disk.OrOS(o.Disk) }
 

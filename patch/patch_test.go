@@ -39,7 +39,7 @@ func TestApplyAppendsOnlyNewContent(t *testing.T) {
 		}
 		wantState(t, d, step.target)
 	}
-	if n, err := open(t, d, pair).Commits(); n != 4 {
+	if n, err := patch.Commits(open(t, d, pair)); n != 4 {
 		t.Errorf("%d commits (%v), want 4", n, err)
 	}
 }

@@ -1,17 +1,19 @@
 package patch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/encode"
+	"github.com/gamepak/gamepak/internal/fores"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pack"
+	"github.com/gamepak/gamepak/internal/writer"
 )
 
 // A File is one file of the state that a pair is to reach. Set Keep or From.
@@ -42,11 +44,11 @@ type Plan struct {
 	base    uint64        // the PackHash
 	patch   gamepak.Patch // zero if there is no such file
 
-	entries  []format.Entry  // of the target; those of missing content have only a path
-	missing  []encode.Source // the content that the pair lacks
-	places   []int           // where each of missing belongs in entries
-	encoding encode.Options
-	spent    bool
+	entries   []format.Entry  // of the target; those of missing content have only a path
+	missing   []encode.Source // the content that the pair lacks
+	positions []int           // where each of missing belongs in entries
+	encoding  encode.Options
+	spent     bool
 }
 
 // NewPlan works out how to make a pair show exactly files. It checks all the
@@ -56,8 +58,8 @@ func NewPlan(ctx context.Context, pair gamepak.Pair, files []File, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	if err = p.aimAtFiles(ctx, files); err == nil {
-		err = p.rehearse(ctx)
+	if err = p.planFiles(ctx, files); err == nil {
+		err = p.dryRun(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.Close())
@@ -80,7 +82,7 @@ func begin(ctx context.Context, pair gamepak.Pair, o Options) (*Plan, error) {
 	if err := checkPaths(pair); err != nil {
 		return nil, err
 	}
-	lock, err := disk.WaitLock(ctx, o.fsys(), filepath.Dir(pair.Patch))
+	lock, err := fores.Lock(ctx, o.fsys(), pair)
 	if err != nil {
 		return nil, err
 	}
@@ -97,17 +99,17 @@ func begin(ctx context.Context, pair gamepak.Pair, o Options) (*Plan, error) {
 
 // checkPaths matters because a file at pair.Patch that is no patch gets replaced.
 func checkPaths(pair gamepak.Pair) error {
-	if err := checkBase(pair.Base); err != nil || pairfile.IsPatch(pair.Patch) {
+	if err := checkBase(pair.Base); err != nil || foresfmt.IsPatch(pair.Patch) {
 		return err
 	}
-	return fmt.Errorf("%q is no name for a patch: it must end in %s", pair.Patch, pairfile.PatchSuffix)
+	return fmt.Errorf("%q is no name for a patch: it must end in %s", pair.Patch, foresfmt.PatchSuffix)
 }
 
 func checkBase(base string) error {
-	if err := pairfile.CheckBaseName(base); err != nil || pairfile.IsBase(base) {
+	if err := foresfmt.CheckBaseName(base); err != nil || foresfmt.IsBase(base) {
 		return err
 	}
-	return fmt.Errorf("%s is not named X%s, and no other pack has a patch", base, pairfile.BaseSuffix)
+	return fmt.Errorf("%s is not named X%s, and no other pack has a patch", base, foresfmt.BaseSuffix)
 }
 
 func open(pair gamepak.Pair, o Options) (*gamepak.Archive, gamepak.Info, error) {
@@ -123,54 +125,47 @@ func open(pair gamepak.Pair, o Options) (*gamepak.Archive, gamepak.Info, error) 
 	return a, info, nil
 }
 
-func (p *Plan) aimAtFiles(ctx context.Context, files []File) error {
-	w, kept := p.options.newWriter(), map[string]string{}
+func (p *Plan) planFiles(ctx context.Context, files []File) error {
+	w, listed := p.options.newWriter(), map[string]bool{}
 	for _, f := range files {
-		if _, twice := kept[f.Path]; twice || (f.Keep == "") == (f.From == nil) {
+		if listed[f.Path] || (f.Keep == "") == (f.From == nil) {
 			return fmt.Errorf("%q must be listed once, with either Keep or From", f.Path)
 		}
-		kept[f.Path] = f.Keep
-		switch {
-		case f.From == nil:
-			f.From, f.FromPath = p.current, f.Keep
-		case f.FromPath == "":
-			f.FromPath = f.Path
-		}
-		if err := w.AddEntry(f.Path, f.From, f.FromPath); err != nil {
+		listed[f.Path] = true
+		if err := w.AddEntry(f.Path, cmp.Or(f.From, p.current), cmp.Or(f.Keep, f.FromPath, f.Path)); err != nil {
 			return err
 		}
 	}
-	job, err := w.Job()
+	job, err := writer.Prepare(w)
 	if err != nil {
 		return err
 	}
-	return p.aim(ctx, job, kept)
+	return p.planJob(ctx, job)
 }
 
-// aim sorts the files of job into those whose content the pair has and those to
-// append. kept maps paths to their [File.Keep].
-func (p *Plan) aim(ctx context.Context, job encode.Job, kept map[string]string) error {
+// planJob sorts the files of job into those whose content the pair has and those to append.
+func (p *Plan) planJob(ctx context.Context, job writer.Job) error {
 	p.encoding = job.Options
-	held, err := p.findHeld(ctx, job.Sources, kept)
+	found, err := p.findPayloads(ctx, job.Sources)
 	if err != nil {
 		return err
 	}
-	p.entries = make([]format.Entry, len(held))
-	p.Summary = Summary{Files: len(held), Removed: p.current.Len(), Unchanged: true, Warnings: job.Warnings()}
+	p.entries = make([]format.Entry, len(found))
+	p.Summary = Summary{Files: len(found), Removed: p.current.Len(), Unchanged: true, Warnings: job.Warnings()}
 	for i, s := range job.Sources {
-		if held[i] == nil {
-			p.missing, p.places = append(p.missing, s), append(p.places, i)
+		if found[i] == nil {
+			p.missing, p.positions = append(p.missing, s), append(p.positions, i)
 		} else {
-			p.entries[i] = *held[i]
+			p.entries[i] = *found[i]
 		}
-		now, exists := p.current.Entry(s.Path)
+		p.entries[i].Path = s.Path
+		now, exists := pack.Find(p.current, s.Path)
 		if exists {
 			p.Summary.Removed--
 		}
-		if !exists || held[i] == nil || extentOf(now) != *held[i] {
+		if !exists || found[i] == nil || *now.Entry != p.entries[i] {
 			p.Summary.Unchanged = false
 		}
-		p.entries[i].Path = s.Path
 	}
 	p.Summary.Stored, p.Summary.PatchSize = len(p.missing), p.patch.CommittedSize
 	p.Summary.Unchanged = p.Summary.Unchanged && p.Summary.Removed == 0

@@ -7,27 +7,26 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/encode"
+	"github.com/gamepak/gamepak/internal/writer"
 )
 
-// keepOrRemove decides on the files of the pair that w lacks. It returns the
-// job of all files that the pair is to show, and the ones kept, for [Plan.aim].
-func (p *Plan) keepOrRemove(w *gamepak.Writer) (job encode.Job, kept map[string]string, err error) {
-	if job, err = w.Job(); err != nil {
-		return job, nil, err
+// keepOrRemove decides on the files of the pair that w lacks, and returns the job
+// of all files that the pair is to show.
+func (p *Plan) keepOrRemove(w *gamepak.Writer) (writer.Job, error) {
+	job, err := writer.Prepare(w)
+	if err != nil {
+		return job, err
 	}
 	absent := p.absentFrom(job.Sources)
 	if !p.options.Add {
-		return job, nil, p.checkRemoval(job, absent)
+		return job, p.checkRemoval(job, absent)
 	}
-	kept = map[string]string{}
 	for _, path := range absent {
 		if err := w.AddEntry(path, p.current, path); err != nil {
-			return job, nil, err
+			return job, err
 		}
-		kept[path] = path
 	}
-	job, err = w.Job()
-	return job, kept, err
+	return writer.Prepare(w)
 }
 
 // absentFrom returns the pair's paths that are not among the sorted sources.
@@ -41,7 +40,7 @@ func (p *Plan) absentFrom(sources []encode.Source) (absent []string) {
 	return absent
 }
 
-func (p *Plan) checkRemoval(job encode.Job, absent []string) error {
+func (p *Plan) checkRemoval(job writer.Job, absent []string) error {
 	if 2*len(absent) <= p.current.Len() || p.options.AllowRemoval {
 		return nil
 	}

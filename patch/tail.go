@@ -3,6 +3,7 @@ package patch
 import (
 	"bytes"
 	"errors"
+	"io"
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/buffer"
@@ -16,10 +17,10 @@ import (
 // The same target always encodes to the same bytes, so this needs no journal.
 // And since it compares the bytes themselves, it cannot be fooled by a checksum.
 type tail struct {
-	file      disk.File
-	rehearsal bool  // change nothing
-	committed int64 // where the last commit ends, or zero
-	oldEnd    int64 // of the earlier bytes that have not been found wrong
+	old       io.ReaderAt // the patch, if it has earlier bytes
+	file      disk.File   // the same, or nil in a dry run
+	committed int64       // where the last commit ends, or zero
+	oldEnd    int64       // of the earlier bytes that have not been found wrong
 }
 
 func (t *tail) start() int64 { return max(t.committed, fores.PatchHeaderSize) }
@@ -34,7 +35,7 @@ func (t *tail) WriteAt(p []byte, off int64) (int, error) {
 			return 0, err
 		}
 	}
-	if same == len(p) || t.rehearsal {
+	if same == len(p) || t.file == nil {
 		return len(p), nil
 	}
 	n, err := t.file.WriteAt(p[same:], off+int64(same))
@@ -48,7 +49,7 @@ func (t *tail) match(p []byte, off int64) (same int, err error) {
 	}
 	old := buffer.Get(int(min(int64(len(p)), t.oldEnd-off)))
 	defer old.Release()
-	if n, err := t.file.ReadAt(old.Bytes, off); n < len(old.Bytes) {
+	if n, err := t.old.ReadAt(old.Bytes, off); n < len(old.Bytes) {
 		return 0, err
 	}
 	if bytes.HasPrefix(p, old.Bytes) {
@@ -62,7 +63,7 @@ func (t *tail) match(p []byte, off int64) (same int, err error) {
 
 // cut syncs, so that no power loss can bring back an old footer behind new payloads.
 func (t *tail) cut(at int64) error {
-	if t.oldEnd = at; t.rehearsal {
+	if t.oldEnd = at; t.file == nil {
 		return nil
 	}
 	if err := t.file.Truncate(at); err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/gamepak/gamepak/internal/dist/content"
 	"github.com/gamepak/gamepak/internal/dist/delta"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/parallel"
-	"github.com/gamepak/gamepak/internal/progress"
 )
 
 // complete gives a version its record, with a delta from each recent release.
@@ -83,7 +83,7 @@ func (d *draft) addDeltas(ctx context.Context, v *version) error {
 		return err
 	}
 	defer next.Close()
-	done := progress.Counter(d.Progress, "deltas", int64(len(routes)))
+	done := pack.Counter(d.Progress, pack.StageDeltas, int64(len(routes)))
 	err = parallel.Each(ctx, routes, func(ctx context.Context, r *route) (err error) {
 		defer done(1)
 		if r.delta, err = d.buildDelta(ctx, r.from, next, v.listing); isLost(err) {

@@ -19,7 +19,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/progress"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // transfers is how many requests to a store run at once.
@@ -116,7 +116,7 @@ func (s *Store) require(ctx context.Context, ref manifest.Ref) error {
 }
 
 func (o *objects) upload(ctx context.Context, refs []manifest.Ref, total int64, report func(gamepak.Progress)) error {
-	done := progress.Counter(report, "upload", total)
+	done := pack.Counter(report, pack.StageUpload, total)
 	return transfer(ctx, refs, func(ctx context.Context, ref manifest.Ref) error {
 		defer done(ref.Size)
 		return o.store.files.Put(ctx, ref.Path(), o.pending[ref])

@@ -26,8 +26,8 @@ type hookedDisk struct {
 	hook func()
 }
 
-func (h hookedDisk) Open(name string) (disk.File, error) { h.hook(); return h.FS.Open(name) }
-func (h hookedDisk) Remove(name string) error            { h.hook(); return h.FS.Remove(name) }
+func (h hookedDisk) Open(name string) (disk.ReadOnlyFile, error) { h.hook(); return h.FS.Open(name) }
+func (h hookedDisk) Remove(name string) error                    { h.hook(); return h.FS.Remove(name) }
 func (h hookedDisk) Stat(name string) (fs.FileInfo, error) {
 	// The last step before a channel is locked and written.
 	if filepath.Base(name) == "channels" {

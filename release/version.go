@@ -11,10 +11,10 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/dist/content"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/fileio"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // A version is one pack on its way into a release.
@@ -70,7 +70,7 @@ func (d *draft) snapshot(ctx context.Context, path string, v *version) error {
 	if info, err := os.Stat(path); err == nil && info.Size() == a.Info().PackSize {
 		v.path, err = d.writeTemp(func(w io.Writer) error {
 			return readFile(ctx, path, func(r io.Reader) (err error) {
-				_, err = parallel.Copy(w, r)
+				_, err = fileio.Copy(w, r)
 				return err
 			})
 		})
@@ -92,7 +92,7 @@ func readFile(ctx context.Context, path string, use func(io.Reader) error) error
 		return err
 	}
 	defer f.Close()
-	return use(ctxio.Reader(ctx, f))
+	return use(fileio.Watch(ctx, f, nil))
 }
 
 func (d *draft) inspect(ctx context.Context, path string) (*manifest.Index, error) {
@@ -106,9 +106,9 @@ func (d *draft) inspect(ctx context.Context, path string) (*manifest.Index, erro
 		return nil, err
 	}
 	index := &manifest.Index{Listing: listing, Extents: make([]manifest.Extent, len(listing))}
-	for e := range a.Keys() {
-		i, _ := listing.Find(content.Key(e))
-		index.Extents[i] = manifest.Extent{Offset: e.Offset, Size: e.StoredSize, Compressed: e.Compressed}
+	for e := range pack.Records(a) {
+		i, _ := listing.Find(e.Path)
+		index.Extents[i] = manifest.Extent{Offset: e.Offset, Size: e.Stored, Compressed: e.Compressed}
 	}
 	return index, nil
 }

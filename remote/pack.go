@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"path"
@@ -15,7 +14,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/fores"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 
 // OpenPack opens the pack at a URL with a default [Client].
@@ -69,7 +69,7 @@ func isRefusal(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 }
 
-// A host is the folder of a pack's URL as a read-only disk, so that whatever a
+// A host is the folder of a pack's URL as a [disk.Reader], so that whatever a
 // path can stand for, a URL can too.
 type host struct {
 	ctx    context.Context
@@ -118,8 +118,8 @@ func (h *host) request(name string) (*hostFile, error) {
 		// That is how a bucket which may not be listed says that it lacks a file. But a
 		// signature in the query is refused for every other file, whether it exists or not.
 		cause := fs.ErrNotExist
-		if u.RawQuery != "" && name == pairfile.PatchOf(h.pack) {
-			cause = pairfile.ErrPatchForbidden
+		if u.RawQuery != "" && name == foresfmt.PatchOf(h.pack) {
+			cause = fores.ErrPatchForbidden
 		}
 		err = &fs.PathError{Op: "open", Path: name, Err: cause}
 	}
@@ -129,7 +129,7 @@ func (h *host) request(name string) (*hostFile, error) {
 	return &hostFile{f, name}, nil
 }
 
-func (h *host) Open(name string) (disk.File, error) {
+func (h *host) Open(name string) (disk.ReadOnlyFile, error) {
 	f, err := h.open(name)
 	if err != nil {
 		return nil, err
@@ -145,31 +145,17 @@ func (h *host) Stat(name string) (fs.FileInfo, error) {
 	return f, nil
 }
 
-var errReadOnly = errors.ErrUnsupported
-
-func (*host) Create(string, fs.FileMode) (disk.File, error) { return nil, errReadOnly }
-func (*host) Edit(string) (disk.File, error)                { return nil, errReadOnly }
-func (*host) ReadDir(string) ([]fs.DirEntry, error)         { return nil, errReadOnly }
-func (*host) Mkdir(string) error                            { return errReadOnly }
-func (*host) Rename(string, string) error                   { return errReadOnly }
-func (*host) Remove(string) error                           { return errReadOnly }
-func (*host) SyncDir(string) error                          { return errReadOnly }
-func (*host) Lock(string) (io.Closer, error)                { return nil, errReadOnly }
-
-// A hostFile is a [disk.File] and its own [fs.FileInfo].
+// A hostFile is a [disk.ReadOnlyFile] and its own [fs.FileInfo].
 type hostFile struct {
 	*File
 	name string
 }
 
-func (f *hostFile) Stat() (fs.FileInfo, error)       { return f, nil }
-func (f *hostFile) Name() string                     { return f.name }
-func (f *hostFile) SameFile(other fs.FileInfo) bool  { return other == f }
-func (*hostFile) Mode() fs.FileMode                  { return 0o444 }
-func (*hostFile) ModTime() time.Time                 { return time.Time{} }
-func (*hostFile) IsDir() bool                        { return false }
-func (*hostFile) Sys() any                           { return nil }
-func (*hostFile) Close() error                       { return nil }
-func (*hostFile) Sync() error                        { return errReadOnly }
-func (*hostFile) Truncate(int64) error               { return errReadOnly }
-func (*hostFile) WriteAt([]byte, int64) (int, error) { return 0, errReadOnly }
+func (f *hostFile) Stat() (fs.FileInfo, error)      { return f, nil }
+func (f *hostFile) Name() string                    { return f.name }
+func (f *hostFile) SameFile(other fs.FileInfo) bool { return other == f }
+func (*hostFile) Mode() fs.FileMode                 { return 0o444 }
+func (*hostFile) ModTime() time.Time                { return time.Time{} }
+func (*hostFile) IsDir() bool                       { return false }
+func (*hostFile) Sys() any                          { return nil }
+func (*hostFile) Close() error                      { return nil }

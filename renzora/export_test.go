@@ -52,7 +52,7 @@ func wantFiles(t *testing.T, dir, want string) {
 func TestExportIsReproducibleAndLeavesTheProjectAlone(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Must(t, os.CopyFS(dir, os.DirFS(sample)))
-	stages := map[string]bool{}
+	stages := map[gamepak.Stage]bool{}
 	o := ExportOptions{Strict: true, OptimizeMeshes: true, LODs: 2}
 	o.Progress = func(p gamepak.Progress) { stages[p.Stage] = true }
 	first := export(t, dir, o)

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/parallel"
-	"github.com/gamepak/gamepak/internal/progress"
 	"github.com/gamepak/gamepak/internal/refs"
 	"github.com/gamepak/gamepak/renzora/internal/glb"
 	"github.com/gamepak/gamepak/renzora/internal/mesh"
@@ -44,8 +44,8 @@ func (e *exporter) addModels(ctx context.Context, report *check.Report) error {
 			models = append(models, &model{name: f.Path, uris: d})
 		}
 	}
-	advance := progress.Counter(e.Progress, "models", int64(len(models)))
-	return parallel.Line[*model]{}.Run(ctx, slices.Values(models), e.build, func(m *model) error {
+	advance := pack.Counter(e.Progress, pack.StageModels, int64(len(models)))
+	return parallel.OrderedPool[*model]{}.Run(ctx, slices.Values(models), e.build, func(m *model) error {
 		advance(1)
 		return e.addModel(m)
 	})

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/format/appended"
-	"github.com/gamepak/gamepak/internal/osfile"
 )
 
 // refuseSingleFile fails for a program with a pack appended, which the engine
@@ -37,7 +37,7 @@ func refuseSingleFile(program string) error {
 
 // isOtherThanProgram reports whether path is a file with content that is no program.
 func isOtherThanProgram(fsys disk.FS, path string) bool {
-	if info, err := fsys.Stat(path); err != nil || info.Size() == 0 || !osfile.IsFile(info.Mode()) {
+	if info, err := fsys.Stat(path); err != nil || info.Size() == 0 || !fileio.IsFile(info.Mode()) {
 		return false
 	}
 	f, err := fsys.Open(path)
@@ -93,7 +93,7 @@ func (l *layout) addCopy(source, target string) error {
 	switch {
 	case err != nil:
 		return err
-	case !osfile.IsFile(info.Mode()):
+	case !fileio.IsFile(info.Mode()):
 		return fmt.Errorf("%s is not a program or library, but a folder or a special file", source)
 	case !sameFile(source, target):
 		l.extras = append(l.extras, extra{path: target, source: source})

@@ -12,6 +12,8 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak"
+
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // Options are the settings of [New].
@@ -86,15 +88,15 @@ type payloadID struct {
 	offset  int64
 }
 
-// measure lists the files of pack. A shared payload counts, if it can, for a file
+// measure lists the files of a. A shared payload counts, if it can, for a file
 // that other has too: adding or removing a copy then changes no stored size.
-func measure(ctx context.Context, pack, other *gamepak.Archive, progress func(gamepak.Progress)) ([]File, error) {
-	sets, err := pack.Duplicates(ctx, gamepak.DuplicatesOptions{Progress: progress})
+func measure(ctx context.Context, a, other *gamepak.Archive, progress func(gamepak.Progress)) ([]File, error) {
+	sets, err := pack.Duplicates(ctx, a, progress)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]File, 0, pack.Len())
-	for e := range pack.Entries() {
+	files := make([]File, 0, a.Len())
+	for e := range a.Entries() {
 		files = append(files, File{Path: e.Path, Sizes: Sizes{e.Size, e.StoredSize}})
 	}
 	inOther := func(f *File) bool { return other != nil && other.Contains(f.Path) }
@@ -103,7 +105,7 @@ func measure(ctx context.Context, pack, other *gamepak.Archive, progress func(ga
 		for _, path := range set {
 			f := find(files, path)
 			f.Duplicate = n + 1
-			e, _ := pack.Entry(path)
+			e, _ := a.Entry(path)
 			at := payloadID{e.Pack, e.InPatch, e.Offset}
 			switch owner := owners[at]; {
 			case owner == nil:

@@ -26,7 +26,7 @@ func packBytes(t testing.TB, files testkit.Files) []byte {
 	return data
 }
 
-func pack(t testing.TB, files testkit.Files) *gamepak.Archive {
+func packOf(t testing.TB, files testkit.Files) *gamepak.Archive {
 	t.Helper()
 	a, err := gamepak.OpenBytes(packBytes(t, files))
 	testkit.Must(t, err)
@@ -45,7 +45,7 @@ var twins = testkit.Files{"a": []byte("plumless"), "b": []byte("buckeroo")}
 
 func TestDuplicatesAreFoundByContentAndCountAsStored(t *testing.T) {
 	text := testkit.Text(1, 5000)
-	a := pack(t, testkit.Files{
+	a := packOf(t, testkit.Files{
 		"a": twins["a"], "b": twins["b"], "empty": nil, "empty2": nil,
 		"one.txt": text, "two.txt": text,
 	})
@@ -78,11 +78,11 @@ func TestContentStoredTwiceCountsTwice(t *testing.T) {
 
 func TestAgainstAnOlderPack(t *testing.T) {
 	noise := testkit.Noise
-	old := pack(t, testkit.Files{
+	old := packOf(t, testkit.Files{
 		"edited": noise(1, 10), "gone": noise(2, 20), "grown": noise(3, 30),
 		"moved": noise(4, 40), "same": noise(5, 50),
 	})
-	now := pack(t, testkit.Files{
+	now := packOf(t, testkit.Files{
 		"copy": noise(5, 50), "edited": noise(6, 10), "grown": noise(3, 33), "new": noise(7, 70),
 		"same": noise(5, 50), "sub/moved": noise(4, 40),
 	})
@@ -124,7 +124,7 @@ func TestFailuresWhileReading(t *testing.T) {
 
 func TestNamesNeverBecomeMarkup(t *testing.T) {
 	const name = `<!--</script></title><img src=x onerror="alert(1)">`
-	a := pack(t, testkit.Files{name: []byte("x")})
+	a := packOf(t, testkit.Files{name: []byte("x")})
 	var page strings.Builder
 	testkit.Must(t, newReport(t, a, Options{Name: name, Against: a, AgainstName: name}).WriteHTML(&page))
 	for markup, want := range map[string]int{"<img": 0, "<!--": 0, "</script>": 2, "</title>": 1, "onerror": 5} {
@@ -139,7 +139,7 @@ func BenchmarkReportOn100000Files(b *testing.B) {
 	for i := range 100_000 {
 		files[fmt.Sprintf("world/zone%d/cell%d/prop%d.json", i%50, i%1000, i)] = fmt.Append(nil, i)
 	}
-	a := pack(b, files)
+	a := packOf(b, files)
 	for b.Loop() {
 		testkit.Must(b, newReport(b, a, Options{}).WriteHTML(io.Discard))
 	}

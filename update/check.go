@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/dist/delta"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // check fetches the metadata that the planner asks for, and returns its plan. It
@@ -104,7 +104,7 @@ func (f folder) intactBlocks(ctx context.Context, l *localPack, blocks []manifes
 	}
 	defer file.Close()
 	for i, block := range blocks {
-		if block.Check(ctxio.Reader(ctx, io.NewSectionReader(file, int64(i)*manifest.BlockSize, block.Size))) == nil {
+		if block.Check(fileio.Watch(ctx, io.NewSectionReader(file, int64(i)*manifest.BlockSize, block.Size), nil)) == nil {
 			intact[i] = path
 		}
 	}

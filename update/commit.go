@@ -8,7 +8,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/fores"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/patch"
 )
 
@@ -66,7 +67,7 @@ func (f folder) changePacks(
 	}
 	for _, path := range stalePatches {
 		// It has no effect, so it may stay while a reader has it open.
-		if err := pairfile.DropIgnored(f.disk, path); err != nil && !errors.Is(err, disk.ErrInUse) {
+		if err := fores.DropIgnored(f.disk, path); err != nil && !errors.Is(err, disk.ErrInUse) {
 			return err
 		}
 	}
@@ -89,7 +90,7 @@ func (f folder) install(ctx context.Context, p stagedPack) error {
 }
 
 func (f folder) remove(ctx context.Context, name string) (err error) {
-	if path := f.packPath(name); pairfile.IsBase(path) {
+	if path := f.packPath(name); foresfmt.IsBase(path) {
 		err = patch.Remove(ctx, path, patch.Options{Disk: f.disk})
 	} else {
 		err = disk.Discard(f.disk, path)

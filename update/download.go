@@ -9,8 +9,8 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/ctxio"
-	"github.com/gamepak/gamepak/internal/progress"
+	"github.com/gamepak/gamepak/internal/fileio"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // connections is how many spans are downloaded at once.
@@ -26,7 +26,7 @@ func download(ctx context.Context, h host, f folder, packs []*packPlan, total in
 			f.progress(p)
 		}
 	}
-	done := progress.Counter(report, "download", total)
+	done := pack.Counter(report, pack.StageDownload, total)
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(connections)
 	for _, p := range packs {
@@ -150,7 +150,7 @@ func decodePart(ctx context.Context, w io.Writer, p part, f io.ReaderAt, at int6
 		defer stream.Close()
 		r = io.NewSectionReader(stream, 0, p.content.Size)
 	}
-	err := p.content.Check(io.TeeReader(ctxio.Reader(ctx, r), w))
+	err := p.content.Check(io.TeeReader(fileio.Watch(ctx, r, nil), w))
 	if errors.Is(err, gamepak.ErrDamaged) {
 		return ErrCorrupt
 	}

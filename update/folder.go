@@ -15,8 +15,8 @@ import (
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/osfile"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/fileio"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -95,7 +95,7 @@ func (f folder) writeRecord(path string, data []byte) error {
 
 // checkSpace fails with [ErrNoSpace] if the disk is known to have less free.
 func (f folder) checkSpace(need int64) error {
-	if free, known := osfile.FreeSpace(f.dir); f.onOS && known && free < uint64(need) {
+	if free, known := fileio.FreeSpace(f.dir); f.onOS && known && free < uint64(need) {
 		return fmt.Errorf("%s: %w: the update needs %d MB and %d MB are free", f.dir, ErrNoSpace, need/1e6+1, free/1e6)
 	}
 	return nil
@@ -119,7 +119,7 @@ func (f folder) hasPacks() bool {
 // baseFile returns path, or the path of the pack's backup if the engine's own
 // updater stopped halfway through replacing it.
 func (f folder) baseFile(path string) string {
-	if backup := path + pairfile.BackupSuffix; pairfile.IsBase(path) && !f.exists(path) && f.exists(backup) {
+	if backup := path + foresfmt.BackupSuffix; foresfmt.IsBase(path) && !f.exists(path) && f.exists(backup) {
 		return backup
 	}
 	return path
@@ -128,7 +128,7 @@ func (f folder) baseFile(path string) string {
 // writableFiles returns those of a pack's files that exist in the writable folder.
 func (f folder) writableFiles(name string) []string {
 	path := f.packPath(name)
-	return slices.DeleteFunc([]string{f.baseFile(path), pairfile.PatchOf(path)},
+	return slices.DeleteFunc([]string{f.baseFile(path), foresfmt.PatchOf(path)},
 		func(path string) bool { return !f.exists(path) })
 }
 
@@ -137,7 +137,7 @@ func (f folder) isSamePack(a, b string) bool {
 	if a == b || names.Fold(a) != names.Fold(b) {
 		return a == b
 	}
-	for _, file := range []func(string) string{f.baseFile, pairfile.PatchOf} {
+	for _, file := range []func(string) string{f.baseFile, foresfmt.PatchOf} {
 		infoA, errA := f.disk.Stat(file(f.packPath(a)))
 		infoB, errB := f.disk.Stat(file(f.packPath(b)))
 		if errA == nil && errB == nil && disk.SameFile(infoA, infoB) {

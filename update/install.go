@@ -6,7 +6,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/internal/fores"
 	"github.com/gamepak/gamepak/patch"
 )
 
@@ -68,7 +68,7 @@ type linkInstaller struct {
 }
 
 func (i linkInstaller) install(ctx context.Context) error {
-	return pairfile.Commit(ctx, i.disk, i.link, i.replacement)
+	return fores.Commit(ctx, i.disk, i.link, i.replacement)
 }
 
 func (i linkInstaller) close() { _ = i.replacement.Close() } // the next run reclaims what is left

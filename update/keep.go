@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // keepPlayerMade copies aside what the update would otherwise destroy, and returns
@@ -77,7 +77,7 @@ func (f folder) hashFile(ctx context.Context, path string) (manifest.Ref, error)
 		return manifest.Ref{}, err
 	}
 	defer file.Close()
-	return manifest.Measure(ctxio.Reader(ctx, io.NewSectionReader(file, 0, math.MaxInt64)))
+	return manifest.Measure(fileio.Watch(ctx, io.NewSectionReader(file, 0, math.MaxInt64), nil))
 }
 
 // stageCopy copies a file to a replacement of another, for the caller to commit or close.
@@ -91,7 +91,7 @@ func (f folder) stageCopy(ctx context.Context, from, to string) (*disk.Replaceme
 	if err != nil {
 		return nil, err
 	}
-	_, err = io.Copy(io.NewOffsetWriter(dst, 0), ctxio.Reader(ctx, io.NewSectionReader(src, 0, math.MaxInt64)))
+	_, err = io.Copy(io.NewOffsetWriter(dst, 0), fileio.Watch(ctx, io.NewSectionReader(src, 0, math.MaxInt64), nil))
 	if err == nil {
 		err = dst.Sync()
 	}

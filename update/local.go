@@ -16,7 +16,8 @@ import (
 	"github.com/gamepak/gamepak/internal/dist/content"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/wire"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // A condition is the health of a pack on the player's disk.
@@ -65,8 +66,8 @@ func (l *localPack) keysByContent() map[manifest.Ref]string {
 // stored reports, for each entry of a sound pack's listing, whether it is uncompressed.
 func (l *localPack) stored() []bool {
 	stored := make([]bool, len(l.listing))
-	for e := range l.archive.Keys() {
-		if i, found := l.listing.Find(content.Key(e)); found {
+	for e := range pack.Records(l.archive) {
+		if i, found := l.listing.Find(e.Path); found {
 			stored[i] = !e.Compressed
 		}
 	}
@@ -92,7 +93,7 @@ func (f folder) open(name string) (l *localPack, err error) {
 	if f.baseDir != "" && !f.exists(f.baseFile(l.pair.Base)) {
 		l.pair.Base = filepath.Join(f.baseDir, name)
 	}
-	isFores := pairfile.IsBase(name)
+	isFores := foresfmt.IsBase(name)
 	if isFores {
 		l.archive, err = f.opener().OpenPair(l.pair)
 	} else {
@@ -129,11 +130,11 @@ func (f folder) fingerprint(l *localPack) manifest.Sum {
 			w.Signed(info.ModTime().UnixNano())
 		}
 	}
-	for e := range l.archive.Keys() {
-		w.Text(content.Key(e))
+	for e := range pack.Records(l.archive) {
+		w.Text(e.Path)
 		w.Int(e.Offset)
 		w.Int(e.Size)
-		w.Signed(int64(e.Checksum))
+		w.Signed(int64(e.Sum))
 	}
 	return sha256.Sum256(w)
 }
@@ -171,7 +172,9 @@ func scanAndVerify(ctx context.Context, a *gamepak.Archive, report func(gamepak.
 	}
 	var o gamepak.VerifyOptions
 	if report != nil {
-		o.Progress = func(p gamepak.Progress) { report(gamepak.Progress{Stage: "check", Done: p.Done, Total: p.Total}) }
+		o.Progress = func(p gamepak.Progress) {
+			report(gamepak.Progress{Stage: gamepak.StageHash, Done: p.Done, Total: p.Total})
+		}
 	}
 	return listing, a.Verify(ctx, o)
 }

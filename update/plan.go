@@ -8,7 +8,7 @@ import (
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/dist/delta"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 
 // An updatePlan is all that an update will do. Nothing changes it once it is made.
@@ -29,7 +29,7 @@ type packPlan struct {
 
 // mayAppend reports whether the change can go into the old pack's patch.
 func (p *packPlan) mayAppend() bool {
-	return pairfile.IsBase(p.pack.Name) && p.old.condition == sound && p.old.id != p.pack.ID
+	return foresfmt.IsBase(p.pack.Name) && p.old.condition == sound && p.old.id != p.pack.ID
 }
 
 // wrapErr names the pack in err, unless that is nil.

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 func TestAnUpdateThatCannotFitIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	if _, known := osfile.FreeSpace(dir); !known {
+	if _, known := fileio.FreeSpace(dir); !known {
 		t.Skip("this system does not tell its free space")
 	}
 	u := updater{folder: newFolder(dir, Options{})}

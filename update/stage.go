@@ -7,7 +7,7 @@ import (
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/dist/content"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 
 // A stagedPack is a pack's new version, verified and ready to install.
@@ -84,7 +84,7 @@ func stagePack(ctx context.Context, f folder, p *packPlan, level int, followLink
 		replacement, err := f.stageCopy(ctx, built, p.old.linkTarget)
 		s.installer = linkInstaller{f.disk, target, replacement}
 		return s, err
-	case pairfile.IsBase(target):
+	case foresfmt.IsBase(target):
 		s.installer = baseInstaller{f.disk, built, target, f.limits}
 	default:
 		s.installer = fileInstaller{f.disk, built, target}

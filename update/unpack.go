@@ -8,10 +8,10 @@ import (
 	"io"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/dist/content"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/progress"
+	"github.com/gamepak/gamepak/internal/fileio"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // A spool is a temporary file of decoded contents, end to end.
@@ -77,7 +77,7 @@ func (p progressWriter) Write(b []byte) (int, error) {
 func unpack(ctx context.Context, f folder, p *packPlan, fresh *spool) (manifest.Listing, error) {
 	d := p.download
 	err := fresh.fill(func(w io.Writer) error {
-		w = progressWriter{ctx, w, progress.Counter(f.progress, "unpack", d.freshSize)}
+		w = progressWriter{ctx, w, pack.Counter(f.progress, pack.StageUnpack, d.freshSize)}
 		if d.method == Delta {
 			return applyDelta(ctx, f, p, w)
 		}
@@ -88,7 +88,7 @@ func unpack(ctx context.Context, f folder, p *packPlan, fresh *spool) (manifest.
 	}
 	contents := make([]manifest.Ref, len(d.delta.Fresh))
 	for i, size := range d.delta.Fresh {
-		contents[i], err = manifest.Measure(ctxio.Reader(ctx, io.NewSectionReader(fresh.file, fresh.end, size)))
+		contents[i], err = manifest.Measure(fileio.Watch(ctx, io.NewSectionReader(fresh.file, fresh.end, size), nil))
 		if err != nil {
 			return nil, err
 		}

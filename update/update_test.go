@@ -14,6 +14,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/release"
 	"github.com/gamepak/gamepak/update"
@@ -230,13 +231,10 @@ func TestRawKeysAndSecretsArriveAsPublished(t *testing.T) {
 		a, err := gamepak.Opener{Disk: p.Disk}.Open(p.path("game.rpak"))
 		must(t, err)
 		got := files{}
-		for e := range a.Keys() {
-			if e.Key == "" {
-				e.Key = e.Path
-			}
-			f, err := a.OpenFile(e.Key)
+		for e := range pack.Records(a) {
+			f, err := a.OpenFile(e.Path)
 			must(t, err)
-			got[e.Key], err = io.ReadAll(f)
+			got[e.Path], err = io.ReadAll(f)
 			must(t, err)
 		}
 		if must(t, a.Close()); !maps.EqualFunc(got, content, slices.Equal) {
@@ -269,8 +267,10 @@ func TestAReaderKeepsItsVersion(t *testing.T) {
 type caseless struct{ disk.FS }
 
 func (c caseless) Stat(name string) (fs.FileInfo, error) { return c.FS.Stat(strings.ToLower(name)) }
-func (c caseless) Open(name string) (disk.File, error)   { return c.FS.Open(strings.ToLower(name)) }
-func (c caseless) Remove(name string) error              { return c.FS.Remove(strings.ToLower(name)) }
+func (c caseless) Open(name string) (disk.ReadOnlyFile, error) {
+	return c.FS.Open(strings.ToLower(name))
+}
+func (c caseless) Remove(name string) error { return c.FS.Remove(strings.ToLower(name)) }
 
 func TestAPackRenamedOnlyInCaseSurvives(t *testing.T) {
 	s := newSite(t)

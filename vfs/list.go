@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/fsdir"
+	"github.com/gamepak/gamepak/internal/tree/listing"
 )
 
 // list merges the folder dir of each layer, down to the first in which dir, or a parent of it, is a file.
 func (s *snapshot) list(dir string) ([]fs.DirEntry, error) {
-	merged := listing{snapshot: s, owners: make(map[string]*mount), shown: make(map[string]bool)}
+	merged := mergedFolder{snapshot: s, owners: make(map[string]*mount), shown: make(map[string]bool)}
 	for q, more := s.search(dir), true; more; {
 		top, err := q.next()
 		if err != nil {
@@ -36,15 +36,15 @@ func (s *snapshot) list(dir string) ([]fs.DirEntry, error) {
 	return merged.entries, nil
 }
 
-// listing collects the entries of a folder, from the highest layer down.
-type listing struct {
+// A mergedFolder collects the entries of a folder, from the highest layer down.
+type mergedFolder struct {
 	*snapshot
 	entries []fs.DirEntry
 	owners  map[string]*mount // by key
 	shown   map[string]bool   // with folded names: each spelling, and each folder's key and a slash
 }
 
-func (l *listing) add(layer *mount, entries []fs.DirEntry) {
+func (l *mergedFolder) add(layer *mount, entries []fs.DirEntry) {
 	for _, e := range entries {
 		key := l.key(e.Name())
 		if owner, taken := l.owners[key]; taken && owner != layer || l.fold && l.isDuplicate(key, e) {
@@ -52,7 +52,7 @@ func (l *listing) add(layer *mount, entries []fs.DirEntry) {
 		}
 		l.owners[key] = layer
 		if e.IsDir() {
-			e = fsdir.Info(e.Name())
+			e = listing.FolderInfo(e.Name())
 		}
 		l.entries = append(l.entries, e)
 	}
@@ -60,7 +60,7 @@ func (l *listing) add(layer *mount, entries []fs.DirEntry) {
 
 // isDuplicate reports whether e is already listed, among names of one layer that fold to the same key. Files are all
 // listed, since each is served by its exact spelling. Folders merge into one.
-func (l *listing) isDuplicate(key string, e fs.DirEntry) bool {
+func (l *mergedFolder) isDuplicate(key string, e fs.DirEntry) bool {
 	if l.shown[e.Name()] || e.IsDir() && l.shown[key+"/"] {
 		return true
 	}

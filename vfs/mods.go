@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/pairfile"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -60,9 +60,9 @@ func findMods(dir string) (mods []string, others []Problem, err error) {
 		_, formatErr := gamepak.FormatFor(name)
 		switch {
 		case strings.HasPrefix(name, ".") || names.Litter(name):
-		case pairfile.IsPatch(name): // it opens with its base
+		case foresfmt.IsPatch(name): // it opens with its base
 			isBase := func(mod string) bool {
-				return pairfile.IsBase(mod) && strings.EqualFold(pairfile.PatchOf(mod), path)
+				return foresfmt.IsBase(mod) && strings.EqualFold(foresfmt.PatchOf(mod), path)
 			}
 			if !slices.ContainsFunc(mods, isBase) { // X.fores sorts before X.patch.fores
 				others = append(others, Problem{Mod: path, Err: errNoBase})

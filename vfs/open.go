@@ -1,13 +1,13 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/zipfile"
 	"github.com/gamepak/gamepak/internal/tree/scan"
 )
@@ -52,14 +52,14 @@ func packLayer(name string, pack *gamepak.Archive, err error) (Layer, error) {
 }
 
 func openZipLayer(path string, o gamepak.Opener) (Layer, error) {
-	f, err := disk.OrOS(o.Disk).Open(path)
+	f, err := cmp.Or[disk.Reader](o.Disk, disk.OS).Open(path)
 	if err != nil {
 		return Layer{}, zipfile.ErrNotZip // path is a member of a ZIP file, and those open only as packs
 	}
 	var files *zipfile.FS
 	info, err := f.Stat()
 	if err == nil {
-		files, err = zipfile.Read(f, info.Size(), format.Limits(o.Limits))
+		files, err = zipfile.Read(f, info.Size(), o.Limits)
 	}
 	if err != nil {
 		return Layer{}, errors.Join(fmt.Errorf("%s: %w", path, err), f.Close())

@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/fsdir"
+	"github.com/gamepak/gamepak/internal/tree/listing"
 )
 
 // prefixed shows a file system inside the folder prefix: the reverse of fs.Sub.
@@ -52,7 +52,7 @@ func (p prefixed) Stat(name string) (fs.FileInfo, error) {
 		return fs.Stat(p.fsys, inner)
 	}
 	if _, ok := cutFolder(p.prefix, name); ok {
-		return fsdir.Info(name), nil
+		return listing.FolderInfo(name), nil
 	}
 	return nil, fs.ErrNotExist
 }
@@ -63,7 +63,7 @@ func (p prefixed) ReadDir(name string) ([]fs.DirEntry, error) {
 	}
 	if rest, ok := cutFolder(p.prefix, name); ok {
 		child, _, _ := strings.Cut(rest, "/")
-		return []fs.DirEntry{fsdir.Info(child)}, nil
+		return []fs.DirEntry{listing.FolderInfo(child)}, nil
 	}
 	return nil, fs.ErrNotExist
 }

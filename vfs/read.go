@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/gamepak/gamepak/internal/fsdir"
+	"github.com/gamepak/gamepak/internal/tree/listing"
 )
 
 var (
@@ -22,7 +22,7 @@ func (f *FS) Open(name string) (fs.File, error) {
 	return resolve(f, "open", name, func(s *snapshot, c *entry) (fs.File, error) {
 		if c.kind == folder {
 			entries, err := s.list(c.name)
-			return fsdir.Open(name, fsdir.Info(c.name), entries), err
+			return listing.NewFolder(name, listing.FolderInfo(c.name), entries), err
 		}
 		if err := c.layer.acquire(); err != nil {
 			return nil, err
@@ -39,7 +39,7 @@ func (f *FS) Open(name string) (fs.File, error) {
 func (f *FS) ReadFile(name string) ([]byte, error) {
 	return resolve(f, "read", name, func(_ *snapshot, c *entry) ([]byte, error) {
 		if c.kind == folder {
-			return nil, fsdir.ErrIsFolder
+			return nil, listing.ErrIsFolder
 		}
 		if err := c.layer.acquire(); err != nil {
 			return nil, err
@@ -53,7 +53,7 @@ func (f *FS) ReadFile(name string) ([]byte, error) {
 func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return resolve(f, "readdir", name, func(s *snapshot, c *entry) ([]fs.DirEntry, error) {
 		if c.kind != folder {
-			return nil, fsdir.ErrNotFolder
+			return nil, listing.ErrNotFolder
 		}
 		return s.list(c.name)
 	})
@@ -63,7 +63,7 @@ func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 func (f *FS) Stat(name string) (fs.FileInfo, error) {
 	return resolve(f, "stat", name, func(_ *snapshot, c *entry) (fs.FileInfo, error) {
 		if c.kind == folder {
-			return fsdir.Info(c.name), nil
+			return listing.FolderInfo(c.name), nil
 		}
 		info, err := fs.Stat(c.layer.files, c.name)
 		return info, c.layer.wrapErr(err)
@@ -74,7 +74,7 @@ func (f *FS) Stat(name string) (fs.FileInfo, error) {
 func (f *FS) Which(name string) (layer string, err error) {
 	return resolve(f, "which", name, func(_ *snapshot, c *entry) (string, error) {
 		if c.kind == folder {
-			return "", fsdir.ErrIsFolder
+			return "", listing.ErrIsFolder
 		}
 		return c.layer.Name, nil
 	})

@@ -9,8 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/ctxio"
-	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -45,7 +44,7 @@ func (c *console) cat(ctx context.Context, pack *gamepak.Archive, name string) e
 		return err
 	}
 	defer f.Close()
-	_, err = parallel.Copy(c.out, ctxio.Reader(ctx, f))
+	_, err = fileio.Copy(c.out, fileio.Watch(ctx, f, nil))
 	return err
 }
 

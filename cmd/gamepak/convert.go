@@ -26,7 +26,6 @@ or --compress-stored asks to decide that again.`,
 			return out.settle(cmd)
 		},
 		RunE: c.withPack(func(ctx context.Context, pack *gamepak.Archive, _ []string) error {
-			out.readsFrom(pack)
 			summary, err := out.write(ctx, c, pack)
 			if err != nil {
 				return err

@@ -15,7 +15,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // addOutputFlag adds the required -o. The word in backquotes in usage names its value.
@@ -77,7 +77,7 @@ func addWriteFlags(cmd *cobra.Command, o *gamepak.WriteOptions) {
 // writeOwnFile writes content to path. Unless force is set, a file that is there
 // must be empty or have mark near its start, as an earlier output of its kind does.
 func writeOwnFile(path string, content []byte, kind, mark string, force bool) error {
-	if info, err := os.Stat(path); err == nil && !force && info.Size() > 0 && osfile.IsFile(info.Mode()) {
+	if info, err := os.Stat(path); err == nil && !force && info.Size() > 0 && fileio.IsFile(info.Mode()) {
 		old, err := os.Open(path)
 		if err != nil {
 			return err

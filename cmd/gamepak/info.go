@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+
+	"github.com/gamepak/gamepak/patch"
 )
 
 func newInfoCommand(c *console) *cobra.Command {
@@ -22,7 +24,7 @@ func newInfoCommand(c *console) *cobra.Command {
 			info := pack.Info()
 			c.warnOfHost(args[0], info.Host)
 			c.warnOfPatch(info.Patch)
-			commits, err := pack.Commits()
+			commits, err := patch.Commits(pack)
 			if err != nil {
 				return err
 			}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/disk"
 )
 
 // An output is the pack that pack or convert is asked to write.
@@ -74,19 +72,6 @@ func formatAppendedTo(program string) gamepak.Format {
 	}
 	defer old.Close()
 	return old.Format()
-}
-
-// readsFrom closes a pack that the output is made from before the output takes
-// its place, since the two may be one file and Windows replaces no open one.
-func (o *output) readsFrom(pack *gamepak.Archive) { o.options.Disk = closeBeforeRename{disk.OS, pack} }
-
-type closeBeforeRename struct {
-	disk.FS
-	input *gamepak.Archive
-}
-
-func (d closeBeforeRename) Rename(oldName, newName string) error {
-	return errors.Join(d.input.Close(), d.FS.Rename(oldName, newName))
 }
 
 func (o *output) write(ctx context.Context, c *console, files fs.FS) (summary gamepak.Summary, err error) {

@@ -46,7 +46,6 @@ has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 				default:
 					defer old.Close()
 					out.options.Reuse = old
-					out.readsFrom(old)
 				}
 			}
 			scan.Output = out.path

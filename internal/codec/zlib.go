@@ -119,7 +119,7 @@ func (zlibCodec) EncodeStream(ctx context.Context, w io.Writer, r io.Reader, siz
 	if _, err := io.WriteString(w, zlibHeader); err != nil {
 		return err
 	}
-	if err := (parallel.Line[*deflateJob]{Workers: cores}).Run(ctx, chunks, compress, write); err != nil {
+	if err := (parallel.OrderedPool[*deflateJob]{Workers: cores}).Run(ctx, chunks, compress, write); err != nil {
 		return err
 	}
 	return binary.Write(w, binary.BigEndian, sum)

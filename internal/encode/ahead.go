@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// roomPerCore is how much content may wait in memory for its turn. It lets
+	// budgetPerCore is how much content may wait in memory for its turn. It lets
 	// the other cores go on while one is busy with a slow file.
-	roomPerCore = 8 << 20
+	budgetPerCore = 8 << 20
 	// A file keeps the cores busy by itself if it has this many pieces for each, or in all.
 	piecesPerCore, piecesInAll = 2, 16
 )
@@ -21,9 +21,9 @@ func (r *run) aheadLimit() int64 {
 	return r.Format.Codec.PieceSize(r.Level) * int64(min(piecesPerCore*r.cores, piecesInAll))
 }
 
-// room is how much memory all waiting batches may take.
-func (r *run) room() int64 {
-	return int64(r.cores) * max(roomPerCore, piecesPerCore*r.Format.Codec.PieceSize(r.Level))
+// memoryBudget is how much memory all waiting batches may take.
+func (r *run) memoryBudget() int64 {
+	return int64(r.cores) * max(budgetPerCore, piecesPerCore*r.Format.Codec.PieceSize(r.Level))
 }
 
 // weight is how much memory b may take while it waits. A file that is streamed takes none.
@@ -34,11 +34,11 @@ func (r *run) weight(b *batch) int64 {
 	return b.size
 }
 
-// coresFor gives a file that is compressed ahead its share of the cores, by its
-// share of all that can be at work at once. Powers of two keep the kinds of encoder few.
+// coresFor returns the number of threads for a file that is compressed ahead, in proportion to
+// its part of the bytes in flight. It is a power of two, which keeps the kinds of pooled encoder few.
 func (r *run) coresFor(size int64) int {
 	cores := 2
-	for cores < r.cores && int64(cores)*min(r.size, r.room()) < int64(r.cores)*size {
+	for cores < r.cores && int64(cores)*min(r.size, r.memoryBudget()) < int64(r.cores)*size {
 		cores *= 2
 	}
 	return cores
@@ -46,7 +46,7 @@ func (r *run) coresFor(size int64) int {
 
 // compressAhead compresses source i into its plan, unless that does not pay.
 func (r *run) compressAhead(ctx context.Context, i int, p *plan) error {
-	p.ahead = &held{}
+	p.ahead = &pagedBuffer{}
 	err := r.compressLarge(ctx, i, r.coresFor(r.sources[i].Size), r.reporter(p), newOutput(p.ahead, 0, false))
 	if !r.Entries[i].Compressed {
 		p.ahead.release()
@@ -55,11 +55,11 @@ func (r *run) compressAhead(ctx context.Context, i int, p *plan) error {
 	return err
 }
 
-// held is output in memory, in pages that small batches can use again.
-type held struct{ pages []*buffer.Buffer }
+// A pagedBuffer is output in memory, in pages that small batches can use again.
+type pagedBuffer struct{ pages []*buffer.Buffer }
 
 // WriteAt appends, which is all that an output asks for.
-func (h *held) WriteAt(p []byte, at int64) (int, error) {
+func (h *pagedBuffer) WriteAt(p []byte, at int64) (int, error) {
 	const pageSize = 1 << 20
 	for rest := p; len(rest) > 0; {
 		if at%pageSize == 0 {
@@ -72,7 +72,7 @@ func (h *held) WriteAt(p []byte, at int64) (int, error) {
 	return len(p), nil
 }
 
-func (h *held) writeTo(w io.Writer) error {
+func (h *pagedBuffer) writeTo(w io.Writer) error {
 	for _, page := range h.pages {
 		if _, err := w.Write(page.Bytes); err != nil {
 			return err
@@ -82,7 +82,7 @@ func (h *held) writeTo(w io.Writer) error {
 }
 
 // release frees the memory. A nil h is ignored.
-func (h *held) release() {
+func (h *pagedBuffer) release() {
 	if h == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 
@@ -53,22 +54,22 @@ func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, s
 	if err := r.Inspect(s)(content); err != nil {
 		return err
 	}
-	if r.twins.possible(s.Size) {
-		p.twin = r.claim(sha256.Sum256(content), i)
-		if _, found := r.twins.earlier(p.twin, i); found {
+	if r.duplicates.possible(s.Size) {
+		p.content = r.claim(sha256.Sum256(content), i)
+		if _, found := r.duplicates.earlier(p.content, i); found {
 			return nil
 		}
 	}
 	*e = format.Entry{Path: s.Path, Size: s.Size, Stored: s.Size, Sum: sum}
-	r.decide(p, s, e.Sum, func(offered *Payload) bool { return offered.holds(content) })
+	r.decide(p, s, e.Sum, func(old pack.Record) bool { return old.Equals(content) })
 	switch {
 	case p.encoded != nil:
 		e.Stored, e.Compressed = p.encoded.Size(), true
 		_, err := p.encoded.ReadAt(content[:e.Stored], 0)
 		return err
-	case p.compress && !r.hopeless(bytes.NewReader(content), s.Size):
+	case p.compress && !r.incompressible(bytes.NewReader(content), s.Size):
 		shrink := func() error {
-			e.Stored, e.Compressed = r.shrink(content, r.levelFor(content))
+			e.Stored, e.Compressed = r.compressInPlace(content, r.levelFor(content))
 			return nil
 		}
 		if r.isSlow() { // one file can take seconds
@@ -79,8 +80,8 @@ func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, s
 	return nil
 }
 
-// shrink replaces the start of content with its compressed form, if that pays.
-func (o *Options) shrink(content []byte, level int) (stored int64, compressed bool) {
+// compressInPlace replaces the start of content with its compressed form, if that pays.
+func (o *Options) compressInPlace(content []byte, level int) (stored int64, compressed bool) {
 	scratch := buffer.Get(len(content))
 	defer scratch.Release()
 	encoded := o.Format.Codec.Encode(scratch.Bytes[:0], content, level)

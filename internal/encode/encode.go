@@ -16,43 +16,12 @@ import (
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // wholeLimit is the size of the largest file that is held in memory.
 const wholeLimit = 4 << 20
-
-// An Opener gives a file's content from the start. It may be called several
-// times, from any goroutine.
-type Opener func() (io.ReadCloser, error)
-
-// A Source is a file to write.
-type Source struct {
-	Path   string
-	Origin string // what errors call it, if not Path
-	Size   int64
-	Open   Opener
-	Packed bool // it comes from another pack
-	Stored bool // it must stay uncompressed, as it is in that pack
-	// ModTime is, for a file on disk, when it last changed, in Unix nanoseconds.
-	// If it is zero, opening the file sets it. Reading fails once it is out of date.
-	ModTime int64
-	// OnDisk is set when Open turns out to give a file of the operating system.
-	OnDisk bool
-	// Encoded is this content as another pack holds it. Open must then check
-	// the content against that pack's checksum.
-	Encoded *Payload
-	// Identity, if not nil, is equal only for sources with the same content.
-	Identity any
-}
-
-// A Payload is an extent of another pack.
-type Payload struct {
-	Format     *format.Format
-	Bytes      *io.SectionReader
-	Compressed bool
-	Open       Opener // decodes Bytes
-}
 
 // Options say how to encode. Only Format is required.
 type Options struct {
@@ -62,11 +31,12 @@ type Options struct {
 
 	// Store picks files to keep uncompressed, beyond the format's own rule.
 	Store func(path string) bool
-	// Earlier offers a payload that may hold a source's content. It is taken
-	// only if it decodes to the same bytes.
-	Earlier func(s *Source, sum uint64) *Payload
-	// Inspect returns a function that sees a source's content piece by piece, and can refuse it.
-	Inspect func(s *Source) func(piece []byte) error
+	// Recompress encodes the compressed files of other packs anew, in place of copying their payloads.
+	Recompress bool
+	// Reuse holds earlier payloads. One is taken only if it decodes to a source's content.
+	Reuse *pack.PayloadIndex
+	// Inspect returns a function that sees a source's content a buffer at a time, and can refuse it.
+	Inspect func(s *Source) func([]byte) error
 	// ResumeEnd is where an interrupted run of the same job left off. Before it,
 	// nothing is written on trial, since that would destroy what the run left.
 	ResumeEnd int64
@@ -103,12 +73,12 @@ func Payloads(ctx context.Context, out io.WriterAt, start int64, sources []Sourc
 type run struct {
 	Options
 	Result
-	sources []Source
-	out     *output
-	twins   *twins
-	repeats repeats
-	cores   int
-	size    int64 // of all sources
+	sources    []Source
+	out        *output
+	duplicates *duplicates
+	repeats    repeats
+	cores      int
+	size       int64 // of all sources
 }
 
 func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
@@ -121,15 +91,15 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 	if o.Progress == nil {
 		o.Progress = func(int64) {}
 	}
-	sources, repeats := setAside(sources, o.MustStore)
+	sources, repeats := splitRepeats(sources, o.MustStore)
 	return &run{
-		repeats: repeats,
-		cores:   runtime.GOMAXPROCS(0),
-		Options: o,
-		Result:  Result{Entries: buffer.Make[format.Entry](len(sources))},
-		sources: sources,
-		out:     newOutput(out, start, o.Format.HasPackHash),
-		twins:   newTwins(sources),
+		repeats:    repeats,
+		cores:      runtime.GOMAXPROCS(0),
+		Options:    o,
+		Result:     Result{Entries: buffer.Make[format.Entry](len(sources))},
+		sources:    sources,
+		out:        newOutput(out, start, o.Format.HasPackHash),
+		duplicates: newDuplicates(sources),
 	}
 }
 
@@ -142,15 +112,12 @@ func (r *run) writePayloads(ctx context.Context) error {
 	var batches []*batch
 	first := 0
 	for _, sources := range parallel.Batches(r.sources, func(s Source) int64 { return s.Size }) {
-		b := &batch{first: first, sources: sources}
-		for i := range sources {
-			b.size += sources[i].Size
-		}
+		b := &batch{first: first, sources: sources, size: TotalSize(sources)}
 		r.size += b.size
 		batches, first = append(batches, b), first+len(sources)
 	}
-	line := parallel.Line[*batch]{Room: r.room(), Weight: r.weight}
-	err := line.Run(ctx, slices.Values(batches), r.prepare, func(b *batch) error {
+	pool := parallel.OrderedPool[*batch]{Budget: r.memoryBudget(), Weight: r.weight}
+	err := pool.Run(ctx, slices.Values(batches), r.prepare, func(b *batch) error {
 		if b.isLarge() {
 			return r.writeLarge(ctx, b.first, &b.plans[0])
 		}

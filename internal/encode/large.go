@@ -1,53 +1,52 @@
 package encode
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"io"
 
-	"github.com/gamepak/gamepak/internal/compare"
-	"github.com/gamepak/gamepak/internal/ctxio"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // planLarge plans source i, reading it through only if the plan depends on its content.
 func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 	s, e := &r.sources[i], &r.Entries[i]
 	*e = format.Entry{Path: s.Path, Size: s.Size}
-	if mayBeTwin := r.twins.possible(s.Size); mayBeTwin || s.Encoded != nil && s.Encoded.Compressed || r.Earlier != nil {
+	if mayRepeat := r.duplicates.possible(s.Size); mayRepeat || r.mayCopy(s) || r.Reuse != nil {
 		digest := sha256.New()
 		err := r.stream(ctx, i, nil, func(content io.Reader) error {
-			if mayBeTwin {
-				return pour(digest, content)
+			if mayRepeat {
+				return copyAll(digest, content)
 			}
-			return pour(io.Discard, content)
+			return copyAll(io.Discard, content)
 		})
 		if err != nil {
 			return err
 		}
-		if mayBeTwin {
-			p.twin = r.claim([sha256.Size]byte(digest.Sum(nil)), i)
+		if mayRepeat {
+			p.content = r.claim([sha256.Size]byte(digest.Sum(nil)), i)
 		}
 	}
-	if _, found := r.twins.earlier(p.twin, i); found {
+	if _, found := r.duplicates.earlier(p.content, i); found {
 		return nil
 	}
-	r.decide(p, s, e.Sum, func(offered *Payload) bool { return r.equals(ctx, i, offered) })
-	p.compress = p.compress && !r.hopelessLarge(s)
+	r.decide(p, s, e.Sum, func(old pack.Record) bool { return r.holds(ctx, i, old) })
+	p.compress = p.compress && !r.incompressibleLarge(s)
 	if p.compress && s.Size <= r.aheadLimit() {
 		return r.compressAhead(ctx, i, p)
 	}
 	return nil
 }
 
-// equals is [Payload.holds] for source i, which is not in memory. It sums the
+// holds reports whether old decodes to the content of source i. It sums the
 // content again, so that the sum is that of the very bytes which were compared.
-func (r *run) equals(ctx context.Context, i int, offered *Payload) (equal bool) {
-	err := r.stream(ctx, i, nil, func(content io.Reader) (err error) {
-		open := func() (io.ReadCloser, error) { return io.NopCloser(content), nil }
-		equal, err = compare.Contents(r.sources[i].Size, open, offered.Open)
-		return err
+func (r *run) holds(ctx context.Context, i int, old pack.Record) (equal bool) {
+	err := r.stream(ctx, i, nil, func(content io.Reader) error {
+		equal = old.Holds(ctx, func() (io.ReadCloser, error) { return io.NopCloser(content), nil })
+		return nil
 	})
 	return equal && err == nil
 }
@@ -65,8 +64,8 @@ func (r *run) reporter(p *plan) func(done int64) {
 
 func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
 	defer p.ahead.release()
-	e, reach := &r.Entries[i], r.reporter(p)
-	defer reach(e.Size)
+	e, report := &r.Entries[i], r.reporter(p)
+	defer report(e.Size)
 	if r.share(i, *p) {
 		return nil
 	}
@@ -75,31 +74,31 @@ func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
 	if p.encoded != nil {
 		e.Stored, e.Compressed = p.encoded.Size(), true
 		r.Copied++
-		return pour(r.out, ctxio.Reader(ctx, io.NewSectionReader(p.encoded, 0, e.Stored)))
+		return copyAll(r.out, fileio.Watch(ctx, io.NewSectionReader(p.encoded, 0, e.Stored), nil))
 	}
 	if p.ahead != nil {
 		return p.ahead.writeTo(r.out)
 	}
 	if p.compress && start.at < r.ResumeEnd {
-		if err := r.compressLarge(ctx, i, r.cores, reach, newOutput(nowhere{}, 0, false)); err != nil {
+		if err := r.compressLarge(ctx, i, r.cores, report, newOutput(discard{}, 0, false)); err != nil {
 			return err
 		}
 		p.compress = e.Compressed
 	}
 	if p.compress {
-		if err := r.compressLarge(ctx, i, r.cores, reach, r.out); e.Compressed || err != nil {
+		if err := r.compressLarge(ctx, i, r.cores, report, r.out); e.Compressed || err != nil {
 			return err
 		}
 		*r.out = start
 	}
 	e.Stored = e.Size
-	return r.stream(ctx, i, reach, func(content io.Reader) error { return pour(r.out, content) })
+	return r.stream(ctx, i, report, func(content io.Reader) error { return copyAll(r.out, content) })
 }
 
 // compressLarge writes source i to out compressed, and notes in its entry whether that pays.
-func (r *run) compressLarge(ctx context.Context, i, cores int, reach func(int64), out *output) error {
+func (r *run) compressLarge(ctx context.Context, i, cores int, report func(int64), out *output) error {
 	e, start := &r.Entries[i], out.at
-	err := r.stream(ctx, i, reach, func(content io.Reader) error {
+	err := r.stream(ctx, i, report, func(content io.Reader) error {
 		return r.Format.Codec.EncodeStream(ctx, out, content, e.Size, r.Level, cores)
 	})
 	e.Stored = out.at - start
@@ -108,44 +107,30 @@ func (r *run) compressLarge(ctx context.Context, i, cores int, reach func(int64)
 }
 
 // stream hands source i to use, and sets its entry's sum to that of the bytes
-// read. If reach is not nil, it is told how far reading has come.
-func (r *run) stream(ctx context.Context, i int, reach func(int64), use func(io.Reader) error) error {
+// read. If report is not nil, it is told how far reading has come.
+func (r *run) stream(ctx context.Context, i int, report func(int64), use func(io.Reader) error) error {
 	s, e := &r.sources[i], &r.Entries[i]
-	content, err := s.open()
+	content, err := s.openChecked()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
 	e.Sum = r.Format.Checksum.Seed
 	done, inspect := int64(0), r.Inspect(s)
-	return use(observed{content, func(b []byte) error {
-		if err := inspect(b); err != nil {
-			return err
+	return use(fileio.ReaderFunc(func(p []byte) (int, error) {
+		n, err := content.Read(p)
+		if err := cmp.Or(inspect(p[:n]), ctx.Err()); err != nil {
+			return 0, err
 		}
-		e.Sum = r.Format.Checksum.Update(e.Sum, b)
-		if done += int64(len(b)); reach != nil {
-			reach(done)
+		e.Sum = r.Format.Checksum.Update(e.Sum, p[:n])
+		if done += int64(n); report != nil {
+			report(done)
 		}
-		return ctx.Err()
-	}})
+		return n, err
+	}))
 }
 
-// observed shows what is read to see, which can stop the reading.
-type observed struct {
-	r   io.Reader
-	see func([]byte) error
-}
-
-func (o observed) Read(p []byte) (int, error) {
-	n, err := o.r.Read(p)
-	if err := o.see(p[:n]); err != nil {
-		return 0, err
-	}
-	return n, err
-}
-
-// pour is a copy whose length is known already.
-func pour(w io.Writer, r io.Reader) error {
-	_, err := parallel.Copy(w, r)
+func copyAll(w io.Writer, r io.Reader) error {
+	_, err := fileio.Copy(w, r)
 	return err
 }

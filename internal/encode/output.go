@@ -30,7 +30,7 @@ func (o *output) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// nowhere is io.Discard for writes at an offset.
-type nowhere struct{}
+// discard is io.Discard for writes at an offset.
+type discard struct{}
 
-func (nowhere) WriteAt(p []byte, _ int64) (int, error) { return len(p), nil }
+func (discard) WriteAt(p []byte, _ int64) (int, error) { return len(p), nil }

@@ -38,7 +38,7 @@ func Index(index []byte, o Options) (format.Entry, []byte) {
 	if o.Format.CompressedIndex && e.Size >= o.Format.MinCompressed {
 		// An index is compressed on one core, and its long runs make the slow levels crawl for little gain.
 		standard, _ := o.Format.Codec.Levels()
-		e.Stored, e.Compressed = o.shrink(index, min(o.Level, standard))
+		e.Stored, e.Compressed = o.compressInPlace(index, min(o.Level, standard))
 	}
 	return e, index[:e.Stored]
 }

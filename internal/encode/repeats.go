@@ -1,32 +1,35 @@
 package encode
 
-import "github.com/gamepak/gamepak/internal/format"
+import (
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/pack"
+)
 
 // repeats are the sources that are known, without reading them, to have the
 // content of an earlier one. A run sets them aside, so that a payload which a
 // million files share is read once.
 type repeats struct {
-	all   []Source
-	place []int // of each one's content among the distinct sources; nil if none repeats
+	all       []Source
+	positions []int // of each one's content among the distinct sources; nil if none repeats
 }
 
-// setAside returns the sources that do not repeat an earlier one.
-func setAside(all []Source, store func(*Source) bool) ([]Source, repeats) {
+// splitRepeats returns the sources that do not repeat an earlier one.
+func splitRepeats(all []Source, store func(*Source) bool) ([]Source, repeats) {
 	type key struct {
-		identity any
-		stored   bool // as in twinKey
+		payload pack.PayloadID
+		stored  bool // as in contentKey
 	}
-	places, place, count := map[key]int{}, make([]int, len(all)), 0
+	seen, positions, count := map[key]int{}, make([]int, len(all)), 0
 	for i := range all {
-		if s := &all[i]; s.Identity != nil {
-			k := key{s.Identity, store(s)}
-			if earlier, found := places[k]; found {
-				place[i] = earlier
+		if s := &all[i]; s.IsPacked() && s.Size > pack.CheapSize {
+			k := key{s.From.ID(), store(s)}
+			if earlier, found := seen[k]; found {
+				positions[i] = earlier
 				continue
 			}
-			places[k] = count
+			seen[k] = count
 		}
-		place[i] = count
+		positions[i] = count
 		count++
 	}
 	if count == len(all) {
@@ -34,22 +37,22 @@ func setAside(all []Source, store func(*Source) bool) ([]Source, repeats) {
 	}
 	distinct := make([]Source, 0, count)
 	for i := range all {
-		if place[i] == len(distinct) {
+		if positions[i] == len(distinct) {
 			distinct = append(distinct, all[i])
 		}
 	}
-	return distinct, repeats{all, place}
+	return distinct, repeats{all, positions}
 }
 
 // addRepeats gives each repeat its entry, once the distinct sources have theirs.
 func (r *run) addRepeats() {
-	if r.repeats.place == nil {
+	if r.repeats.positions == nil {
 		return
 	}
 	entries, distinct, size := make([]format.Entry, len(r.repeats.all)), 0, int64(0)
-	for i, place := range r.repeats.place {
-		entries[i] = r.Entries[place]
-		if place == distinct {
+	for i, position := range r.repeats.positions {
+		entries[i] = r.Entries[position]
+		if position == distinct {
 			distinct++
 		} else {
 			entries[i].Path = r.repeats.all[i].Path

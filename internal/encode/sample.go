@@ -15,9 +15,9 @@ const (
 	maxPieces    = 1024
 )
 
-// hopeless reports whether compressing the content cannot pay, going by a
+// incompressible reports whether compressing the content cannot pay, going by a
 // sample. Levels above the default ask for every byte, and take no such shortcut.
-func (r *run) hopeless(content io.ReaderAt, size int64) bool {
+func (r *run) incompressible(content io.ReaderAt, size int64) bool {
 	if !r.Format.Sampled || size < pieceSpacing || r.isSlow() {
 		return false
 	}
@@ -37,10 +37,10 @@ func (r *run) hopeless(content io.ReaderAt, size int64) bool {
 	return true
 }
 
-// hopelessLarge is hopeless for a source that is not in memory.
-func (r *run) hopelessLarge(s *Source) bool {
+// incompressibleLarge is incompressible for a source that is not in memory.
+func (r *run) incompressibleLarge(s *Source) bool {
 	// Sampling a file of another pack may mean decoding all of it.
-	if !r.Format.Sampled || s.Packed {
+	if !r.Format.Sampled || s.IsPacked() {
 		return false
 	}
 	content, err := s.Open()
@@ -49,7 +49,7 @@ func (r *run) hopelessLarge(s *Source) bool {
 	}
 	defer content.Close()
 	at, ok := content.(io.ReaderAt)
-	return ok && r.hopeless(at, s.Size)
+	return ok && r.incompressible(at, s.Size)
 }
 
 // levelFor returns the level for a small file. For zstd the default one takes

@@ -10,14 +10,13 @@ import (
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 
-// Limits bound what a pack may ask of its reader. It mirrors the root package's
-// type, which documents the fields.
+// Limits bound what a pack can make its reader spend. A zero field takes its default.
 type Limits struct {
-	IndexSize  int64
-	PathLength int
-	PathDepth  int
-	ReadSize   int64
-	TotalSize  int64
+	IndexSize  int64 // bytes of decoded index, and 128 for each file; 512 MiB
+	PathLength int   // bytes in a path; 4096
+	PathDepth  int   // names in a path; 256
+	ReadSize   int64 // bytes that ReadFile or ReadInto returns; 2 GiB. Open streams any size
+	TotalSize  int64 // bytes that verifying, extracting or copying a whole pack decodes; 1 TiB
 }
 
 // OrDefaults returns l with each zero field set to its default.

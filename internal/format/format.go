@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/codec/fnv"
+	"github.com/gamepak/gamepak/internal/format/appended"
 )
 
 // An Entry says where one file's payload lies and what it must decode to.
@@ -61,6 +62,9 @@ type Format struct {
 	Extensions []string // the usual one first
 	Magics     []string // what a pack starts with
 	HeaderSize int
+	// Companions says, by magic number, what the format's other files are, which cannot be opened alone.
+	Companions  map[string]string
+	AppendStyle appended.Style // how a pack is appended to a program; zero if it cannot be
 
 	Codec       codec.Codec
 	Checksum    *Checksum
@@ -77,6 +81,7 @@ type Format struct {
 	DefaultGain      int      // percent that compression must save; zero where any saving counts
 	Sampled          bool     // a sample may rule compression out
 	QuickLevel       int      // if set, it stands in for the default level where a sample shows little loss
+	AnyLevel         bool     // a level out of range stands for the nearest one
 	CompressedIndex  bool     // the index is compressed by the same rule
 }
 

@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"cmp"
+	"context"
 	"slices"
 )
 
@@ -36,4 +37,16 @@ func LargestFirst[T any](items []T, size func(T) int64) [][]T {
 	weight := func(batch []T) int64 { return max(size(batch[0]), batchBytes) }
 	slices.SortStableFunc(batches, func(a, b []T) int { return cmp.Compare(weight(b), weight(a)) })
 	return batches
+}
+
+// EachBySize calls work for every item, in the batches of [LargestFirst], and returns the first error.
+func EachBySize[T any](ctx context.Context, items []T, size func(T) int64, work func(context.Context, *T) error) error {
+	return Each(ctx, LargestFirst(items, size), func(ctx context.Context, batch []T) error {
+		for i := range batch {
+			if err := work(ctx, &batch[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -8,11 +8,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	glua "github.com/yuin/gopher-lua"
 
 	"github.com/gamepak/gamepak"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/fileio"
+	"github.com/gamepak/gamepak/internal/writer"
 )
 
 // export is the engine's plain export: it does not check the project, or even need one.
@@ -25,7 +30,7 @@ func (b *Binding) export(state *glua.LState, args []string) (glua.LValue, error)
 	if _, err := b.folder.Stat(filepath.Dir(out)); err != nil {
 		return nil, err
 	}
-	if info, err := b.folder.Stat(out); err == nil && !info.Mode().IsRegular() {
+	if info, err := b.folder.Stat(out); err == nil && !fileio.IsFile(info.Mode()) {
 		return nil, fmt.Errorf("%s is not a file; name the package to write", out)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -37,7 +42,10 @@ func (b *Binding) export(state *glua.LState, args []string) (glua.LValue, error)
 	}
 	// os.Root cannot lock, so a random name keeps concurrent exports from writing to one file.
 	staged := filepath.Join(filepath.Dir(out), "."+rand.Text())
-	summary, err := w.WriteFile(ctx, staged)
+	if err := writer.CheckReplaceable(w, filepath.Join(b.folder.root.Name(), out)); err != nil {
+		return nil, err
+	}
+	summary, err := b.folder.writeNew(ctx, w, staged)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +55,20 @@ func (b *Binding) export(state *glua.LState, args []string) (glua.LValue, error)
 	if err := b.replace(out, staged); err != nil {
 		return nil, errors.Join(err, b.folder.Remove(staged))
 	}
-	return glua.LTrue, b.folder.SyncDir(filepath.Dir(out))
+	return glua.LTrue, disk.OS.SyncDir(filepath.Join(b.folder.root.Name(), filepath.Dir(out)))
+}
+
+// writeNew writes and syncs a package that does not exist yet, or leaves nothing.
+func (f folder) writeNew(ctx context.Context, w *gamepak.Writer, name string) (gamepak.Summary, error) {
+	file, err := f.openFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return gamepak.Summary{}, err
+	}
+	summary, err := writer.WriteTo(ctx, w, file)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return summary, errors.Join(err, f.Remove(name))
+	}
+	return summary, nil
 }
 
 // writerOf returns a writer that holds the files of dir. The scan only lists
@@ -62,7 +83,7 @@ func (f folder) writerOf(ctx context.Context, dir, out string) (*gamepak.Writer,
 	if err != nil {
 		return nil, err
 	}
-	w := gamepak.NewWriter(gamepak.Rayzr, gamepak.WriteOptions{Disk: f})
+	w := gamepak.NewWriter(gamepak.Rayzr, gamepak.WriteOptions{})
 	for name, size := range found.Files() {
 		open := func() (io.ReadCloser, error) { return f.root.Open(filepath.Join(dir, name)) }
 		if err := w.AddFunc(name, size, open); err != nil {

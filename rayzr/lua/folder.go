@@ -2,18 +2,14 @@ package lua
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/gamepak/gamepak/disk"
 )
 
-// folder is the part of the disk that scripts may reach. It is a [disk.FS] that
+// folder is the part of the disk that scripts may reach. It
 // takes paths as scripts give them, and refuses each one that leads outside.
 type folder struct{ root *os.Root }
 
@@ -61,21 +57,3 @@ func (f folder) Rename(oldName, newName string) error {
 	}
 	return f.root.Rename(from, to)
 }
-
-func (f folder) Create(name string, perm fs.FileMode) (disk.File, error) {
-	file, err := f.openFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
-}
-
-func (f folder) SyncDir(dir string) error { return disk.OS.SyncDir(filepath.Join(f.root.Name(), dir)) }
-
-// Writing a new package needs none of the rest.
-
-func (folder) Open(string) (disk.File, error)        { return nil, errors.ErrUnsupported }
-func (folder) Edit(string) (disk.File, error)        { return nil, errors.ErrUnsupported }
-func (folder) ReadDir(string) ([]fs.DirEntry, error) { return nil, errors.ErrUnsupported }
-func (folder) Mkdir(string) error                    { return errors.ErrUnsupported }
-func (folder) Lock(string) (io.Closer, error)        { return nil, errors.ErrUnsupported }

@@ -8,51 +8,31 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/ctxio"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/parallel"
-	"github.com/gamepak/gamepak/internal/progress"
+	"github.com/gamepak/gamepak/internal/pack"
+	"github.com/gamepak/gamepak/internal/packerr"
 )
-
-// Key is the name of an entry in a listing.
-func Key(e gamepak.Entry) string { return cmp.Or(e.Key, e.Path) }
-
-// A payload is what entries that share their bytes have in common.
-type payload struct {
-	entry   gamepak.Entry
-	keys    []string
-	content manifest.Ref
-	err     error
-}
 
 // Scan hashes every entry, on all cores. An entry that cannot be read is left
 // out of the listing, and the first such failure is returned beside it.
-func Scan(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress)) (manifest.Listing, error) {
+func Scan(ctx context.Context, a *pack.Archive, report func(pack.Progress)) (manifest.Listing, error) {
 	return ScanTo(ctx, a, report, func(string) io.Writer { return io.Discard })
 }
 
 // ScanTo is [Scan], and also writes each distinct content to what sink returns for its key.
-func ScanTo(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progress),
-	sink func(key string) io.Writer,
+func ScanTo(
+	ctx context.Context, a *pack.Archive, report func(pack.Progress), sink func(key string) io.Writer,
 ) (manifest.Listing, error) {
-	payloads, total := distinctPayloads(a)
-	done := progress.Counter(report, "check", total)
-	batches := parallel.LargestFirst(payloads, func(p *payload) int64 { return p.entry.Size })
-	err := parallel.Each(ctx, batches, func(ctx context.Context, batch []*payload) error {
-		for _, p := range batch {
-			p.content, p.err = measure(ctx, sink(p.keys[0]), a, p.keys[0], done)
-		}
-		return ctx.Err()
-	})
+	tee := func(r pack.Record) io.Writer { return sink(r.Path) }
+	payloads, err := pack.HashPayloads(ctx, pack.GroupByPayload(a), tee, report)
 	if err != nil {
 		return nil, err
 	}
 	var listing manifest.Listing
 	for _, p := range payloads {
-		if err = cmp.Or(err, p.err); p.err == nil {
-			for _, key := range p.keys {
-				listing = append(listing, manifest.Entry{Key: key, Content: p.content})
+		if err = cmp.Or(err, p.Err); p.Err == nil {
+			for _, r := range p.Records {
+				listing = append(listing, manifest.Entry{Key: r.Path, Content: manifest.Ref{Sum: p.Digest, Size: r.Size}})
 			}
 		}
 	}
@@ -60,46 +40,26 @@ func ScanTo(ctx context.Context, a *gamepak.Archive, report func(gamepak.Progres
 	return listing, err
 }
 
-func distinctPayloads(a *gamepak.Archive) (payloads []*payload, total int64) {
-	seen := map[gamepak.Entry]*payload{}
-	for e := range a.Keys() {
-		key := Key(e)
-		e.Path, e.Key = "", ""
-		if seen[e] == nil {
-			seen[e] = &payload{entry: e}
-			payloads = append(payloads, seen[e])
-			total += e.Size
-		}
-		seen[e].keys = append(seen[e].keys, key)
-	}
-	return payloads, total
-}
-
-// Copy writes an entry's content to w. It fails with [gamepak.ErrDamaged] if
+// Copy writes an entry's content to w. It fails with [packerr.ErrDamaged] if
 // that is not what the listing said.
-func Copy(ctx context.Context, w io.Writer, a *gamepak.Archive, e manifest.Entry) error {
-	got, err := measure(ctx, w, a, e.Key, func(int64) {})
-	if err == nil && got != e.Content {
-		return fmt.Errorf("%s: %w: %w", e.Key, gamepak.ErrDamaged, manifest.ErrMismatch)
+func Copy(ctx context.Context, w io.Writer, a *pack.Archive, e manifest.Entry) error {
+	r, err := pack.Lookup(a, e.Key)
+	if err != nil {
+		return err
+	}
+	digest, err := r.Digest(ctx, w, nil)
+	if err == nil && (manifest.Ref{Sum: digest, Size: r.Size}) != e.Content {
+		return fmt.Errorf("%s: %w: %w", e.Key, packerr.ErrDamaged, manifest.ErrMismatch)
 	}
 	return err
 }
 
 // Concat is [Copy] for the entries at some positions of a listing, end to end.
-func Concat(ctx context.Context, w io.Writer, a *gamepak.Archive, listing manifest.Listing, positions []int) error {
+func Concat(ctx context.Context, w io.Writer, a *pack.Archive, listing manifest.Listing, positions []int) error {
 	for _, i := range positions {
 		if err := Copy(ctx, w, a, listing[i]); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func measure(ctx context.Context, w io.Writer, a *gamepak.Archive, key string, done func(int64)) (manifest.Ref, error) {
-	f, err := a.OpenFile(key)
-	if err != nil {
-		return manifest.Ref{}, err
-	}
-	defer f.Close()
-	return manifest.MeasureTo(w, progress.Reader(ctxio.Reader(ctx, f), done))
 }

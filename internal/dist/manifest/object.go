@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // The two folders of a release store.
@@ -55,7 +55,7 @@ func Measure(r io.Reader) (Ref, error) { return MeasureTo(io.Discard, r) }
 // MeasureTo is [Measure], and also copies r to w.
 func MeasureTo(w io.Writer, r io.Reader) (Ref, error) {
 	h := sha256.New()
-	n, err := parallel.Copy(io.MultiWriter(h, w), r)
+	n, err := fileio.Copy(io.MultiWriter(h, w), r)
 	return Ref{Sum(h.Sum(nil)), n}, err
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // A Folder is a store in a directory, for any web server to serve as it is.
@@ -154,7 +154,7 @@ func replace(fsys disk.FS, path string, src io.Reader) error {
 		return err
 	}
 	defer dst.Close()
-	if _, err := parallel.Copy(io.NewOffsetWriter(dst, 0), src); err != nil {
+	if _, err := fileio.Copy(io.NewOffsetWriter(dst, 0), src); err != nil {
 		return err
 	}
 	return dst.Commit()

@@ -39,6 +39,10 @@ var Format = &format.Format{
 	Extensions: []string{".fores"},
 	Magics:     []string{baseMagic},
 	HeaderSize: headerSize,
+	Companions: map[string]string{
+		PatchMagic: "it is a patch; open its base, X.fores for X.patch.fores",
+		IndexMagic: "it is an index, which opens only as a file beside its packs",
+	},
 
 	Codec:           codec.Zlib,
 	Checksum:        format.FNV,

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/format/appended"
 )
 
 const (
@@ -26,11 +27,12 @@ const (
 
 // Format holds the rules of .rayzr.
 var Format = &format.Format{
-	Layout:     layout{},
-	Name:       "rayzr",
-	Extensions: []string{".rayzr", ".ore"},
-	Magics:     []string{magic, "ORE1"},
-	HeaderSize: headerSize,
+	Layout:      layout{},
+	Name:        "rayzr",
+	Extensions:  []string{".rayzr", ".ore"},
+	Magics:      []string{magic, "ORE1"},
+	HeaderSize:  headerSize,
+	AppendStyle: appended.Rayzr,
 
 	Codec:       codec.Zlib,
 	Checksum:    format.CRC32,

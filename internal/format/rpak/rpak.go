@@ -17,6 +17,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/format/appended"
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 
@@ -30,11 +31,12 @@ const (
 
 // Format holds the rules of .rpak.
 var Format = &format.Format{
-	Layout:     layout{},
-	Name:       "rpak",
-	Extensions: []string{".rpak"},
-	Magics:     []string{magic},
-	HeaderSize: headerSize,
+	Layout:      layout{},
+	Name:        "rpak",
+	Extensions:  []string{".rpak"},
+	Magics:      []string{magic},
+	HeaderSize:  headerSize,
+	AppendStyle: appended.RPAK,
 
 	Codec:       codec.Zstd,
 	Checksum:    format.CRC32,
@@ -46,6 +48,7 @@ var Format = &format.Format{
 		".basis", ".dds", ".flac", ".gif", ".jpeg", ".jpg", ".ktx2", ".mp3", ".ogg", ".png", ".rmip", ".webp", ".zip", ".zst",
 	},
 	QuickLevel:      1,
+	AnyLevel:        true,
 	CompressedIndex: true,
 }
 

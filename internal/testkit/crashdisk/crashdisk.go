@@ -122,7 +122,7 @@ func (d *Disk) unlink(path string) {
 }
 
 // Open implements [disk.FS].
-func (d *Disk) Open(name string) (disk.File, error) {
+func (d *Disk) Open(name string) (disk.ReadOnlyFile, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	f, err := d.FS.Open(name)
@@ -131,7 +131,7 @@ func (d *Disk) Open(name string) (disk.File, error) {
 	}
 	n := d.inodes[key(name)]
 	n.readers++
-	return &file{File: f, disk: d, node: n, path: name, reader: true}, nil
+	return &file{File: f.(disk.File), disk: d, node: n, path: name, reader: true}, nil
 }
 
 // Create implements [disk.FS].

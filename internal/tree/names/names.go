@@ -28,9 +28,12 @@ func Clean(name string) (string, bool) {
 	if plain(name) {
 		return name, true
 	}
-	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
+	name = path.Clean(ToSlashes(name))
 	return name, name == "." || Valid(name)
 }
+
+// ToSlashes turns backslashes into slashes.
+func ToSlashes(name string) string { return strings.ReplaceAll(name, `\`, "/") }
 
 func hasDrive(name string) bool {
 	return len(name) >= 3 && name[1:3] == ":/"

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/tree/glob"
 )
 
@@ -42,7 +42,7 @@ func exists(path string) bool {
 
 func readIgnores(path string) (glob.List, error) {
 	// A pipe or a device would never end.
-	if info, err := os.Stat(path); err == nil && !osfile.IsFile(info.Mode()) {
+	if info, err := os.Stat(path); err == nil && !fileio.IsFile(info.Mode()) {
 		return nil, fmt.Errorf("%s is not a regular file; remove it, or make it a file of patterns", path)
 	}
 	data, err := os.ReadFile(path)

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/fsdir"
 	"github.com/gamepak/gamepak/internal/tree/glob"
+	"github.com/gamepak/gamepak/internal/tree/listing"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -25,7 +25,7 @@ type Live struct {
 	dir      string // absolute
 	lstat    func(string) (fs.FileInfo, error)
 	roots    cache[liveRoot]
-	listings cache[listing]
+	listings cache[dirNames]
 	ignores  cache[glob.List]
 }
 
@@ -86,7 +86,7 @@ func (l *Live) root() (node, error) {
 }
 
 // withIgnores returns dir with the patterns that its ignore file has now. listed is empty if dir cannot be listed.
-func (l *Live) withIgnores(dir node, listed listing) (node, error) {
+func (l *Live) withIgnores(dir node, listed dirNames) (node, error) {
 	if _, found := slices.BinarySearch(listed.names, ignoreFile); !found && len(listed.names) > 0 {
 		return dir, nil
 	}
@@ -214,7 +214,7 @@ func (l *Live) Open(name string) (fs.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		return fsdir.Open(name, fsdir.Info(name), entries), nil
+		return listing.NewFolder(name, listing.FolderInfo(name), entries), nil
 	}
 	inside, err := filepath.Rel(n.scanner.root, n.resolved)
 	if err != nil {
@@ -264,7 +264,7 @@ func (n node) describe(base string) fs.FileInfo {
 	if n.isFile() {
 		return renamedInfo{n.info, base}
 	}
-	return fsdir.Info(base)
+	return listing.FolderInfo(base)
 }
 
 // renamedInfo and renamedFile carry a file's name in a pack, which for a link is not the name of its target.

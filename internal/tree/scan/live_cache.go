@@ -40,10 +40,10 @@ func (c *cache[T]) get(path string, info fs.FileInfo, read func() (T, error)) (T
 }
 
 // listing is the names in a folder on disk, sorted.
-type listing struct{ names, withBackslash []string }
+type dirNames struct{ names, withBackslash []string }
 
-func (l *Live) list(dir node) (listing, error) {
-	return l.listings.get(dir.resolved, dir.info, func() (listed listing, err error) {
+func (l *Live) list(dir node) (dirNames, error) {
+	return l.listings.get(dir.resolved, dir.info, func() (listed dirNames, err error) {
 		entries, err := os.ReadDir(dir.resolved)
 		for _, e := range entries {
 			listed.names = append(listed.names, e.Name())
@@ -56,7 +56,7 @@ func (l *Live) list(dir node) (listing, error) {
 }
 
 // listAgain does not rely on the folder's time, which some file systems never update.
-func (l *Live) listAgain(dir node) (listing, error) {
+func (l *Live) listAgain(dir node) (dirNames, error) {
 	l.listings.entries.Delete(dir.resolved)
 	return l.list(dir)
 }
@@ -65,7 +65,7 @@ func (l *Live) listAgain(dir node) (listing, error) {
 // listed, every name counts as exact.
 func (l *Live) spelledExactly(dir node, base string) bool {
 	if stored, ok := l.listings.entries.Load(dir.resolved); ok {
-		if _, found := slices.BinarySearch(stored.(cacheEntry[listing]).value.names, base); found {
+		if _, found := slices.BinarySearch(stored.(cacheEntry[dirNames]).value.names, base); found {
 			return true
 		}
 	}

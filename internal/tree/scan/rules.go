@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/pairfile"
+	"github.com/gamepak/gamepak/disk"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -28,11 +30,12 @@ func (s *scanner) reasonToSkip(f *folder, name, base string, isFolder bool) stri
 		return "ignored"
 	case excluded || !isFolder && len(s.include) > 0 && !s.include.Covers(name):
 		return "excluded"
-	case !isFolder && IsForOtherSide(base, s.Side):
+	case !isFolder && isForOtherSide(base, s.Side):
 		return "other side"
 	case names.Litter(base) && !s.isKeptByName(f, name, isFolder):
 		return "litter"
-	case !isFolder && f.resolved == s.outputDir && s.IsPack(Join(f.resolved, base)) && !s.isKeptByName(f, name, false):
+	case !isFolder && f.resolved == s.outputDir && s.isEarlierBuild(Join(f.resolved, base)) &&
+		!s.isKeptByName(f, name, false):
 		return "earlier build"
 	}
 	return ""
@@ -45,15 +48,15 @@ func outputs(path string) []string {
 		return nil // a folder that does not exist yet holds nothing
 	}
 	path = filepath.Join(dir, filepath.Base(path))
-	if pairfile.IsBase(path) {
-		return []string{path, pairfile.PatchOf(path), path + pairfile.BackupSuffix}
+	if foresfmt.IsBase(path) {
+		return []string{path, foresfmt.PatchOf(path), path + foresfmt.BackupSuffix}
 	}
 	return []string{path}
 }
 
 // findOutputDir returns the folder in which to look for earlier builds, or "".
 func (s *scanner) findOutputDir() string {
-	if info, err := os.Stat(s.Output); len(s.outputs) == 0 || s.IsPack == nil || err == nil && info.IsDir() {
+	if info, err := os.Stat(s.Output); len(s.outputs) == 0 || err == nil && info.IsDir() {
 		return ""
 	}
 	return filepath.Dir(s.outputs[0])
@@ -68,18 +71,18 @@ var otherSides = map[string][]string{
 	"all":    nil,
 }
 
-// IsForOtherSide reports whether FOnline keeps the file out of side's packs.
-func IsForOtherSide(name, side string) bool {
+// isForOtherSide reports whether FOnline keeps the file out of side's packs.
+func isForOtherSide(name, side string) bool {
 	return slices.ContainsFunc(otherSides[side], func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 // paths yields what patterns are held against: the files found, and then all
 // that was left out for one of reasons, or for any reason if none is given. A
 // folder has a slash at its end. Hidden folders, such as .git, are not entered.
-func (s *scanner) paths(found *Found, reasons ...string) iter.Seq[string] {
+func (s *scanner) paths(found *Folder, reasons ...string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for i := range found.Files {
-			if !yield(found.Files[i].Path) {
+		for i := range found.files {
+			if !yield(found.files[i].Path) {
 				return
 			}
 		}
@@ -106,4 +109,20 @@ func (s *scanner) walk(left LeftOut, yield func(string) bool) (more bool) {
 		return nil
 	})
 	return more
+}
+
+// isEarlierBuild reports whether the file at path, which lies beside the output, is a
+// pack to leave out. It opens only files whose names make that likely.
+func (o Options) isEarlierBuild(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	switch format, err := pack.FormatFor(path); {
+	case err == nil && format == o.KeepPacks:
+		return false
+	case extension == ".foindex" || extension == foresfmt.BackupSuffix || foresfmt.IsPatch(path):
+		return true
+	case err != nil && extension != "" && extension != ".exe" && extension != filepath.Ext(o.Output):
+		return false
+	}
+	kind, _ := pack.KindOf(disk.OS, path) // packing it will report the error
+	return kind != pack.OtherFile
 }

@@ -1,4 +1,4 @@
-// Package scan finds the files that a folder contributes to a pack. Begin with [Folder].
+// Package scan finds the files that a folder contributes to a pack. Begin with [New].
 package scan
 
 import (
@@ -14,34 +14,36 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/tree/glob"
+	"github.com/gamepak/gamepak/internal/tree/listing"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
-// Options mirror the root package's FolderOptions, which documents them.
+// Options say which of a folder's files belong in a pack.
 type Options struct {
+	// Include, if not empty, keeps only the files that it matches, and Exclude
+	// drops those that it matches. Both hold patterns in gitignore syntax, plus
+	// {a,b}: "*.png" matches at any depth, and a folder stands for all it holds.
 	Include, Exclude []string
-	Hidden           bool
-	FollowSymlinks   bool
-	Output           string
-	Side             string
-
-	// IsPack tells whether the file at a path in Output's folder is an earlier build. It may be nil.
-	IsPack func(path string) bool
-}
-
-// LeftOut is a path that was passed over, and why.
-type LeftOut struct{ Path, Reason string }
-
-// Found is the result of a scan. Both lists are sorted by path.
-type Found struct {
-	Files   []format.Entry // Path and Size only
-	LeftOut []LeftOut
-	// ModTimes has each file's time of last change in Unix nanoseconds.
-	ModTimes []int64
-	// The patterns that match nothing.
-	UnmatchedIncludes, UnmatchedExcludes []string
+	// Hidden keeps paths with a name that starts with a dot, such as .git and .env.
+	Hidden bool
+	// FollowSymlinks follows links that leave the folder, which are otherwise
+	// an [ErrLinkLeaves]. Links that stay inside are always followed.
+	FollowSymlinks bool
+	// Output is the pack about to be written. It is never part of itself, and
+	// neither are the packs that earlier builds left in its folder.
+	Output string
+	// KeepPacks names a format whose packs are kept even in Output's folder, for
+	// a caller that can tell which of them the game loads.
+	KeepPacks pack.Format
+	// Side is the FOnline program that the files are for: "client", "server" or
+	// "mapper". Files baked for another, such as Game.bin-server, are left out;
+	// "all" keeps them. Without a side, adding a folder that has a *-server or
+	// *-mapper file to a fores pack is an ErrNoSide.
+	Side string
 }
 
 type scanner struct {
@@ -49,7 +51,7 @@ type scanner struct {
 	dir              string
 	root             string   // dir with its links resolved
 	outputs          []string // resolved likewise
-	outputDir        string   // where IsPack is asked, or ""
+	outputDir        string   // where earlier builds are looked for, or ""
 	include, exclude glob.List
 	outer            []outerIgnores
 	stat             func(path string) (fs.FileInfo, error)
@@ -76,7 +78,7 @@ type child struct {
 	folder  *folder
 }
 
-// newScanner returns the state in which a scan of dir starts. [Folder] and [Live] share it, and visit.
+// newScanner returns the state in which a scan of dir starts. [New] and [Live] share it, and visit.
 func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
 	s = &scanner{
 		Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), stat: os.Stat, routes: map[string]int{},
@@ -105,25 +107,36 @@ func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
 	return s, &folder{resolved: s.root}, nil
 }
 
-// Folder scans dir on all cores.
-func Folder(ctx context.Context, dir string, o Options) (found Found, err error) {
+// New scans dir on all cores.
+func New(ctx context.Context, dir string, o Options) (*Folder, error) {
 	s, root, err := newScanner(dir, o)
 	if err != nil {
-		return found, err
+		return nil, err
 	}
 	s.group, ctx = errgroup.WithContext(ctx)
 	s.group.SetLimit(runtime.GOMAXPROCS(0) + 1)
 	s.group.Go(func() error { return s.read(ctx, root) })
 	if err := s.group.Wait(); err != nil {
-		return found, err
+		return nil, err
 	}
-	found.Files = make([]format.Entry, 0, root.count())
-	found.ModTimes = make([]int64, 0, cap(found.Files))
-	root.collect(&found)
-	slices.SortFunc(found.LeftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
-	found.UnmatchedIncludes = s.include.Unmatched(s.paths(&found, "excluded", "other side"))
-	found.UnmatchedExcludes = s.exclude.Unmatched(s.paths(&found))
-	return found, nil
+	count := root.count()
+	f := &Folder{dir: s.dir, side: o.Side, files: make(listing.Files, 0, count), modTimes: make([]int64, 0, count)}
+	root.collect(f)
+	slices.SortFunc(f.LeftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
+	f.UnmatchedIncludes = s.include.Unmatched(s.paths(f, "excluded", "other side"))
+	f.UnmatchedExcludes = s.exclude.Unmatched(s.paths(f))
+	if runtime.GOOS == "windows" { // where a folder's listing can lag behind its files
+		f.modTimes = nil
+	}
+	if f.onDisk, err = f.files.Backslashed(); err != nil {
+		return nil, err
+	} else if len(f.onDisk) > 0 {
+		for i := range f.files {
+			f.files[i].Path = names.ToSlashes(f.files[i].Path)
+		}
+		f.files, f.modTimes = listing.Sort(f.files), nil
+	}
+	return f, nil
 }
 
 // Join is the path on disk of a name below the clean directory dir.
@@ -215,7 +228,7 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 		f.children = append(f.children, child{path: below.prefix, folder: below})
 	case slices.Contains(s.outputs, resolved):
 		reason = "output"
-	case !osfile.IsFile(info.Mode()):
+	case !fileio.IsFile(info.Mode()):
 		reason = "special"
 	default:
 		f.children = append(f.children, child{path: name, size: info.Size(), modTime: info.ModTime().UnixNano()})
@@ -237,12 +250,12 @@ func (f *folder) count() (files int) {
 	return files
 }
 
-func (f *folder) collect(found *Found) {
+func (f *folder) collect(found *Folder) {
 	found.LeftOut = append(found.LeftOut, f.leftOut...)
 	for _, c := range f.children {
 		if c.folder == nil {
-			found.Files = append(found.Files, format.Entry{Path: c.path, Size: c.size})
-			found.ModTimes = append(found.ModTimes, c.modTime)
+			found.files = append(found.files, format.Entry{Path: c.path, Size: c.size})
+			found.modTimes = append(found.modTimes, c.modTime)
 		} else {
 			c.folder.collect(found)
 		}

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // A Cursor creates files on one goroutine. It keeps the folders above the last
@@ -31,7 +31,7 @@ func (c *Cursor) Create(name string) (f *os.File, err error) {
 	prefix, base := path.Split(stagingIn(parent) + "/" + name[len(parent):])
 	folder, err := c.enter(prefix)
 	if err == nil {
-		f, err = folder.OpenFile(base, os.O_WRONLY|os.O_CREATE|os.O_EXCL|osfile.NoPoll, 0o666)
+		f, err = folder.OpenFile(base, os.O_WRONLY|os.O_CREATE|os.O_EXCL|fileio.NoPoll, 0o666)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		err = errors.New("this disk takes it and another name of the pack for one file; extract them one at a time")

@@ -21,7 +21,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/osfile"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -72,7 +72,7 @@ func (t *Tree) open(ctx context.Context, dir string, files iter.Seq[string], siz
 			return err
 		}
 	}
-	if free, known := osfile.FreeSpace(dir); known && free < uint64(size) {
+	if free, known := fileio.FreeSpace(dir); known && free < uint64(size) {
 		return fmt.Errorf("%s has no room: the files take %d bytes, and %d are free; "+
 			"free some space, or extract fewer files", dir, size, free)
 	}

@@ -1,0 +1,81 @@
+package pack
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak/internal/format"
+	"github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/format/rayzr"
+	"github.com/gamepak/gamepak/internal/format/rpak"
+)
+
+// Formats lists every format. Nothing else does.
+var Formats = []*format.Format{rpak.Format, rayzr.Format, fores.Format}
+
+// A Format is an engine's pack format, named as its extension is.
+type Format string
+
+// Codec names the format's compression method.
+func (f Format) Codec() string {
+	rules, err := RulesOf(f)
+	if err != nil {
+		return ""
+	}
+	return rules.Codec.Name()
+}
+
+// FormatFor returns the format that a file name's extension stands for.
+func FormatFor(filename string) (Format, error) {
+	extension := strings.ToLower(filepath.Ext(filename))
+	for _, f := range Formats {
+		if slices.Contains(f.Extensions, extension) {
+			return Format(f.Name), nil
+		}
+	}
+	return "", fmt.Errorf("the extension of %s names no format (%s)", filename, formatNames())
+}
+
+// RulesOf returns the rules of a format.
+func RulesOf(f Format) (*format.Format, error) {
+	for _, rules := range Formats {
+		if rules.Name == string(f) {
+			return rules, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is no format (%s)", string(f), formatNames())
+}
+
+// FormatStarting returns the format whose magic number starts b, or nil.
+func FormatStarting(b []byte) *format.Format {
+	for _, f := range Formats {
+		if slices.ContainsFunc(f.Magics, func(magic string) bool { return bytes.HasPrefix(b, []byte(magic)) }) {
+			return f
+		}
+	}
+	return nil
+}
+
+// explainCompanion says what a file that starts with b is, if it is one of a
+// format's files that cannot be opened alone.
+func explainCompanion(b []byte) string {
+	for _, f := range Formats {
+		for magic, why := range f.Companions {
+			if bytes.HasPrefix(b, []byte(magic)) {
+				return why
+			}
+		}
+	}
+	return ""
+}
+
+func formatNames() string {
+	var list []string
+	for _, f := range Formats {
+		list = append(list, f.Name)
+	}
+	return strings.Join(list, ", ")
+}
