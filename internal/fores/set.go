@@ -127,10 +127,12 @@ func (l Library) mountOne(name string, d depth) (m *mounted, err error) {
 	switch index, isIndex := errors.AsType[foundIndex](err); {
 	case isIndex:
 		_ = index.Close() // only read from
+		name = index.Name
 	case err != nil:
 		return nil, l.explainAbsence(name, err)
 	case m.Rules != foresfmt.Format:
 		m.Close()
+		name = m.base().Name
 	default:
 		return m, nil
 	}
