@@ -16,18 +16,12 @@ import (
 
 // Options choose the files of a build. The zero value is the whole project.
 type Options struct {
+	check.Common
+
 	// Preset names the export preset whose patterns and settings apply.
 	Preset string
 	// ReferencedOnly leaves out the files that project.json does not refer to, directly or through others.
 	ReferencedOnly bool
-	// Include holds patterns, in the syntax of [gamepak.FolderOptions], of
-	// files that count as used even if nothing refers to them. So do the files that they refer to.
-	Include []string
-	// Exclude, Hidden and FollowSymlinks are as in [gamepak.FolderOptions].
-	Exclude                []string
-	Hidden, FollowSymlinks bool
-
-	Progress func(gamepak.Progress)
 }
 
 // Check reports what is wrong with a build of the project in a folder or
@@ -98,7 +92,7 @@ func (c *checker) run(ctx context.Context) (*check.Report, error) {
 }
 
 func (c *checker) scanAll(ctx context.Context) (*check.Report, error) {
-	roots := []refs.Root{{Path: ConfigFile, Reason: "it is the project's configuration"}}
+	roots := []refs.Root{{Path: ProjectFile, Reason: "it is the project's configuration"}}
 	for _, f := range c.listed {
 		if foundByName(f.Path) {
 			roots = append(roots, refs.Root{Path: f.Path, Reason: "the engine looks for it by name"})
@@ -122,12 +116,8 @@ func (c *checker) walk(ctx context.Context, roots []refs.Root, scan scanFunc) (*
 	return refs.Walk(ctx, refs.Project{
 		Files: c.listed, Roots: roots, Included: c.included, Scan: scan,
 		Sidecars: sidecars, Lookup: lookUp, AssetLike: looksLikeAsset,
-		LeftOut: func(name string) bool { return c.excluded[name] || c.folder != nil && c.folder.Omits(name) != "" },
-		Progress: func(done, total int) {
-			if c.Progress != nil {
-				c.Progress(gamepak.Progress{Stage: "check", Done: int64(done), Total: int64(total)})
-			}
-		},
+		LeftOut:  func(name string) bool { return c.excluded[name] || c.folder != nil && c.folder.Omits(name) != "" },
+		Progress: c.Progress,
 	})
 }
 

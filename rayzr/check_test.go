@@ -25,16 +25,16 @@ func TestFindings(t *testing.T) {
 	}{
 		{[]string{main, "{\"root\": {\n\"name\": \"a\" \"b\": 1}}"},
 			"main.scene.json:2 (root): error: expected a comma"},
-		{[]string{ConfigFile, "{\n\nscenes: [}"}, "project.json:3 (scenes): error: expected a value"},
+		{[]string{ProjectFile, "{\n\nscenes: [}"}, "project.json:3 (scenes): error: expected a value"},
 		{[]string{main, "{}", "unlisted.scene.json", "{"}, "unlisted.scene.json:1: error: the text ends"},
-		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json"], window: {width: "wide"}}`},
+		{[]string{main, "{}", ProjectFile, `{scenes: ["main.scene.json"], window: {width: "wide"}}`},
 			`project.json:1 (window.width): error: expected a number, not "wide"`},
-		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json"], initial_scene: "Main"}`},
+		{[]string{main, "{}", ProjectFile, `{scenes: ["main.scene.json"], initial_scene: "Main"}`},
 			`project.json:1 (initial_scene): error: no scene is named "Main"; did you mean "main"?`},
-		{[]string{ConfigFile, `{initial_scene: "a.scene.json"}`},
+		{[]string{ProjectFile, `{initial_scene: "a.scene.json"}`},
 			`project.json:1 (initial_scene): error: initial scene "a.scene.json" does not exist`},
-		{[]string{ConfigFile, `{}`}, `project.json: warning: there is no initial_scene`},
-		{[]string{main, "{}", ConfigFile, `{scenes: ["main.scene.json", "b.scene.json"]}`},
+		{[]string{ProjectFile, `{}`}, `project.json: warning: there is no initial_scene`},
+		{[]string{main, "{}", ProjectFile, `{scenes: ["main.scene.json", "b.scene.json"]}`},
 			`project.json:1 (scenes[1]): error: scene "b.scene.json" does not exist`},
 		{[]string{main, "{format: 2}"}, "main.scene.json:1 (format): warning: the format is later"},
 		{[]string{main, "\xff\xfe{\x00}\x00"}, "main.scene.json: warning: the file is not UTF-8"},
@@ -130,7 +130,7 @@ func TestWhatIsUsed(t *testing.T) {
 			"bones.atlas": "\r\nbones.png\r\nsize: 8,8\r\n",
 		}[name], "{}"))}
 	}
-	report, err := CheckFS(t.Context(), files, Options{Include: []string{"kept/"}})
+	report, err := CheckFS(t.Context(), files, Options{Common: check.Common{Include: []string{"kept/"}}})
 	testkit.Must(t, errors.Join(err, report.Err(true)))
 	expect(t, "unused", report.Unused, []check.File{{Path: "levels/deep/3.json", Size: 2}, {Path: "unused.png"}})
 }
@@ -139,7 +139,7 @@ func TestIncludeAnswersABuiltPath(t *testing.T) {
 	files := inMemory("main.scene.json", "{}", "s.lua", `Project.read_file(name .. ".png")`)
 	for include, want := range map[string]string{"": "built at run time", "*.png": "",
 		"*.png gone/": `"gone/" matches no file`} {
-		report, err := CheckFS(t.Context(), files, Options{Include: strings.Fields(include)})
+		report, err := CheckFS(t.Context(), files, Options{Common: check.Common{Include: strings.Fields(include)}})
 		testkit.Must(t, err)
 		if err := report.Err(true); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %s", include, err, want)
@@ -157,13 +157,13 @@ func TestPresetPatterns(t *testing.T) {
 		expect(t, pattern, strings.Join(in, " "), want)
 	}
 	p := Preset{Include: []string{"art"}, Exclude: []string{"*.psd", "*.json"}}
-	expect(t, "both", []bool{p.packs("art/a.png"), p.packs("art/b.psd"), p.packs("c.png"), p.packs(ConfigFile)},
+	expect(t, "both", []bool{p.packs("art/a.png"), p.packs("art/b.psd"), p.packs("c.png"), p.packs(ProjectFile)},
 		[]bool{true, false, false, true})
 }
 
 func exportable(t *testing.T) string {
 	files := testkit.Files{
-		ConfigFile: []byte(`{scenes: ["main.scene.json", "bonus.scene.json"], export: {output_dir: "out [1]", presets: [
+		ProjectFile: []byte(`{scenes: ["main.scene.json", "bonus.scene.json"], export: {output_dir: "out [1]", presets: [
 			{name: "demo", target: "web", exclude: ["bonus.*"]}, {name: "broken", target: "web", exclude:
 			["*.png"]}]}}`),
 		"main.scene.json": []byte(sceneWith(`{texture: "a.png"}`)), "bonus.scene.json": []byte("{}"),
@@ -181,9 +181,9 @@ func TestExport(t *testing.T) {
 		want    string
 	}{
 		{Options{}, "a.png bonus.scene.json dlc.rayzr main.scene.json notes.txt project.json tool.lua"},
-		{Options{Preset: "demo", Exclude: []string{"*.lua"}}, "a.png main.scene.json notes.txt project.json"},
+		{Options{Preset: "demo", Common: check.Common{Exclude: []string{"*.lua"}}}, "a.png main.scene.json notes.txt project.json"},
 		{Options{ReferencedOnly: true}, "a.png bonus.scene.json main.scene.json project.json"},
-		{Options{ReferencedOnly: true, Include: []string{"*.lua"}},
+		{Options{ReferencedOnly: true, Common: check.Common{Include: []string{"*.lua"}}},
 			"a.png bonus.scene.json dlc.rayzr main.scene.json project.json tool.lua"},
 	} {
 		dir := exportable(t)

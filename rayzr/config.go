@@ -1,12 +1,13 @@
 package rayzr
 
 import (
+	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/rayzr/internal/jsonbind"
 	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
 )
 
-// ConfigFile is the name of the file that makes a folder a Rayzr project.
-const ConfigFile = "project.json"
+// ProjectFile is the name of the file that makes a folder a Rayzr project.
+const ProjectFile = check.RayzrProjectFile
 
 // Config is the content of project.json. In it and in its parts, Extra holds
 // the keys that have no field.

@@ -76,7 +76,7 @@ func TestWhatTheEditorWritesIsClean(t *testing.T) {
 	expect(t, "findings", findings(t, "main.scene.json", sceneWith(strings.Join(nodes, ",\n")),
 		"c.component.json", `{name: "C", component: true, type: "Node", children: [{name: "x"}]}`,
 		"T.node.json", `{format: 1, name: "T", base: "Node", icon: "", color: "", category: "", description: ""}`,
-		ConfigFile, `{scenes: ["main.scene.json"], scripting: {lua_checks: "strict"}, lighting: {layers: ["World"]},
+		ProjectFile, `{scenes: ["main.scene.json"], scripting: {lua_checks: "strict"}, lighting: {layers: ["World"]},
 			physics: {fps: 60}, input: {gamepad_fallback: false}, palette: [], scene_flow: {}, debug: {},
 			accessibility: {}, export: {targets: ["web"], mods: "off", android_key_alias: "", macos_sign: ""}}`), nil)
 }
@@ -98,7 +98,7 @@ func TestWhatTheEngineMissesOrIgnores(t *testing.T) {
 	}
 	file := func(name, text string, more ...string) []string { return nodes("", append(more, name, text)...) }
 	presets := func(list string) []string {
-		return file(ConfigFile, `{scenes: ["main.scene.json"], export: {presets: [`+list+`]}}`)
+		return file(ProjectFile, `{scenes: ["main.scene.json"], export: {presets: [`+list+`]}}`)
 	}
 	for _, c := range []struct {
 		files []string
@@ -194,7 +194,7 @@ func TestScreenLayersLieAtTheirAnchor(t *testing.T) {
 		children: [{name: "Heart", position: [-40, -41]}]}]}`
 	expect(t, "default", resolve(t, fmt.Sprintf(hud, "BottomRight")).Find("Heart").World().Position, Vec2{1240, 680})
 	for anchor, want := range map[string]Vec2{"top": {120, -40}, "Left": {-40, 50}, "": {-40, -40}} {
-		_, s := loadNodes(t, fmt.Sprintf(hud, anchor), ConfigFile, smallScreen)
+		_, s := loadNodes(t, fmt.Sprintf(hud, anchor), ProjectFile, smallScreen)
 		expect(t, anchor, s.Find("Heart").World().Position, want)
 	}
 }
@@ -221,7 +221,7 @@ func TestOutlines(t *testing.T) {
 		`type: "light"`:        "other 0,2.2627 -2.2627,0 0,-2.2627 2.2627,0",
 		`component: "missing"`: "other 0,2.2627 -2.2627,0 0,-2.2627 2.2627,0",
 	} {
-		p, s := loadNodes(t, `{name: "N", `+node+"}", ConfigFile, smallScreen)
+		p, s := loadNodes(t, `{name: "N", `+node+"}", ProjectFile, smallScreen)
 		var out bytes.Buffer
 		testkit.Must(t, p.WriteSVG(&out, s))
 		var svg struct {
@@ -242,7 +242,7 @@ func TestOutlines(t *testing.T) {
 }
 
 // exported exports files strictly, beside an empty main.scene.json, and checks the package in turn.
-func exported(t *testing.T, o Options, files ...string) (*gamepak.Archive, Result) {
+func exported(t *testing.T, o Options, files ...string) (*gamepak.Archive, check.Result) {
 	t.Helper()
 	folder := testkit.Files{}
 	for name, f := range inMemory(append([]string{"main.scene.json", "{}"}, files...)...) {
@@ -271,21 +271,21 @@ func TestPresetsAsTheEditorResolvesThem(t *testing.T) {
 		"web":    "1.0.0  Full 1280 700 false, notes: false",
 		"Spaced": "1.0.0  Full 1280 700 false, notes: false",
 	} {
-		pack, _ := exported(t, Options{Preset: preset}, ConfigFile, config, "notes/n.txt", "")
+		pack, _ := exported(t, Options{Preset: preset}, ProjectFile, config, "notes/n.txt", "")
 		p, err := Load(pack)
 		testkit.Must(t, err)
 		_, err = fs.Stat(pack, "notes/n.txt")
 		c, w := p.Config, p.Config.Window
 		got := fmt.Sprintln(c.Version, c.Icon, w.Title, w.Width, w.Height, c.Video.Fullscreen)
 		expect(t, preset, fmt.Sprint(strings.TrimSpace(got), ", notes: ", err == nil), want)
-		text, err := fs.ReadFile(pack, ConfigFile)
+		text, err := fs.ReadFile(pack, ProjectFile)
 		testkit.Must(t, err)
 		expect(t, preset+" changes the text", string(text) != config, preset == "Demo")
 	}
-	exported(t, Options{Preset: "web"}, ConfigFile, `{scenes: ["main.scene.json"], export: {targets: ["web"]}}`)
+	exported(t, Options{Preset: "web"}, ProjectFile, `{scenes: ["main.scene.json"], export: {targets: ["web"]}}`)
 	exported(t, Options{Preset: hostTarget})
 
-	report, err := CheckFS(t.Context(), inMemory("main.scene.json", "{}", ConfigFile, `{scenes: ["main.scene.json"],
+	report, err := CheckFS(t.Context(), inMemory("main.scene.json", "{}", ProjectFile, `{scenes: ["main.scene.json"],
 		export: {presets: [{target: "web", icon: "a.png", exclude: ["*.png"]}]}}`), Options{Preset: "web"})
 	testkit.Must(t, err)
 	expect(t, "its own icon", strings.Contains(fmt.Sprint(report.Err(false)), `icon "a.png" is left out`), true)
@@ -299,7 +299,7 @@ func TestFilesThatTheEngineFindsByName(t *testing.T) {
 }
 
 func TestUTF16ShipsAsUTF8(t *testing.T) {
-	texts := map[string]string{ConfigFile: `{name: "é", scenes: ["main.scene.json"]}`, "main.scene.json": "{}\r\n"}
+	texts := map[string]string{ProjectFile: `{name: "é", scenes: ["main.scene.json"]}`, "main.scene.json": "{}\r\n"}
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 		var files []string
 		for name, text := range texts {

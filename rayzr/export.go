@@ -22,16 +22,6 @@ type ExportOptions struct {
 	Write gamepak.WriteOptions
 }
 
-// Result describes an export.
-type Result struct {
-	Report *check.Report   `json:"report"`
-	Pack   gamepak.Summary `json:"pack"`
-	// LeftOut has, beside the reasons of a folder's scan, "preset", "unused" and "earlier build".
-	LeftOut []gamepak.LeftOut `json:"left_out,omitempty"`
-	// Notes say how the package differs from the editor's export in ways that do not stop the game from loading.
-	Notes []string `json:"notes,omitempty"`
-}
-
 // Export checks the project in dir and, unless that fails, packs it at out.
 // After a failed check the error matches [check.ErrFailed], the result holds
 // the report, and nothing is written.
@@ -39,7 +29,7 @@ type Result struct {
 // It packs every file, less what [gamepak.ScanFolder] leaves out, the project's
 // output_dir, and packages that no file names. The preset's settings go into the
 // packed project.json, and the engine's JSON files are converted from UTF-16 to UTF-8.
-func Export(ctx context.Context, dir, out string, o ExportOptions) (result Result, err error) {
+func Export(ctx context.Context, dir, out string, o ExportOptions) (result check.Result, err error) {
 	if o.Write.AppendTo == "" && !IsPackage(out) {
 		return result, fmt.Errorf("%s: the engine loads a package only if its name ends in .rayzr", out)
 	}
@@ -54,13 +44,10 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (result Resul
 		return result, err
 	}
 
-	if o.Write.Progress == nil {
-		o.Write.Progress = o.Progress
-	}
 	if !c.project.Config.Export.Compress {
 		o.Write.Store = []string{"*"}
 	}
-	o.Write.Strict = o.Write.Strict || o.Strict
+	o.Write = refs.WriteOptions(o.Write, o.Common, o.Strict)
 	w := gamepak.NewWriter(gamepak.Rayzr, o.Write)
 	var files []check.File
 	files, result.LeftOut = c.selection(result.Report)
@@ -70,7 +57,9 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (result Resul
 		}
 	}
 	result.Notes = c.importNotes(files)
-	result.Pack, err = w.WriteFile(ctx, out)
+	if result.Pack, err = w.WriteFile(ctx, out); err == nil {
+		result.Outputs = []string{out}
+	}
 	return result, err
 }
 
@@ -78,7 +67,7 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (result Resul
 func (c *checker) add(w *gamepak.Writer, f check.File) error {
 	var data []byte
 	var err error
-	if _, isUTF16 := c.utf16Files.Load(f.Path); f.Path == ConfigFile {
+	if _, isUTF16 := c.utf16Files.Load(f.Path); f.Path == ProjectFile {
 		data, err = c.preset.appliedTo(*c.project.Config).Marshal()
 	} else if isUTF16 {
 		var text string

@@ -36,7 +36,7 @@ const qoi = "qoif\x00\x00\x00\xc8\x00\x00\x00\x64\x04\x00"
 
 // inMemory returns files from names and contents in turn, with a project.json that lists main.scene.json.
 func inMemory(pairs ...string) fstest.MapFS {
-	files := fstest.MapFS{ConfigFile: {Data: []byte(`{"scenes": ["main.scene.json"]}`)}, "a.png": {Data: []byte(qoi)}}
+	files := fstest.MapFS{ProjectFile: {Data: []byte(`{"scenes": ["main.scene.json"]}`)}, "a.png": {Data: []byte(qoi)}}
 	for i := 0; i < len(pairs); i += 2 {
 		files[pairs[i]] = &fstest.MapFile{Data: []byte(pairs[i+1])}
 	}
@@ -142,7 +142,7 @@ func TestExamplesOfTheDescription(t *testing.T) {
 	testkit.Must(t, err)
 	scene, err := ParseScene([]byte(objects[1]))
 	testkit.Must(t, err)
-	files := inMemory(ConfigFile, objects[0], config.Scenes[0], objects[1], config.Scenes[1], "{}")
+	files := inMemory(ProjectFile, objects[0], config.Scenes[0], objects[1], config.Scenes[1], "{}")
 	for n := range scene.All() {
 		if n.Script != nil {
 			files[n.Script.Path] = &fstest.MapFile{}
@@ -290,7 +290,7 @@ func TestTree(t *testing.T) {
 }
 
 func TestSceneNames(t *testing.T) {
-	p, err := Load(inMemory(ConfigFile,
+	p, err := Load(inMemory(ProjectFile,
 		`{initial_scene: "Start", scenes: ["a.scene.json", "s\\b.scene.json", "b.scene.json"]}`,
 		"a.scene.json", `{name: "Start"}`, "s/b.scene.json", `{name: "Start"}`,
 		"b.scene.json", `{}`, "other.json", `{}`))
@@ -312,7 +312,7 @@ func TestBadFiles(t *testing.T) {
 	if _, err := Open(t.TempDir()); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an empty folder: %v", err)
 	}
-	_, err := Load(inMemory(ConfigFile, "\n[]"))
+	_, err := Load(inMemory(ProjectFile, "\n[]"))
 	if err == nil || !strings.Contains(err.Error(), "project.json: line 2: the file must hold an object") {
 		t.Errorf("an array: %v", err)
 	}

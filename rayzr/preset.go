@@ -42,7 +42,7 @@ func (c *Config) preset(name string) (Preset, error) {
 		known = append(known, p.Name)
 	}
 	hint := jsonbind.DidYouMean(name, known)
-	return Preset{}, fmt.Errorf("%s has no preset %q among %q%s", ConfigFile, name, known, hint)
+	return Preset{}, fmt.Errorf("%s has no preset %q among %q%s", ProjectFile, name, known, hint)
 }
 
 // appliedTo returns a project's configuration with the preset's settings in place of its own.
@@ -72,7 +72,7 @@ func (p Preset) packs(file string) bool {
 		globbed, _ := path.Match(pattern, subject) // a broken glob can still be a folder's name
 		return globbed || pattern == file || strings.HasPrefix(file, strings.TrimSuffix(pattern, "/")+"/")
 	}
-	if file == ConfigFile || file == controllerFile {
+	if file == ProjectFile || file == controllerFile {
 		return true
 	}
 	includesAll := !slices.ContainsFunc(p.Include, func(pattern string) bool { return pattern != "" })

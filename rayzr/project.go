@@ -62,9 +62,9 @@ func Load(fsys fs.FS) (*Project, error) {
 }
 
 func (p *Project) loadConfig() error {
-	v, err := p.readObject(ConfigFile)
+	v, err := p.readObject(ProjectFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("not a Rayzr project: %s: %w", ConfigFile, fs.ErrNotExist)
+		return fmt.Errorf("not a Rayzr project: %s: %w", ProjectFile, fs.ErrNotExist)
 	}
 	p.Config = loadConfig(v)
 	return err

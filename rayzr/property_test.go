@@ -228,7 +228,7 @@ func FuzzProject(f *testing.F) {
 	f.Add(squeezed(openSample(f).Config.source))
 	f.Add(`{globals:[{script:"a.png"}],texture_import:{"a.png":{}},input:{actions:[]},scenes:["project.json"]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		files := inMemory(ConfigFile, text, "main.scene.json", "{}")
+		files := inMemory(ProjectFile, text, "main.scene.json", "{}")
 		report, err := CheckFS(t.Context(), files, Options{})
 		testkit.Must(t, err)
 		p, err := Load(files)

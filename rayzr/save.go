@@ -22,8 +22,8 @@ var (
 func Create(dir, name string) (*Project, error) {
 	p := &Project{Config: loadConfig(jsondoc.Value{}), fsys: os.DirFS(dir), dir: dir}
 	p.Config.Format, p.Config.Name = currentFormat, name
-	if _, err := fs.Stat(p.fsys, ConfigFile); err == nil {
-		return nil, &fs.PathError{Op: "create", Path: filepath.Join(dir, ConfigFile), Err: fs.ErrExist}
+	if _, err := fs.Stat(p.fsys, ProjectFile); err == nil {
+		return nil, &fs.PathError{Op: "create", Path: filepath.Join(dir, ProjectFile), Err: fs.ErrExist}
 	}
 	if err := p.SaveConfig(); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Create(dir, name string) (*Project, error) {
 func (p *Project) SaveScene(s *Scene) error { return p.save(s.Path, s.Marshal) }
 
 // SaveConfig writes project.json, atomically.
-func (p *Project) SaveConfig() error { return p.save(ConfigFile, p.Config.Marshal) }
+func (p *Project) SaveConfig() error { return p.save(ProjectFile, p.Config.Marshal) }
 
 func (p *Project) save(name string, marshal func() ([]byte, error)) (err error) {
 	defer func() {

@@ -150,7 +150,7 @@ func TestCreateEditAndSave(t *testing.T) {
 }
 
 func TestRefusedSavesLeaveTheFile(t *testing.T) {
-	dir := testkit.Files{ConfigFile: []byte(`{"format": 2}`), "a.scene.json": []byte("{}")}.Folder(t)
+	dir := testkit.Files{ProjectFile: []byte(`{"format": 2}`), "a.scene.json": []byte("{}")}.Folder(t)
 	p, err := Open(dir)
 	testkit.Must(t, err)
 	s, err := p.Scene("a.scene.json")

@@ -91,7 +91,7 @@ func (c *checker) kindOf(name string) string {
 	return ""
 }
 
-func (c *checker) isEngineFile(name string) bool { return name == ConfigFile || c.kindOf(name) != "" }
+func (c *checker) isEngineFile(name string) bool { return name == ProjectFile || c.kindOf(name) != "" }
 
 // learnKind records that a file is a component or node type because a key links to it as one.
 func (c *checker) learnKind(name, kind string) {

@@ -64,7 +64,7 @@ func (s *fileScan) file() {
 		s.warn(v.Get("format"), "the format is later than %d, so some keys may be misjudged", currentFormat)
 	}
 	switch kind := s.kindOf(s.name); {
-	case s.name == ConfigFile:
+	case s.name == ProjectFile:
 		s.config(v)
 	case kind == sceneSuffix:
 		s.scene(v)

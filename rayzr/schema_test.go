@@ -83,7 +83,7 @@ func compileSchema(t *testing.T, file string) *jsonschema.Schema {
 
 func TestSchemasJudgeAsCheckDoes(t *testing.T) {
 	config, scene := compileSchema(t, "schema/project.schema.json"), compileSchema(t, "schema/scene.schema.json")
-	for name, schema := range map[string]*jsonschema.Schema{ConfigFile: config, harbour: scene, cove: scene} {
+	for name, schema := range map[string]*jsonschema.Schema{ProjectFile: config, harbour: scene, cove: scene} {
 		v, err := openSample(t).readObject(name)
 		testkit.Must(t, err)
 		testkit.Must(t, schema.Validate(v.Any()))

@@ -130,9 +130,9 @@ func TestLookupsFollowTheEngine(t *testing.T) {
 		},
 		"the engine loads no RON scene, but the editor writes empty ones": {
 			files: tree{
-				ManifestName: baseManifest + "autoload = ['old.ron', 'saved.bsn', 'new.bsn']",
-				"old.ron":    `(resources: {}, entities: {1: (components: {"bevy_ecs::name::Name": "crate"})})`,
-				"saved.bsn":  "(entities: {}, resources: {})", "new.bsn": "(\n resources: {},\n entities: {},\n)\n",
+				ProjectFile: baseManifest + "autoload = ['old.ron', 'saved.bsn', 'new.bsn']",
+				"old.ron":   `(resources: {}, entities: {1: (components: {"bevy_ecs::name::Name": "crate"})})`,
+				"saved.bsn": "(entities: {}, resources: {})", "new.bsn": "(\n resources: {},\n entities: {},\n)\n",
 			},
 			ships:    "new.bsn old.ron saved.bsn",
 			findings: []string{"old.ron: warning: this is a RON scene"},
@@ -160,7 +160,7 @@ func TestAScenesExtensionDoesNotMatter(t *testing.T) {
 		"dlc.level": "// renzora interim bsn v1\n" + edited,
 	}.folder(t)
 	for _, isServer := range []bool{false, true} {
-		o := Options{Server: isServer, Include: []string{"dlc.level"}}
+		o := Options{Server: isServer, Common: check.Common{Include: []string{"dlc.level"}}}
 		pack := contents(t, export(t, dir, ExportOptions{Options: o, Strict: true}))
 		for _, name := range []string{"a.level", "b.png", "c", "l/1.map", "dlc.level"} {
 			if !strings.Contains(pack[name], shipped) {
@@ -223,7 +223,7 @@ func TestTheManifestHasTheEnginesTypes(t *testing.T) {
 		{"{ mode", "{\nmode", ":9: error: the engine needs a {table} on one line"},
 	} {
 		findings := parseManifest(strings.Replace(fullManifest, c[0], c[1], 1)).findings
-		if len(findings) != 1 || !strings.HasPrefix(findings[0].String(), ManifestName+c[2]) {
+		if len(findings) != 1 || !strings.HasPrefix(findings[0].String(), ProjectFile+c[2]) {
 			t.Errorf("%s: got %v, want %s", c[1], findings, c[2])
 		}
 	}
@@ -231,14 +231,14 @@ func TestTheManifestHasTheEnginesTypes(t *testing.T) {
 
 func TestLaunchersPassTheNetworkSettings(t *testing.T) {
 	o := ExportOptions{Options: server, Strict: true}
-	pack := export(t, tree{ManifestName: fullManifest}.folder(t), o)
+	pack := export(t, tree{ProjectFile: fullManifest}.folder(t), o)
 	const flags = ` --addr "::1" --port "65535" --tick-rate "30" --max-clients "8" `
 	for ext, rest := range map[string]string{".sh": `"$@"`, ".bat": "%*"} {
 		if script, err := os.ReadFile(withoutExt(pack) + ext); !strings.Contains(string(script), flags+rest) {
 			t.Errorf("%v: %s", err, script)
 		}
 	}
-	dir := tree{ManifestName: strings.Replace(fullManifest, "::1", "$HOST", 1)}.folder(t)
+	dir := tree{ProjectFile: strings.Replace(fullManifest, "::1", "$HOST", 1)}.folder(t)
 	if _, err := Export(t.Context(), dir, pack, o); !strings.Contains(fmt.Sprint(err), "not a host name") {
 		t.Errorf("got %v", err)
 	}

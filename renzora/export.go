@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/check"
+	"github.com/gamepak/gamepak/internal/refs"
 )
 
 // ExportOptions are the settings of [Export]. The zero value writes the client's pack.
@@ -36,8 +37,8 @@ var (
 	ErrServerAppend     = errors.New("a server's pack is always a file of its own")
 )
 
-// Validate reports options that cannot work together, as [Export] would.
-func (o ExportOptions) Validate() error {
+// Check reports options that cannot work together, as [Export] would.
+func (o ExportOptions) Check() error {
 	switch {
 	case o.LODs < 0 || o.LODs > maxLODs:
 		return fmt.Errorf("%d LODs is out of range: the engine loads up to %d", o.LODs, maxLODs)
@@ -49,15 +50,6 @@ func (o ExportOptions) Validate() error {
 	return o.Write.Check(gamepak.RPAK)
 }
 
-// Result describes an export.
-type Result struct {
-	Report  *check.Report     `json:"report"`
-	Pack    gamepak.Summary   `json:"pack"`
-	Outputs []string          `json:"outputs"` // the files written, the pack first
-	LeftOut []gamepak.LeftOut `json:"left_out,omitempty"`
-	Notes   []string          `json:"notes,omitempty"` // valid meshes that the passes left alone, and why
-}
-
 // Export checks the project in dir and, unless that fails, writes its build.
 // After a failed check the error matches [check.ErrFailed], the result holds
 // the report, and nothing is written.
@@ -65,23 +57,23 @@ type Result struct {
 // out names the pack, or with Write.AppendTo the program. With Runtime it may
 // name the pack, the program, or a folder for both; the other name is the one
 // by which the engine finds its pack. A server's launchers go beside its pack.
-func Export(ctx context.Context, dir, out string, o ExportOptions) (Result, error) {
-	if err := o.Validate(); err != nil {
-		return Result{}, err
+func Export(ctx context.Context, dir, out string, o ExportOptions) (check.Result, error) {
+	if err := o.Check(); err != nil {
+		return check.Result{}, err
 	}
 	if sameFile(dir, out) {
-		return Result{}, fmt.Errorf("the output %s is the project's own folder; choose another, such as dist/", out)
+		return check.Result{}, fmt.Errorf("the output %s is the project's own folder; choose another, such as dist/", out)
 	}
 	files, err := planLayout(out, o)
 	if err != nil {
-		return Result{}, err
+		return check.Result{}, err
 	}
 	inProject := files.within(dir)
 	p, err := openProject(ctx, dir, o.Options, inProject)
 	if err != nil {
-		return Result{}, err
+		return check.Result{}, err
 	}
-	result := Result{LeftOut: p.fsys.LeftOut}
+	result := check.Result{LeftOut: p.fsys.LeftOut}
 	if result.Report, err = p.check(ctx); err != nil {
 		return result, err
 	}
@@ -95,10 +87,7 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (Result, erro
 		return result, err
 	}
 
-	if o.Write.Progress == nil {
-		o.Write.Progress = o.Progress
-	}
-	o.Write.Strict = o.Write.Strict || o.Strict
+	o.Write = refs.WriteOptions(o.Write, o.Common, o.Strict)
 	e := exporter{project: p, options: o, writer: gamepak.NewWriter(gamepak.RPAK, o.Write)}
 	defer e.writer.Close()
 	if err := e.addAll(ctx, result.Report); err != nil {

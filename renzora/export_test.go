@@ -75,8 +75,8 @@ func TestExportIsReproducibleAndLeavesTheProjectAlone(t *testing.T) {
 
 func TestTheManifestShipsWithItsOwnValues(t *testing.T) {
 	text := strings.Replace(baseManifest, `"t"`, `"../<b>"`, 1) + "[window]\nwidth = 1920\nheight = 1080\n"
-	pack := export(t, tree{ManifestName: text + "[editor]\nzoom = 2\n"}.folder(t), ExportOptions{})
-	if got := contents(t, pack)[ManifestName]; got != text {
+	pack := export(t, tree{ProjectFile: text + "[editor]\nzoom = 2\n"}.folder(t), ExportOptions{})
+	if got := contents(t, pack)[ProjectFile]; got != text {
 		t.Errorf("got %q", got)
 	}
 	wantFiles(t, filepath.Dir(pack), "game.rpak") // the project's name decides no path
@@ -119,7 +119,7 @@ func TestAnOutputInsideTheProject(t *testing.T) {
 	dir := tree{"main.bsn": naming("dlc.rpak"), "dlc.rpak": "\x00"}.folder(t)
 	for range 2 {
 		result, err := Export(t.Context(), dir, filepath.Join(dir, "game.rpak"),
-			ExportOptions{Options: Options{Include: []string{"*"}}})
+			ExportOptions{Options: Options{Common: check.Common{Include: []string{"*"}}}})
 		if err != nil || result.Pack.Files != 3 {
 			t.Fatalf("it should never hold itself: %d files, %v", result.Pack.Files, err)
 		}
@@ -170,7 +170,7 @@ func TestBothModesGiveAnExecutableWithItsLibraries(t *testing.T) {
 		result, err := Export(t.Context(), dir, game, o)
 		testkit.Must(t, err)
 		wantFiles(t, filepath.Dir(game), own+" libbevy_dylib-1.so plugins/liblua.so std-1.dll")
-		if got := contents(t, result.Outputs[0])[ManifestName]; got != baseManifest {
+		if got := contents(t, result.Outputs[0])[ProjectFile]; got != baseManifest {
 			t.Errorf("the pack's manifest is %q", got)
 		}
 		if info, err := os.Stat(game); err != nil || info.Mode()&0o100 == 0 && runtime.GOOS != "windows" {

@@ -23,21 +23,14 @@ import (
 
 // Options choose the files of a build. The zero value is the client's build.
 type Options struct {
-	// Include holds patterns, in the syntax of [gamepak.FolderOptions], of
-	// files that ship, with all that they name, though nothing names them.
-	Include []string
-	// Exclude, Hidden and FollowSymlinks are as in [gamepak.FolderOptions].
-	// Even with Hidden, only Include brings in a hidden file.
-	Exclude                []string
-	Hidden, FollowSymlinks bool
+	// Even with Hidden set here, only Include brings in a hidden file.
+	check.Common
 
 	// Server makes a dedicated server's build, without visual components.
 	Server bool
 	// Extensions, if set, are the only kinds of file that references bring in.
 	// A server's default is scenes, scripts, blueprints, animations and data.
 	Extensions []string
-
-	Progress func(gamepak.Progress)
 }
 
 // Check reports what an export of the project in dir would ship, and what is
@@ -75,7 +68,7 @@ func openProject(ctx context.Context, dir string, o Options, outputs []string) (
 	if err != nil {
 		return nil, err
 	}
-	text, err := refs.ReadText(folder, ManifestName)
+	text, err := refs.ReadText(folder, ProjectFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not a Renzora project, or its manifest is excluded: %w", dir, err)
 	} else if err != nil {
@@ -113,7 +106,7 @@ func (o Options) extensions() (extensions []string) {
 
 // roots are the files that the engine reads by their fixed names.
 var roots = []refs.Root{
-	{Path: ManifestName, Reason: "it is the project's manifest"},
+	{Path: ProjectFile, Reason: "it is the project's manifest"},
 	{Path: "project.ron", Reason: "it is the project's manifest"},
 	{Path: "input_map.ron", Reason: "the engine reads it at start"},
 }
@@ -135,16 +128,10 @@ func (p *project) check(ctx context.Context) (*check.Report, error) {
 func (p *project) walk(ctx context.Context) (*check.Report, error) {
 	return refs.Walk(ctx, refs.Project{
 		Files: p.files, Roots: roots, Included: p.included, Scan: p.scan, Sidecars: sidecars,
-		AssetLike: p.looksLikePath, Keep: p.keep, Progress: p.progress,
+		AssetLike: p.looksLikePath, Keep: p.keep, Progress: p.Progress,
 		IsName:  func(text string) bool { _, ok := p.entityNames.Load(text); return ok },
 		LeftOut: func(name string) bool { return p.fsys.Omits(name) != "" },
 	})
-}
-
-func (p *project) progress(done, total int) {
-	if p.Progress != nil {
-		p.Progress(gamepak.Progress{Stage: "check", Done: int64(done), Total: int64(total)})
-	}
 }
 
 // keep reports whether this build wants a file. Scenes and included files pass any list of extensions.
@@ -153,7 +140,7 @@ func (p *project) keep(name string) bool {
 		return false
 	}
 	return p.Extensions == nil || slices.Contains(p.Extensions, refs.Ext(name)) ||
-		name == ManifestName || p.scenes.has(fromRoot(name)) || p.isIncluded(name)
+		name == ProjectFile || p.scenes.has(fromRoot(name)) || p.isIncluded(name)
 }
 
 func (p *project) has(name string) bool {

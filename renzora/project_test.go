@@ -24,7 +24,7 @@ type tree map[string]string
 const baseManifest = "name = \"t\"\nversion = \"1\"\nmain_scene = \"main.bsn\"\n"
 
 func (files tree) folder(t testing.TB) string {
-	all := testkit.Files{ManifestName: []byte(baseManifest), "main.bsn": nil}
+	all := testkit.Files{ProjectFile: []byte(baseManifest), "main.bsn": nil}
 	for name, text := range files {
 		all[name] = []byte(text)
 	}
@@ -77,8 +77,8 @@ var projects = map[string]checkCase{
 	},
 	"the manifest's scenes, icon and font ship": {
 		files: tree{
-			ManifestName: baseManifest + "autoload = ['a.level']\nicon = 'i.ico'\nui_font = 'fonts/f.ttf'",
-			"a.level":    "// \"no.png\"\n" + naming("b.png"), "b.png": "", "no.png": "", "i.ico": "\x00",
+			ProjectFile: baseManifest + "autoload = ['a.level']\nicon = 'i.ico'\nui_font = 'fonts/f.ttf'",
+			"a.level":   "// \"no.png\"\n" + naming("b.png"), "b.png": "", "no.png": "", "i.ico": "\x00",
 			"fonts/f.ttf": "",
 		},
 		ships: "a.level b.png fonts/f.ttf i.ico",
@@ -130,7 +130,7 @@ var projects = map[string]checkCase{
 			"main.bsn": naming("s.lua"), "sfx/hits/a.ogg": "", "ui/a.png": "",
 			"s.lua": "dir = 'sfx/' f(dir .. n .. '.ogg', 'sfx/' .. n)\nf('ui/')\nf(n .. '.png')\nplay_sound(a .. b)",
 		},
-		options: Options{Include: []string{"sfx/hits"}},
+		options: Options{Common: check.Common{Include: []string{"sfx/hits"}}},
 		ships:   "s.lua sfx/hits/a.ogg",
 		findings: []string{`s.lua:2: warning: "ui/" is a folder`, `s.lua:3: warning: "*.png" is built`,
 			`s.lua:4: warning: "*" is built`},
@@ -140,10 +140,10 @@ var projects = map[string]checkCase{
 	},
 	"a missing scene, icon or URI is an error": {
 		files: tree{
-			ManifestName: baseManifest + "autoload = ['a.bsn']\nicon = 'i'",
-			"main.bsn":   naming("m.glb", "s.lua") + `entity 2 { renzora::SceneInstance: (source:"n.ron") }`,
-			"m.glb":      glbOf(`{"buffers":[{"uri":"b.bin"}]}`),
-			"s.lua":      `load_scene("next.bsn") save_scene("slot.bsn")`,
+			ProjectFile: baseManifest + "autoload = ['a.bsn']\nicon = 'i'",
+			"main.bsn":  naming("m.glb", "s.lua") + `entity 2 { renzora::SceneInstance: (source:"n.ron") }`,
+			"m.glb":     glbOf(`{"buffers":[{"uri":"b.bin"}]}`),
+			"s.lua":     `load_scene("next.bsn") save_scene("slot.bsn")`,
 		},
 		ships: "m.glb s.lua",
 		findings: []string{
@@ -153,18 +153,18 @@ var projects = map[string]checkCase{
 		},
 	},
 	"a mistyped main scene is an error": {
-		files:    tree{ManifestName: strings.Replace(baseManifest, "main.bsn", "mian.bsn", 1)},
+		files:    tree{ProjectFile: strings.Replace(baseManifest, "main.bsn", "mian.bsn", 1)},
 		findings: []string{`project.toml:3: error: scene "mian.bsn" does not exist`},
 	},
 	"an incomplete manifest is reported": {
-		files: tree{ManifestName: "name = 'a'\n[window]\nwidth = 1\nmain_scene = 'x'"},
+		files: tree{ProjectFile: "name = 'a'\n[window]\nwidth = 1\nmain_scene = 'x'"},
 		findings: []string{
 			"project.toml: error: no main scene", "project.toml: error: the engine requires version",
 			"project.toml:2: error: the engine requires window.height",
 		},
 	},
 	"a manifest's syntax error has its line": {
-		files:    tree{ManifestName: baseManifest + "icon = \"ui\\icon.png\""},
+		files:    tree{ProjectFile: baseManifest + "icon = \"ui\\icon.png\""},
 		findings: []string{"project.toml:4: error: "},
 	},
 	"an unparsable scene is an error, and other RON a warning": {
@@ -192,7 +192,7 @@ var projects = map[string]checkCase{
 	"nothing outside, hidden or ignored ships because a string names it": {
 		files: tree{"main.bsn": naming("../secret.json", "/etc/a.json", ".keys/a.json", ".env", "raw/a.png"),
 			".keys/a.json": "", ".env": "", "raw/a.png": "", ".gamepakignore": "raw/"},
-		options: Options{Hidden: true},
+		options: Options{Common: check.Common{Hidden: true}},
 		findings: []string{
 			`main.bsn:2: warning: file "../secret.json" is outside`,
 			`main.bsn:3: warning: file "/etc/a.json" is an absolute path`,
@@ -207,7 +207,7 @@ var projects = map[string]checkCase{
 	},
 	"what only the editor names does not ship, and lines stay true": {
 		files: tree{
-			ManifestName: baseManifest +
+			ProjectFile: baseManifest +
 				"editor_last_scene = 'wip.bsn'\n[editor]\nlogo = 'a.png'\n[[editor_open_tabs]]\npath = 'gone.bsn'",
 			"main.bsn": "// \"a.png\"\nentity 1 {\n renzora_gizmo::G: (\n\"a.png\"),\n" +
 				" a::B: [\"main.camera.ron\", \"gone.png\"],\n bevy_ecs::name::Name: \"old.glb\"\n}",
@@ -217,13 +217,13 @@ var projects = map[string]checkCase{
 	},
 	"Include adds roots": {
 		files:    tree{"dlc/a.json": `"b.png"`, "b.png": "", "c.png": ""},
-		options:  Options{Include: []string{"dlc", "typo/*"}},
+		options:  Options{Common: check.Common{Include: []string{"dlc", "typo/*"}}},
 		ships:    "b.png dlc/a.json",
 		findings: []string{`warning: --include "typo/*" matches no file`},
 	},
 	"what the engine reads from disk only is a warning": {
 		files: tree{
-			ManifestName: baseManifest + "ui_font = 'Inter'", "fonts/Inter.ttf": "", "fonts/Mono.otf": "",
+			ProjectFile: baseManifest + "ui_font = 'Inter'", "fonts/Inter.ttf": "", "fonts/Mono.otf": "",
 			"main.bsn": naming("s.lua", "a.material", "b.material") + "entity 2 { raw p::Label 00" +
 				rawString("fonts/Mono.otf") + " }",
 			"s.lua": "require 'lib.util'\nrequire('math')\n" +
@@ -244,11 +244,11 @@ var projects = map[string]checkCase{
 	},
 	"a server takes only its kinds of file, from the components that it keeps": {
 		files: tree{
-			ManifestName: baseManifest + "icon = 'gone.png'\n[network]\nport = 1",
-			"main.bsn":   naming("s.lua", "n.bsn", "u.html", "a.png") + `entity 2 { renzora_hui::Ui: "ui.lua" }`,
-			"s.lua":      "", "n.bsn": "", "u.html": `<a b="ui.lua"/>`, "ui.lua": "", "a.png": "", "map.tmx": "",
+			ProjectFile: baseManifest + "icon = 'gone.png'\n[network]\nport = 1",
+			"main.bsn":  naming("s.lua", "n.bsn", "u.html", "a.png") + `entity 2 { renzora_hui::Ui: "ui.lua" }`,
+			"s.lua":     "", "n.bsn": "", "u.html": `<a b="ui.lua"/>`, "ui.lua": "", "a.png": "", "map.tmx": "",
 		},
-		options: Options{Server: true, Include: []string{"*.tmx"}},
+		options: Options{Server: true, Common: check.Common{Include: []string{"*.tmx"}}},
 		ships:   "map.tmx n.bsn s.lua",
 	},
 	"the filter takes any list": {
@@ -267,7 +267,7 @@ func runCheckCases(t *testing.T, cases map[string]checkCase) {
 			testkit.Must(t, err)
 			var ships []string
 			for _, f := range report.Files {
-				if f.Path != ManifestName && f.Path != "main.bsn" {
+				if f.Path != ProjectFile && f.Path != "main.bsn" {
 					ships = append(ships, f.Path)
 				}
 			}
@@ -288,7 +288,7 @@ func runCheckCases(t *testing.T, cases map[string]checkCase) {
 
 func TestTextAsWindowsSavesItGivesTheSameBuild(t *testing.T) {
 	clean := tree{
-		ManifestName: baseManifest + "icon = 'ui/i.png'\n[editor]\na = 1\n", "ui/i.png": "i",
+		ProjectFile: baseManifest + "icon = 'ui/i.png'\n[editor]\na = 1\n", "ui/i.png": "i",
 		"main.bsn": "entity 1 {\n renzora_grid::G: (),\n a::B: \"s/a.lua\",\n}\n",
 		"s/a.lua":  "-- x\nf('d/' .. n .. '.json')\n", "d/1.json": "[\n\"ui/u.html\"]\n",
 		"ui/u.html": "<a\nsrc=\"ui/b.png\"/>\n", "ui/b.png": "b",
@@ -323,7 +323,7 @@ func TestAnUnreadableFileStopsTheExport(t *testing.T) {
 				name))
 		} // fails harmlessly after the first time
 		out := filepath.Join(t.TempDir(), "game.rpak")
-		_, err := Export(t.Context(), dir, out, ExportOptions{Options: Options{Progress: vanish}})
+		_, err := Export(t.Context(), dir, out, ExportOptions{Options: Options{Common: check.Common{Progress: vanish}}})
 		if err == nil || !strings.Contains(err.Error(), name) || errors.Is(err, check.ErrFailed) != (name == "s.lua") {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -333,7 +333,7 @@ func TestAnUnreadableFileStopsTheExport(t *testing.T) {
 
 func TestALinkThatLeavesTheProjectIsRefused(t *testing.T) {
 	dir := tree{"main.bsn": naming("secret.json")}.folder(t)
-	testkit.Symlink(t, filepath.Join(tree{}.folder(t), ManifestName), filepath.Join(dir, "secret.json"))
+	testkit.Symlink(t, filepath.Join(tree{}.folder(t), ProjectFile), filepath.Join(dir, "secret.json"))
 	if _, err := Check(t.Context(), dir, Options{}); !errors.Is(err, gamepak.ErrLinkLeaves) {
 		t.Errorf("got %v", err)
 	}

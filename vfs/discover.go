@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak"
+	core "github.com/gamepak/gamepak/internal/pack"
 )
 
 // DiscoverOptions adjusts [Discover]. The zero value suits a desktop game.
@@ -156,8 +157,8 @@ func (o *DiscoverOptions) locations() []location {
 	var locations []location
 	addPacks := func(origin Origin, stems ...string) {
 		for _, stem := range stems {
-			for _, format := range []gamepak.Format{gamepak.RPAK, gamepak.Rayzr, gamepak.Fores} {
-				locations = append(locations, location{origin, stem + "." + string(format)})
+			for _, format := range core.Formats {
+				locations = append(locations, location{origin, stem + format.Extensions[0]})
 			}
 		}
 	}

@@ -21,15 +21,6 @@ type exportFlags struct {
 	runtime        string
 }
 
-// exported is the result of any engine's export.
-type exported struct {
-	Report  *check.Report     `json:"report"`
-	Pack    gamepak.Summary   `json:"pack,omitzero"`
-	Outputs []string          `json:"outputs,omitempty"` // the pack first
-	LeftOut []gamepak.LeftOut `json:"left_out,omitempty"`
-	Notes   []string          `json:"notes,omitempty"`
-}
-
 func newExportCommand(c *console) *cobra.Command {
 	var (
 		p project
@@ -62,7 +53,7 @@ that nothing names. --preset and --referenced-only narrow that.`,
 			if err := p.open(cmd, c, args[0]); err != nil {
 				return err
 			}
-			var result exported
+			var result check.Result
 			err := inFolderFor(f.out, func() (err error) {
 				result, err = p.engine.export(cmd.Context(), &p, &f)
 				return err
@@ -86,7 +77,7 @@ that nothing names. --preset and --referenced-only narrow that.`,
 	return cmd
 }
 
-func (c *console) finishExport(r exported, err error) error {
+func (c *console) finishExport(r check.Result, err error) error {
 	stopped := errors.Is(err, check.ErrFailed)
 	if err != nil && !stopped {
 		return err

@@ -10,9 +10,7 @@ import (
 )
 
 var rayzrEngine = engine{
-	name:     "Rayzr",
-	manifest: rayzr.ConfigFile,
-	flags:    []string{"preset", "referenced-only"},
+	flags: []string{"preset", "referenced-only"},
 	check: func(ctx context.Context, p *project) (*check.Report, error) {
 		return rayzr.Check(ctx, p.dir, rayzrOptions(p))
 	},
@@ -20,24 +18,17 @@ var rayzrEngine = engine{
 }
 
 func rayzrOptions(p *project) rayzr.Options {
-	return rayzr.Options{
-		Include: p.include, Exclude: p.folder.Exclude, Hidden: p.folder.Hidden, FollowSymlinks: p.folder.FollowSymlinks,
-		Preset: p.preset, ReferencedOnly: p.referencedOnly, Progress: p.progress,
-	}
+	return rayzr.Options{Common: p.common, Preset: p.preset, ReferencedOnly: p.referencedOnly}
 }
 
-func exportRayzr(ctx context.Context, p *project, f *exportFlags) (exported, error) {
+func exportRayzr(ctx context.Context, p *project, f *exportFlags) (check.Result, error) {
 	if f.runtime != "" && f.write.AppendTo != "" {
-		return exported{}, usagef("for a Rayzr project --runtime and --append-to are the same; give one")
+		return check.Result{}, usagef("for a Rayzr project --runtime and --append-to are the same; give one")
 	}
 	o := rayzr.ExportOptions{Options: rayzrOptions(p), Strict: f.strict, Write: f.write}
 	o.Write.AppendTo = cmp.Or(f.write.AppendTo, f.runtime) // the runner is known to load only a package appended to it
 	if err := o.Write.Check(gamepak.Rayzr); err != nil {
-		return exported{}, usageError{err}
+		return check.Result{}, usageError{err}
 	}
-	result, err := rayzr.Export(ctx, p.dir, f.out, o)
-	return exported{
-		Report: result.Report, Pack: result.Pack, Outputs: []string{f.out}, LeftOut: result.LeftOut,
-		Notes: result.Notes,
-	}, err
+	return rayzr.Export(ctx, p.dir, f.out, o)
 }

@@ -9,9 +9,7 @@ import (
 )
 
 var renzoraEngine = engine{
-	name:     "Renzora",
-	manifest: renzora.ManifestName,
-	flags:    []string{"server", "only-ext", "optimize-meshes", "lods"},
+	flags: []string{"server", "only-ext", "optimize-meshes", "lods"},
 	check: func(ctx context.Context, p *project) (*check.Report, error) {
 		return renzora.Check(ctx, p.dir, renzoraOptions(p))
 	},
@@ -19,25 +17,21 @@ var renzoraEngine = engine{
 }
 
 func renzoraOptions(p *project) renzora.Options {
-	return renzora.Options{
-		Include: p.include, Exclude: p.folder.Exclude, Hidden: p.folder.Hidden, FollowSymlinks: p.folder.FollowSymlinks,
-		Server: p.server, Extensions: p.extensions, Progress: p.progress,
-	}
+	return renzora.Options{Common: p.common, Server: p.server, Extensions: p.extensions}
 }
 
-func exportRenzora(ctx context.Context, p *project, f *exportFlags) (exported, error) {
+func exportRenzora(ctx context.Context, p *project, f *exportFlags) (check.Result, error) {
 	o := renzora.ExportOptions{
 		Options: renzoraOptions(p), Strict: f.strict,
 		OptimizeMeshes: f.optimizeMeshes, LODs: f.lods, Runtime: f.runtime, Write: f.write,
 	}
-	switch err := o.Validate(); {
+	switch err := o.Check(); {
 	case errors.Is(err, renzora.ErrRuntimeAndAppend):
-		return exported{}, usagef("%w; choose one of --runtime and --append-to", err)
+		return check.Result{}, usagef("%w; choose one of --runtime and --append-to", err)
 	case errors.Is(err, renzora.ErrServerAppend):
-		return exported{}, usagef("%w; use --runtime, not --append-to", err)
+		return check.Result{}, usagef("%w; use --runtime, not --append-to", err)
 	case err != nil:
-		return exported{}, usageError{err}
+		return check.Result{}, usageError{err}
 	}
-	result, err := renzora.Export(ctx, p.dir, f.out, o)
-	return exported(result), err
+	return renzora.Export(ctx, p.dir, f.out, o)
 }

@@ -87,12 +87,12 @@ func projectOf(file string) (project, scene string) {
 	if err != nil || !strings.EqualFold(filepath.Ext(file), ".json") {
 		return file, ""
 	}
-	if filepath.Base(file) == rayzr.ConfigFile {
+	if filepath.Base(file) == rayzr.ProjectFile {
 		return filepath.Dir(file), ""
 	}
 	for dir := full; dir != filepath.Dir(dir); {
 		dir, scene = filepath.Dir(dir), path.Join(filepath.Base(dir), scene)
-		if _, err := os.Stat(filepath.Join(dir, rayzr.ConfigFile)); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, rayzr.ProjectFile)); err == nil {
 			return dir, scene
 		}
 	}

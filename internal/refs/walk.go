@@ -2,6 +2,7 @@ package refs
 
 import (
 	"context"
+	"github.com/gamepak/gamepak"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ type Project struct {
 	// LeftOut reports whether a name that is not in Files is in the project's folder.
 	LeftOut func(name string) bool
 	// Progress is told how many files have been scanned, of those reached so far.
-	Progress func(done, total int)
+	Progress func(gamepak.Progress)
 }
 
 // Root is a file that is used whether or not another names it. One that the
@@ -121,7 +122,7 @@ func (w *walker) drain(ctx context.Context) error {
 		}
 		w.scanned += len(batch)
 		if w.Progress != nil {
-			w.Progress(w.scanned, len(w.queue))
+			w.Progress(gamepak.Progress{Stage: gamepak.StageCheck, Done: int64(w.scanned), Total: int64(len(w.queue))})
 		}
 	}
 	return nil
