@@ -8,6 +8,11 @@ import (
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
+var (
+	errMounted = fmt.Errorf("it is mounted already: %w", fs.ErrExist)
+	errNoLayer = fmt.Errorf("no such layer: %w", fs.ErrNotExist)
+)
+
 // snapshot is the layers of an FS at one moment. It never changes once published.
 type snapshot struct {
 	fold    bool
@@ -53,19 +58,24 @@ func (e edit) position(name string) int {
 
 func (e edit) add(layer Layer, rank int, limit int64) error {
 	if e.position(layer.Name) >= 0 {
-		return fmt.Errorf("it is mounted already: %w", fs.ErrExist)
+		return errMounted
 	}
 	m, err := newMount(layer, rank)
 	if err != nil {
 		return err
 	}
+	if m.Static {
+		if m.indexed, err = m.items(limit); err != nil {
+			return err
+		}
+	}
+	e.push(m)
+	return nil
+}
+
+// push puts m on top. It must outrank the other layers.
+func (e edit) push(m *mount) {
 	e.mounts = append(e.mounts, m)
-	if !m.Static {
-		return nil
-	}
-	if m.indexed, err = m.items(limit); err != nil {
-		return err
-	}
 	for _, it := range m.indexed {
 		key := e.key(it.name)
 		below := e.index.get(key)
@@ -73,6 +83,23 @@ func (e edit) add(layer Layer, rank int, limit int64) error {
 			e.clashes = true
 		}
 		e.index.set(e.published, key, newEntry(m, it.name, it.kind, below))
+	}
+}
+
+// replace puts layer at position i. The index lists layers in order of rank, so those above are indexed again.
+func (e edit) replace(i int, layer Layer, limit int64) error {
+	if other := e.position(layer.Name); other >= 0 && other != i {
+		return errMounted
+	}
+	lifted := slices.Clone(e.mounts[i:])
+	for _, m := range slices.Backward(lifted) {
+		e.remove(m.Name)
+	}
+	if err := e.add(layer, lifted[0].rank, limit); err != nil {
+		return err
+	}
+	for _, m := range lifted[1:] {
+		e.push(m)
 	}
 	return nil
 }

@@ -15,7 +15,6 @@ package vfs
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -88,10 +87,31 @@ func (f *FS) Unmount(name string) error {
 	edit := f.snapshot().edit()
 	m := edit.remove(name)
 	if m == nil {
-		return &fs.PathError{Op: "unmount", Path: name, Err: fmt.Errorf("no such layer: %w", fs.ErrNotExist)}
+		return &fs.PathError{Op: "unmount", Path: name, Err: errNoLayer}
 	}
 	f.current.Store(edit.finish())
 	return m.release()
+}
+
+// Replace puts layer in the place of the named one, so that the layers above
+// still win, and takes over its Closer. Readers see one or the other, never
+// neither. The old layer is closed as by [FS.Unmount], but an error in closing it
+// is dropped: if Replace fails, nothing has changed and nothing is closed.
+func (f *FS) Replace(name string, layer Layer) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	edit := f.snapshot().edit()
+	i := edit.position(name)
+	if i < 0 {
+		return &fs.PathError{Op: "replace", Path: name, Err: errNoLayer}
+	}
+	old := edit.mounts[i]
+	if err := edit.replace(i, layer, f.indexLimit()); err != nil {
+		return &fs.PathError{Op: "mount", Path: layer.Name, Err: err}
+	}
+	f.current.Store(edit.finish())
+	_ = old.release()
+	return nil
 }
 
 // Close unmounts every layer.
