@@ -105,14 +105,19 @@ func (w *Writer) addFolder(f *scan.Folder) error {
 	}
 	w.sources = slices.Grow(w.sources, f.Len())
 	for file := range scan.DiskFiles(f) {
-		s := encode.Source{Path: file.Name, DiskPath: file.Path, Size: file.Size, ModTime: file.ModTime}
-		if err := w.add(s, w.options.RawKeys); err != nil {
+		if err := AddScanned(w, file); err != nil {
 			return err
 		}
 	}
 	w.warnings = slices.Concat(w.warnings,
 		glob.Warnings("include", f.UnmatchedIncludes), glob.Warnings("exclude", f.UnmatchedExcludes))
 	return nil
+}
+
+// AddScanned adds one file of a scanned folder.
+func AddScanned(w *Writer, file scan.DiskFile) error {
+	s := encode.Source{Path: file.Name, DiskPath: file.Path, Size: file.Size, ModTime: file.ModTime}
+	return w.add(s, w.options.RawKeys)
 }
 
 // AddEntry adds, as name, the file that a has at path or under that key.

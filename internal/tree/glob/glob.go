@@ -86,13 +86,35 @@ func (l List) Covers(file string) bool {
 	if len(l) == 0 {
 		return false
 	}
-	file = norm.NFC.String(file)
-	for end := len(file); end > 0; end = strings.LastIndexByte(file[:end], '/') {
-		if selected, decided := l.match(file[:end], end < len(file)); decided {
+	return l.covers(norm.NFC.String(file), false)
+}
+
+func (l List) covers(name string, isFolder bool) bool {
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
+		if selected, decided := l.match(name[:end], isFolder || end < len(name)); decided {
 			return selected
 		}
 	}
 	return false
+}
+
+// Matcher returns [List.Covers] as a function for one goroutine. It remembers its
+// answer for the latest folder, which makes it quick on sorted files.
+func (l List) Matcher() func(file string) bool {
+	var folder string
+	var covered bool
+	namesFiles := slices.ContainsFunc(l, func(p pattern) bool { return !p.folderOnly })
+	return func(file string) bool {
+		if namesFiles {
+			if selected, decided := l.Match(file, false); decided {
+				return selected
+			}
+		}
+		if dir := file[:max(0, strings.LastIndexByte(file, '/'))]; dir != folder {
+			folder, covered = dir, l.covers(norm.NFC.String(dir), true)
+		}
+		return covered
+	}
 }
 
 // Idle returns the index of the first pattern that matches none of files, or -1.
@@ -112,9 +134,9 @@ func (l List) Unmatched(files iter.Seq[string]) (patterns []string) {
 
 func (p pattern) matchesAny(files iter.Seq[string]) bool {
 	p.negated = false
-	alone := List{p}
+	covers := List{p}.Matcher()
 	for file := range files {
-		if alone.Covers(file) {
+		if covers(file) {
 			return true
 		}
 	}

@@ -22,11 +22,11 @@ type Folder struct {
 	// The patterns of the options that match nothing, which is usually a typing mistake.
 	UnmatchedIncludes, UnmatchedExcludes []string
 
-	dir      string
-	side     string
-	files    listing.Files
-	modTimes []int64           // of files, in Unix nanoseconds, or nil if they are not known
-	onDisk   map[string]string // the name on disk, where that has a backslash
+	dir    string
+	side   string
+	files  listing.Files
+	stamps []fileio.Stamp    // of files, or nil if they are not known
+	onDisk map[string]string // the name on disk, where that has a backslash
 }
 
 // LeftOut is a file or folder that a scan passed over.
@@ -54,18 +54,33 @@ func (f *Folder) Files() iter.Seq2[string, int64] {
 
 // A DiskFile is a file of a [Folder] as the scan saw it.
 type DiskFile struct {
-	Name, Path string // in the pack, and on disk
-	Size       int64
-	ModTime    int64 // in Unix nanoseconds; zero if it is not known
+	Name, Path   string // in the pack, and on disk
+	fileio.Stamp        // only its size is set if the scan could not rely on the rest
 }
 
 // DiskFiles yields every file of f, sorted by name.
 func DiskFiles(f *Folder) iter.Seq[DiskFile] {
 	return func(yield func(DiskFile) bool) {
 		for i := range f.files {
-			file := DiskFile{Name: f.files[i].Path, Path: f.diskPath(f.files[i].Path), Size: f.files[i].Size}
-			if f.modTimes != nil {
-				file.ModTime = f.modTimes[i]
+			file := DiskFile{Name: f.files[i].Path, Path: f.diskPath(f.files[i].Path)}
+			if file.Size = f.files[i].Size; f.stamps != nil {
+				file.Stamp = f.stamps[i]
+			}
+			if !yield(file) {
+				return
+			}
+		}
+	}
+}
+
+// StampedFiles is [DiskFiles] with every stamp filled in. That of a file which has gone meanwhile is left as it is.
+func StampedFiles(f *Folder) iter.Seq[DiskFile] {
+	return func(yield func(DiskFile) bool) {
+		for file := range DiskFiles(f) {
+			if f.stamps == nil {
+				if info, err := os.Stat(file.Path); err == nil {
+					file.Stamp = fileio.StampOf(info)
+				}
 			}
 			if !yield(file) {
 				return
@@ -76,7 +91,7 @@ func DiskFiles(f *Folder) iter.Seq[DiskFile] {
 
 // UnassignedFile returns the path of a file that FOnline keeps from its clients, if f was scanned with no side.
 func UnassignedFile(f *Folder) (path string, found bool) {
-	i := slices.IndexFunc(f.files, func(e format.Entry) bool { return f.side == "" && isForOtherSide(e.Path, "client") })
+	i := slices.IndexFunc(f.files, func(e format.Entry) bool { return f.side == "" && IsForOtherSide(e.Path, "client") })
 	if i < 0 {
 		return "", false
 	}

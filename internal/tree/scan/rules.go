@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"fmt"
 	"io/fs"
 	"iter"
 	"os"
@@ -30,7 +31,7 @@ func (s *scanner) reasonToSkip(f *folder, name, base string, isFolder bool) stri
 		return "ignored"
 	case excluded || !isFolder && len(s.include) > 0 && !s.include.Covers(name):
 		return "excluded"
-	case !isFolder && isForOtherSide(base, s.Side):
+	case !isFolder && IsForOtherSide(base, s.Side):
 		return "other side"
 	case names.Litter(base) && !s.isKeptByName(f, name, isFolder):
 		return "litter"
@@ -71,8 +72,16 @@ var otherSides = map[string][]string{
 	"all":    nil,
 }
 
-// isForOtherSide reports whether FOnline keeps the file out of side's packs.
-func isForOtherSide(name, side string) bool {
+// CheckSide fails unless side is a value for [Options.Side].
+func CheckSide(side string) error {
+	if _, known := otherSides[side]; !known && side != "" {
+		return fmt.Errorf("%q is no side (client, server, mapper, all)", side)
+	}
+	return nil
+}
+
+// IsForOtherSide reports whether FOnline keeps the file out of side's packs.
+func IsForOtherSide(name, side string) bool {
 	return slices.ContainsFunc(otherSides[side], func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 

@@ -72,10 +72,9 @@ type folder struct {
 }
 
 type child struct {
-	path    string // for a folder, its prefix: so it sorts as its files do
-	size    int64
-	modTime int64
-	folder  *folder
+	path   string // for a folder, its prefix: so it sorts as its files do
+	stamp  fileio.Stamp
+	folder *folder
 }
 
 // newScanner returns the state in which a scan of dir starts. [New] and [Live] share it, and visit.
@@ -83,8 +82,8 @@ func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
 	s = &scanner{
 		Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), stat: os.Stat, routes: map[string]int{},
 	}
-	if _, known := otherSides[o.Side]; !known && o.Side != "" {
-		return nil, nil, fmt.Errorf("%q is no side (client, server, mapper, all)", o.Side)
+	if err := CheckSide(o.Side); err != nil {
+		return nil, nil, err
 	}
 	if s.include, err = glob.New(o.Include); err != nil {
 		return nil, nil, err
@@ -120,13 +119,13 @@ func New(ctx context.Context, dir string, o Options) (*Folder, error) {
 		return nil, err
 	}
 	count := root.count()
-	f := &Folder{dir: s.dir, side: o.Side, files: make(listing.Files, 0, count), modTimes: make([]int64, 0, count)}
+	f := &Folder{dir: s.dir, side: o.Side, files: make(listing.Files, 0, count), stamps: make([]fileio.Stamp, 0, count)}
 	root.collect(f)
 	slices.SortFunc(f.LeftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
 	f.UnmatchedIncludes = s.include.Unmatched(s.paths(f, "excluded", "other side"))
 	f.UnmatchedExcludes = s.exclude.Unmatched(s.paths(f))
 	if runtime.GOOS == "windows" { // where a folder's listing can lag behind its files
-		f.modTimes = nil
+		f.stamps = nil
 	}
 	if f.onDisk, err = f.files.Backslashed(); err != nil {
 		return nil, err
@@ -134,7 +133,7 @@ func New(ctx context.Context, dir string, o Options) (*Folder, error) {
 		for i := range f.files {
 			f.files[i].Path = names.ToSlashes(f.files[i].Path)
 		}
-		f.files, f.modTimes = listing.Sort(f.files), nil
+		f.files, f.stamps = listing.Sort(f.files), nil
 	}
 	return f, nil
 }
@@ -231,7 +230,7 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 	case !fileio.IsFile(info.Mode()):
 		reason = "special"
 	default:
-		f.children = append(f.children, child{path: name, size: info.Size(), modTime: info.ModTime().UnixNano()})
+		f.children = append(f.children, child{path: name, stamp: fileio.StampOf(info)})
 	}
 	if reason != "" {
 		f.leftOut = append(f.leftOut, LeftOut{name, reason})
@@ -254,8 +253,8 @@ func (f *folder) collect(found *Folder) {
 	found.LeftOut = append(found.LeftOut, f.leftOut...)
 	for _, c := range f.children {
 		if c.folder == nil {
-			found.files = append(found.files, format.Entry{Path: c.path, Size: c.size})
-			found.modTimes = append(found.modTimes, c.modTime)
+			found.files = append(found.files, format.Entry{Path: c.path, Size: c.stamp.Size})
+			found.stamps = append(found.stamps, c.stamp)
 		} else {
 			c.folder.collect(found)
 		}

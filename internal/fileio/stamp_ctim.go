@@ -1,0 +1,15 @@
+//go:build linux || openbsd || dragonfly || solaris
+
+package fileio
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func changeTimeAndInode(info fs.FileInfo) (int64, uint64) {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return stat.Ctim.Nano(), stat.Ino
+	}
+	return 0, 0
+}
