@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 )
 
 // An Action is what a release does to one pack.

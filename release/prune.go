@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/dist/store"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/store"
 )
 
 // PruneOptions are the settings of [Store.Prune].

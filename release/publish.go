@@ -11,7 +11,7 @@ import (
 	"aead.dev/minisign"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 )
 
 // Options are the settings of any call that makes a release.

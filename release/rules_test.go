@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/release"
 )

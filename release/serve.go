@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/dist/store"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/store"
 )
 
 // Handler serves the channels and objects of a release folder, with ranges and

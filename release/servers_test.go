@@ -18,7 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/gamepak/gamepak/internal/dist/store"
+	"github.com/gamepak/gamepak/internal/dist/old/store"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/internal/testkit/fakes3"
 	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"

@@ -17,8 +17,8 @@ import (
 	"aead.dev/minisign"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/dist/store"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/store"
 	"github.com/gamepak/gamepak/internal/redact"
 )
 

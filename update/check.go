@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gamepak/gamepak/internal/dist/delta"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/delta"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 	"github.com/gamepak/gamepak/internal/fileio"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"aead.dev/minisign"
 
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 	"github.com/gamepak/gamepak/remote"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 )
 
 // origins sorts local packs by who made them.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/codec"
-	"github.com/gamepak/gamepak/internal/dist/delta"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/delta"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 

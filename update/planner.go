@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/gamepak/gamepak/internal/codec"
-	"github.com/gamepak/gamepak/internal/dist/delta"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/delta"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 )
 
 // Ranges are merged across a gap that costs less than a request's round trip,

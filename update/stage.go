@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/content"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/content"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 

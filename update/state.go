@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 )
 
 // state is what a folder remembers between runs.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 )
 
 // An inventory is the local packs that bear on a release, open for reading.

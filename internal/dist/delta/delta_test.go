@@ -3,7 +3,6 @@ package delta
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,7 +12,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/internal/dist/wire"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
@@ -27,52 +25,67 @@ func (t tree) listing() (l manifest.Listing) {
 	return l
 }
 
-func (t tree) sources(p *Plan) *bytes.Reader {
+// version is the tree as a component with one pack.
+func (t tree) version() Version {
+	listing := t.listing()
+	return Version{
+		Files:   manifest.Catalog{{Path: "p", Kind: manifest.Rpak, ID: listing.ID()}},
+		Listing: func(int) (manifest.Listing, error) { return listing, nil },
+	}
+}
+
+func (t tree) sources(d *Draft) *io.SectionReader {
 	var b []byte
-	for _, i := range p.Sources {
-		b = append(b, t[p.old[i].Key]...)
+	for _, c := range d.Inputs {
+		b = append(b, t[c.Key]...)
 	}
-	return bytes.NewReader(b)
+	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
 }
 
-func encode(old, next tree) (plan, data []byte, err error) {
-	var b bytes.Buffer
-	d := Diff(old.listing(), next.listing())
-	err = d.WriteData(context.Background(), &b, old.sources(&d.Plan), func(key string) (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(next[key])), nil
+func encode(old, next tree) (d *Draft, segments [][]byte, err error) {
+	shared := func(int) (manifest.Location, bool) { return manifest.Location{}, false }
+	if d, err = Diff(old.version(), next.version(), shared, false); err != nil {
+		return nil, nil, err
+	}
+	put := func(segment []byte) (manifest.Object, error) {
+		segments = append(segments, segment)
+		return manifest.ObjectOf(segment), nil
+	}
+	err = d.WriteData(context.Background(), put, old.sources(d), func(c Content) (io.ReadCloser, error) {
+		return io.NopCloser(bytes.NewReader(next[c.Key])), nil
 	})
-	return d.Encode(), b.Bytes(), err
+	return d, segments, err
 }
 
-func apply(old tree, plan, data []byte) (manifest.Listing, error) {
-	p, err := ParsePlan(plan, old.listing())
-	if err != nil {
-		return nil, err
-	}
-	if p.FreshSize() > 64<<20 {
-		return nil, errors.New("too large for a test")
-	}
-	var out bytes.Buffer
-	if err := p.ReadData(&out, bytes.NewReader(data), old.sources(p)); err != nil {
-		return nil, err
-	}
-	var fresh []manifest.Ref
-	for _, size := range p.Fresh {
-		fresh = append(fresh, manifest.RefOf(out.Next(int(size))))
-	}
-	return p.Apply(fresh), nil
-}
-
-// roundTrip returns the delta's size.
+// roundTrip returns the size of the delta's segments.
 func roundTrip(t interface{ Fatalf(string, ...any) }, old, next tree) int {
-	plan, data, err := encode(old, next)
+	d, segments, err := encode(old, next)
 	if err != nil {
 		t.Fatalf("encode: %v", err)
 	}
-	if got, err := apply(old, plan, data); err != nil || !slices.Equal(got, next.listing()) {
+	var out bytes.Buffer
+	err = Decode(&out, d.Segments, func(i int) ([]byte, error) { return segments[i], nil }, old.sources(d))
+	if err != nil {
+		t.Fatalf("decode: %v", err)
+	}
+	got := old.listing()
+	var all, contents []manifest.Ref
+	for _, e := range got {
+		all = append(all, e.Content)
+	}
+	for _, size := range d.Fresh {
+		all = append(all, manifest.RefOf(out.Next(int(size))))
+	}
+	for _, e := range d.Edits {
+		for _, i := range e.Contents {
+			contents = append(contents, all[i])
+		}
+		got, err = e.Apply(got, contents)
+	}
+	if err != nil || !slices.Equal(got, next.listing()) {
 		t.Fatalf("apply: %v; got %v, want %v", err, got, next.listing())
 	}
-	return len(plan) + len(data)
+	return len(slices.Concat(segments...))
 }
 
 // sprinkle changes one byte in every so many.
@@ -85,9 +98,9 @@ func sprinkle(b []byte, every int) []byte {
 }
 
 func TestADeltaCostsAboutTheEdit(t *testing.T) {
-	size := 2*maxLiterals + chunk
+	size := 2*maxLiterals + batchSize
 	if testing.Short() {
-		size = 2 * chunk
+		size = 2 * batchSize
 	}
 	big, edit, zeros := testkit.Noise(1, size), testkit.Noise(2, 1000), make([]byte, size)
 	for _, tt := range []struct {
@@ -105,6 +118,8 @@ func TestADeltaCostsAboutTheEdit(t *testing.T) {
 		{"edit among zeros", tree{"a": zeros}, tree{"a": slices.Concat(zeros[:size/2], edit, zeros[size/2:])}, 1300},
 		{"sparse edits", tree{"a": big}, tree{"a": sprinkle(big, 100_000)}, 2000},
 		{"dense edits over several segments", tree{"a": big}, tree{"a": sprinkle(big, 500)}, size / 50},
+		{"addresses that moved", tree{"a": big[:batchSize]}, tree{"a": slices.Concat(edit, sprinkle(big[:batchSize], 20))},
+			3000},
 		{"all new", tree{}, tree{"a": big, "empty": nil}, size + 1000},
 	} {
 		if got := roundTrip(t, tt.old, tt.next); got > tt.most {
@@ -132,27 +147,21 @@ func TestRandomEditsRoundTrip(t *testing.T) {
 	})
 }
 
-// FuzzApply takes the plan uncompressed, so that mutations reach its fields.
-func FuzzApply(f *testing.F) {
-	old := tree{"a": testkit.Noise(1, 3000), "b": []byte("the quick brown fox"), "c": nil}
-	for _, next := range []tree{
-		{"a": slices.Concat(old["a"][:2500], []byte("edit")), "d": old["b"]},
-		{"b": []byte("the quick brown dog"), "e": []byte("new")},
-	} {
-		plan, data, err := encode(old, next)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(wire.Decompress(plan).Rest(), data)
+func FuzzDecode(f *testing.F) {
+	old := tree{"a": testkit.Noise(1, 9000)}
+	d, _, err := encode(old, tree{"a": nil})
+	testkit.Must(f, err)
+	for _, next := range [][]byte{slices.Concat(old["a"][:2500], []byte("edit")), sprinkle(old["a"], 16)} {
+		_, segments, err := encode(old, tree{"a": next})
+		testkit.Must(f, err)
+		f.Add(segments[0], uint16(len(next)))
 	}
-	f.Fuzz(func(t *testing.T, fields, data []byte) {
-		w := wire.Writer(fields)
-		listing, err := apply(old, w.Compress(), data)
-		if err != nil {
-			return
-		}
-		if _, err := manifest.ParseListing(listing.Encode()); err != nil {
-			t.Errorf("an accepted delta gave a bad listing: %v", err)
+	f.Fuzz(func(t *testing.T, segment []byte, size uint16) {
+		var out bytes.Buffer
+		stored := func(int) ([]byte, error) { return segment, nil }
+		err := Decode(&out, []manifest.Segment{{Size: int64(size)}}, stored, old.sources(d))
+		if out.Len() > int(size) || err == nil && out.Len() != int(size) {
+			t.Errorf("made %d bytes of %d: %v", out.Len(), size, err)
 		}
 	})
 }

@@ -12,33 +12,36 @@ import (
 )
 
 const (
-	// chunk is how much of a content is matched at a time.
-	chunk = 1 << 20
+	// batchSize is how much of a content is matched at a time.
+	batchSize = 1 << 20
+	// minNearGain is the size of segment from which it is worth looking for near copies.
+	minNearGain = 1 << 10
 	// minDictionary is the least that zstd takes for a dictionary.
 	minDictionary = 8
 	// margin is how far around an edit the old bytes serve as a dictionary.
 	margin = 64 << 10
 )
 
-// WriteData writes the delta's data to w and completes the plan. sources holds
-// the contents of d.Sources end to end, and open opens an entry of the new pack.
+// WriteData makes the delta's segments, hands each to put, and completes the plan.
+// sources holds the contents of d.Inputs end to end, and open opens a content of the new version.
 func (d *Draft) WriteData(
-	ctx context.Context, w io.Writer, sources io.ReaderAt, open func(key string) (io.ReadCloser, error),
+	ctx context.Context, put func(segment []byte) (manifest.Object, error),
+	sources io.ReaderAt, open func(Content) (io.ReadCloser, error),
 ) error {
 	m, err := newMatcher(ctx, io.NewSectionReader(sources, 0, d.end))
 	if err != nil {
 		return err
 	}
-	e := &encoder{w: w, matcher: m, buf: make([]byte, chunk)}
+	e := &encoder{put: put, matcher: m, buf: make([]byte, batchSize)}
 	for _, f := range d.fresh {
-		r, err := open(f.entry.Key)
+		r, err := open(f.Content)
 		if err != nil {
 			return err
 		}
 		err = e.content(ctx, r, f)
 		_ = r.Close() // only read
 		if err != nil {
-			return fmt.Errorf("%s: %w", f.entry.Key, err)
+			return fmt.Errorf("%s: %w", f.name, err)
 		}
 	}
 	err = e.flush()
@@ -49,9 +52,10 @@ func (d *Draft) WriteData(
 // An encoder turns long runs into copies, and gathers the bytes between them,
 // with the old bytes that they replace, into segments.
 type encoder struct {
-	w        io.Writer
+	put      func([]byte) (manifest.Object, error)
 	matcher  *matcher
-	segments []Segment
+	near     nearMatcher
+	segments []manifest.Segment
 
 	// like is what the current content resembles, and expect is where in the
 	// sources its next byte would be if nothing had changed.
@@ -70,12 +74,12 @@ type encoder struct {
 
 func (e *encoder) content(ctx context.Context, r io.Reader, f freshContent) error {
 	e.like, e.expect = f.like, f.like.offset
-	for left := f.entry.Content.Size; left > 0; left -= chunk {
-		data := e.buf[:min(left, chunk)]
+	for left := f.Ref.Size; left > 0; left -= batchSize {
+		data := e.buf[:min(left, batchSize)]
 		if _, err := io.ReadFull(r, data); err != nil {
 			return err
 		}
-		if err := e.chunk(data); err != nil {
+		if err := e.batch(data); err != nil {
 			return err
 		}
 		if err := ctx.Err(); err != nil {
@@ -85,8 +89,8 @@ func (e *encoder) content(ctx context.Context, r io.Reader, f freshContent) erro
 	return nil
 }
 
-func (e *encoder) chunk(data []byte) error {
-	// Most chunks of a large content only carry on the copy before them.
+func (e *encoder) batch(data []byte) error {
+	// Most batches of a large content only carry on the copy before them.
 	if n := len(e.steps) - 1; n >= 0 && e.steps[n].copied.size > 0 && e.steps[n].copied.end() == e.expect {
 		same, err := e.matcher.ahead(data, e.expect)
 		if err != nil {
@@ -173,45 +177,63 @@ func (e *encoder) flush() (err error) {
 	if e.loaded, err = e.loadDictionary(e.loaded, e.matcher.sources); err != nil {
 		return err
 	}
-	frame, err := e.compress()
+	stored, err := e.encodeSegment()
 	if err != nil {
 		return err
 	}
-	stored := append(e.encode(), frame...)
-	e.segments = append(e.segments, Segment{manifest.RefOf(stored), e.size})
+	object, err := e.put(stored)
+	e.segments = append(e.segments, manifest.Segment{Chunk: manifest.NewChunk(object.Ref, object.Ref), Size: e.size})
 	e.header, e.literals, e.dictionarySize, e.size = header{}, e.literals[:0], 0, 0
-	_, err = e.w.Write(stored)
 	return err
 }
 
-// compress spends zstd's slowest level only on literals that shrink at all.
-func (e *encoder) compress() ([]byte, error) {
-	frame, err := e.compressWith(&e.quick, zstd.SpeedDefault)
-	if err != nil || len(frame) >= len(e.literals)-len(e.literals)/100 {
-		return frame, err
+// encodeSegment spends zstd's slowest level only on literals that shrink at all,
+// and on the better of the two ways to describe them: as they are, or as near copies.
+func (e *encoder) encodeSegment() ([]byte, error) {
+	h, parts := e.header, [][]byte{e.literals}
+	stored, err := e.compress(&e.quick, zstd.SpeedDefault, h, parts)
+	if err != nil || len(stored) >= len(e.literals)-len(e.literals)/100 {
+		return stored, err
 	}
-	return e.compressWith(&e.best, zstd.SpeedBestCompression)
+	if len(stored) >= minNearGain {
+		if nearHeader, nearParts, ok := e.near.rewrite(h, e.literals, e.loaded); ok {
+			near, err := e.compress(&e.quick, zstd.SpeedDefault, nearHeader, nearParts)
+			if err != nil {
+				return nil, err
+			}
+			// The slowest level gains more on plain literals, by up to about this much.
+			if len(near) < len(stored)/2 {
+				h, parts = nearHeader, nearParts
+			}
+		}
+	}
+	return e.compress(&e.best, zstd.SpeedBestCompression, h, parts)
 }
 
-// compressWith reuses the encoder at *z, whose tables are large.
-func (e *encoder) compressWith(z **zstd.Encoder, level zstd.EncoderLevel) (_ []byte, err error) {
+// compress returns a segment whose frame holds parts. It reuses the encoder at *z, whose tables are large.
+func (e *encoder) compress(z **zstd.Encoder, level zstd.EncoderLevel, h header, parts [][]byte) (_ []byte, err error) {
 	dictionary := zstd.WithEncoderDictDelete()
 	if len(e.loaded) >= minDictionary {
 		dictionary = zstd.WithEncoderDictRaw(0, e.loaded)
 	}
-	var frame bytes.Buffer
+	segment := bytes.NewBuffer(h.encode())
 	if *z == nil {
-		*z, err = zstd.NewWriter(&frame, dictionary, zstd.WithEncoderLevel(level), zstd.WithWindowSize(window),
+		*z, err = zstd.NewWriter(segment, dictionary, zstd.WithEncoderLevel(level), zstd.WithWindowSize(window),
 			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
 	} else {
-		err = (*z).ResetWithOptions(&frame, dictionary)
+		err = (*z).ResetWithOptions(segment, dictionary)
+	}
+	for i, part := range parts {
+		if err == nil && i > 0 {
+			err = (*z).Flush() // a new block gets entropy tables of its own
+		}
+		if err == nil {
+			_, err = (*z).Write(part)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if _, err := (*z).Write(e.literals); err != nil {
-		return nil, err
-	}
 	err = (*z).Close()
-	return frame.Bytes(), err
+	return segment.Bytes(), err
 }

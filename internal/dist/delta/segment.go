@@ -2,11 +2,8 @@ package delta
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/gamepak/gamepak/internal/dist/wire"
 )
@@ -16,7 +13,7 @@ const (
 	maxLiterals   = 4 << 20
 	maxDictionary = 8 << 20
 	maxSteps      = 1 << 16
-	maxStored     = 8 << 20
+	maxFrame      = 8 << 20  // literals and corrections, decoded
 	window        = 16 << 20 // reaches from the last literal to the dictionary's start
 )
 
@@ -31,7 +28,7 @@ type step struct {
 	copied   extent
 }
 
-// A header leads a segment. One zstd frame of literals follows it.
+// A header leads a segment. One zstd frame of literals and corrections follows it.
 //
 //	count, then that many extents    the frame's raw dictionary
 //	count, then that many steps      literal count, extent
@@ -62,9 +59,9 @@ func (h *header) encode() []byte {
 	return w
 }
 
-// parseHeader checks that a segment stays within its bounds and the sources,
+// parseSegment checks that a segment stays within its bounds and the sources,
 // and that it makes size bytes.
-func parseHeader(segment []byte, sourceSize, size int64) (h header, literals int64, frame []byte, err error) {
+func parseSegment(segment []byte, sourceSize, size int64) (h header, literals int64, frame []byte, err error) {
 	r := wire.NewReader(segment)
 	var end, dictionary int64
 	read := func() extent {
@@ -121,70 +118,37 @@ func merge(extents []extent) []extent {
 	return merged
 }
 
-// ReadData writes the stream of fresh contents to w. The caller has checked
-// data against the hashes in p.Segments.
-func (p *Plan) ReadData(w io.Writer, data io.Reader, sources io.ReaderAt) error {
-	d := decoder{w: w, sources: io.NewSectionReader(sources, 0, p.SourceSize()), buf: make([]byte, 256<<10)}
-	var stored []byte
-	for _, s := range p.Segments {
-		stored = slices.Grow(stored[:0], int(s.Stored.Size))[:s.Stored.Size]
-		if _, err := io.ReadFull(data, stored); err != nil {
-			return err
-		}
-		if err := d.segment(stored, s.Size); err != nil {
-			return err
-		}
-	}
-	return nil
+// corrections change single bytes of a segment's output.
+type corrections struct {
+	gaps   wire.Writer // how many bytes come between each and the one before
+	deltas []byte      // what to add
+	end    int64       // the offset after the last one
 }
 
-type decoder struct {
-	w                         io.Writer
-	sources                   *io.SectionReader
-	dictionary, literals, buf []byte
+func (c *corrections) add(offset int64, delta byte) {
+	c.gaps.Int(offset - c.end)
+	c.deltas, c.end = append(c.deltas, delta), offset+1
 }
 
-func (d *decoder) segment(stored []byte, size int64) error {
-	h, count, frame, err := parseHeader(stored, d.sources.Size(), size)
-	if err != nil {
-		return err
-	}
-	if d.dictionary, err = h.loadDictionary(d.dictionary, d.sources); err != nil {
-		return err
-	}
-	literals, err := d.decompress(frame, int(count))
-	if err != nil {
-		return err
-	}
-	for _, s := range h.steps {
-		if _, err := d.w.Write(literals[:s.literals]); err != nil {
-			return err
-		}
-		literals = literals[s.literals:]
-		for left := s.copied; left.size > 0; {
-			b := d.buf[:min(left.size, int64(len(d.buf)))]
-			if err := readAt(d.sources, b, left.offset); err != nil {
-				return err
-			}
-			if _, err := d.w.Write(b); err != nil {
-				return err
-			}
-			left = extent{left.offset + int64(len(b)), left.size - int64(len(b))}
-		}
-	}
-	return nil
+func (c *corrections) encode() []byte {
+	var w wire.Writer
+	w.Len(len(c.deltas))
+	return slices.Concat(w, c.gaps, c.deltas)
 }
 
-func (d *decoder) decompress(frame []byte, size int) ([]byte, error) {
-	z, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(window),
-		zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderDictRaw(0, d.dictionary))
-	if err != nil {
-		return nil, err
+// parseCorrections returns the rising offsets, in an output of size bytes, and what to add at each.
+func parseCorrections(b []byte, size int64) (offsets []int64, deltas []byte, err error) {
+	if len(b) == 0 {
+		return nil, nil, nil
 	}
-	defer z.Close()
-	d.literals, err = z.DecodeAll(frame, slices.Grow(d.literals[:0], size))
-	if err != nil || len(d.literals) != size {
-		return nil, fmt.Errorf("%w: a segment's literals do not decode", wire.ErrInvalid)
+	r := wire.NewReader(b)
+	offsets = make([]int64, r.Count(2))
+	var end int64
+	for i := range offsets {
+		offsets[i] = end + r.Int()
+		end = offsets[i] + 1
+		r.Require(end <= size, "a correction lies outside its segment")
 	}
-	return d.literals, nil
+	r.Require(len(r.Rest()) == len(offsets), "the corrections are cut short")
+	return offsets, r.Rest(), r.Err()
 }

@@ -17,7 +17,7 @@ import (
 func TestWhatStandsInForAManifestIsNamed(t *testing.T) {
 	public, private, err := minisign.GenerateKey(nil)
 	testkit.Must(t, err)
-	signed, err := manifest.Sign(&manifest.Manifest{Format: 1, Product: "p", Channel: "stable", Sequence: 1}, private)
+	signed, err := manifest.Sign(&manifest.Manifest{Format: 2, Product: "p", Channel: "stable", Sequence: 1}, private)
 	testkit.Must(t, err)
 	text := string(signed)
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -36,7 +36,7 @@ func TestWhatStandsInForAManifestIsNamed(t *testing.T) {
 		{"\ufeff" + text, "encoding"},
 		{wide, "encoding"},
 	} {
-		_, err := manifest.Verify([]byte(tt.file), "stable", []minisign.PublicKey{public})
+		_, _, err := manifest.Trust{Keys: []minisign.PublicKey{public}}.Verify([]byte(tt.file), "stable")
 		if !errors.Is(err, manifest.ErrNotAsPublished) || !strings.Contains(err.Error(), tt.cause) {
 			t.Errorf("%.30q: got %v, want it to name %q", tt.file, err, tt.cause)
 		}
@@ -45,10 +45,14 @@ func TestWhatStandsInForAManifestIsNamed(t *testing.T) {
 
 func TestStoredEntriesRoundTripAndMustFitTheListing(t *testing.T) {
 	testkit.Must(t, quick.Check(func(stored []bool) bool {
-		table := manifest.EncodeStored(stored)
-		got, err := manifest.ParseStored(table, len(stored))
-		_, tooShort := manifest.ParseStored(table, len(stored)+1)
-		_, tooLong := manifest.ParseStored(manifest.EncodeStored(append(stored, true)), len(stored))
+		var index manifest.Index
+		for _, s := range stored {
+			index.Extents = append(index.Extents, manifest.Extent{Compressed: !s})
+		}
+		got, err := index.Stored().Expand(len(stored))
+		_, tooShort := index.Stored().Expand(len(stored) + 1)
+		index.Extents = append(index.Extents, manifest.Extent{})
+		_, tooLong := index.Stored().Expand(len(stored))
 		return err == nil && slices.Equal(got, stored) && tooShort != nil && tooLong != nil
 	}, nil))
 }

@@ -30,17 +30,32 @@ func (l Listing) Find(key string) (int, bool) {
 }
 
 // ID is the pack's logical identity.
-func (l Listing) ID() Sum { return sha256.Sum256(l.Encode()) }
+func (l Listing) ID() Sum {
+	h := sha256.New()
+	var w wire.Writer
+	w.Len(len(l))
+	for entries := range slices.Chunk(l, 1024) { // so that a long listing is not held twice
+		entries.write(&w)
+		h.Write(w)
+		w = w[:0]
+	}
+	h.Write(w)
+	return Sum(h.Sum(nil))
+}
 
 // Encode returns the listing's one binary form.
 func (l Listing) Encode() []byte {
 	var w wire.Writer
 	w.Len(len(l))
+	l.write(&w)
+	return w
+}
+
+func (l Listing) write(w *wire.Writer) {
 	for _, e := range l {
 		w.Text(e.Key)
-		WriteRef(&w, e.Content)
+		writeRef(w, e.Content)
 	}
-	return w
 }
 
 // ParseListing reverses [Listing.Encode].
@@ -50,25 +65,12 @@ func ParseListing(b []byte) (Listing, error) {
 }
 
 func readListing(r *wire.Reader) Listing {
-	l := make(Listing, r.Count(2+sha256.Size))
+	l := make(Listing, r.Count(1+refSize))
 	for i := range l {
-		l[i] = Entry{r.Text(), ReadRef(r)}
+		l[i] = Entry{r.Text(), readRef(r, maxBytes)}
 		r.Require(i == 0 || l[i-1].Key < l[i].Key, "the keys are out of order")
 	}
 	return l
-}
-
-// WriteRef appends a size and a hash.
-func WriteRef(w *wire.Writer, ref Ref) {
-	w.Int(ref.Size)
-	w.Raw(ref.Sum[:])
-}
-
-// ReadRef reverses [WriteRef].
-func ReadRef(r *wire.Reader) Ref {
-	ref := Ref{Size: r.Int()}
-	r.Raw(ref.Sum[:])
-	return ref
 }
 
 // An Index is a listing that also says where each entry lies in the published
@@ -102,6 +104,7 @@ func (x *Index) Encode() []byte {
 func ParseIndex(b []byte, fileSize int64) (*Index, error) {
 	r := wire.Decompress(b)
 	x := &Index{Listing: readListing(r)}
+	x.Extents = make([]Extent, 0, len(x.Listing))
 	var end int64
 	for range x.Listing {
 		e := Extent{end + r.Signed(), r.Int(), r.Index(2) == 1}

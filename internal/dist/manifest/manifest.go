@@ -1,38 +1,38 @@
-// Package manifest is the release layout that publishers and players share, as
-// docs/release-format.md specifies it. Trust flows down a tree of hashes:
+// Package manifest holds the objects of a release that publishers and players
+// share, as docs/release-format.md specifies them. Each names the next by hash:
 //
-//	signature → Manifest → Record → whole pack, block table, Index, deltas
-//	                     ↘ each pack's identity, the hash of its Listing
+//	signature → Manifest → Catalog
+//	                     → Record → Layout → chunks, Index
+//	                              → DeltaPlan → segments
 //
-// Begin at [Verify] and [Sign].
+// Begin at [Trust.Verify] and [Sign]. A [Reader] loads the other objects, in
+// either release format.
 package manifest
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/gamepak/gamepak/internal/dist/wire"
-	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 const (
-	// Version is the release format that this package reads and writes.
-	Version = 1
+	// Version is the release format that this package writes, and the highest that it reads.
+	Version = 2
 	// MaxSize is the most bytes that a signed manifest or a record may take.
 	MaxSize = 4 << 20
+	// MaxNotes is the most bytes of release notes.
+	MaxNotes = 64 << 10
 	// DefaultChannel is the channel meant where none is named.
 	DefaultChannel = "stable"
 
-	maxObjectSize = 1 << 50
+	// maxBytes is beyond any disk, and keeps sums of sizes from overflowing.
+	maxBytes = 1 << 50
 )
 
 // ErrInvalid means that bytes do not follow the release format.
@@ -46,90 +46,178 @@ type Manifest struct {
 	Sequence int64     `json:"sequence"`
 	Time     time.Time `json:"time"`
 	Label    string    `json:"label,omitempty"`
-	Packs    []Pack    `json:"packs"`
-	// Dropped lets a player that came from an installer, and so has no record
-	// of its own, tell a pack of an earlier release from a mod.
-	Dropped []Pack `json:"dropped,omitempty"`
-	// Changed is, by pack name, when a publisher last chose that pack's version or
-	// dropped it, in Unix seconds. It orders the changes of different channels.
-	Changed map[string]int64 `json:"changed,omitempty"`
+	Notes    string    `json:"notes,omitempty"`
+	Trees    []Tree    `json:"trees"`
+	// Rollout is set if only some players get this release.
+	Rollout *Rollout `json:"rollout,omitempty"`
+	// Handovers are the changes of key so far, oldest first.
+	Handovers []Handover `json:"handovers,omitempty"`
 	// Rollback is the sequence number of the release that this one went back to.
 	Rollback int64 `json:"rollback,omitempty"`
 	// Previous is the channel's last manifest, kept unsigned as an object.
-	Previous Ref `json:"previous,omitzero"`
+	Previous Object `json:"previous,omitzero"`
+
+	body []byte // what Parse read
 }
 
-// A Pack is one file of a release.
+// A Tree is the files of one platform.
+type Tree struct {
+	// Platform is OS-ARCH, or empty for every platform that has no tree of its own.
+	Platform string `json:"platform,omitempty"`
+	// Launch is the path of the program to start.
+	Launch     string      `json:"launch,omitempty"`
+	Components []Component `json:"components"`
+	// Dropped lets a player that came from an installer, and so has no record
+	// of its own, tell a pack of an earlier release from a mod.
+	Dropped []Pack `json:"dropped,omitempty"`
+	// Changed is when a publisher last chose or dropped each pack, by path, and
+	// the [PlainFiles], in Unix seconds. It orders the changes of different channels.
+	Changed map[string]int64 `json:"changed,omitempty"`
+}
+
+// PlainFiles is the key in [Tree.Changed] for all the files that are not packs.
+const PlainFiles = "."
+
+// A Component is one version of the files of a tree that are installed together.
+type Component struct {
+	// Group names an optional group. It is empty for the files that every player gets.
+	Group string `json:"group,omitempty"`
+	// Catalog lists the files. Its Ref identifies the version.
+	Catalog Object `json:"catalog"`
+	Record  Object `json:"record"`
+	// Size is what a first install downloads. It is 0 if the release does not say.
+	Size int64 `json:"size"`
+
+	format1 Pack // the one pack of a component in format 1
+}
+
+// A Pack names a version of a pack.
 type Pack struct {
-	Name   string `json:"name"`
-	ID     Sum    `json:"id"`
-	Record Ref    `json:"record,omitzero"`
+	Name string `json:"name"`
+	ID   Sum    `json:"id"`
 }
 
-// Pack finds a pack by name.
-func (m *Manifest) Pack(name string) (Pack, bool) {
-	i := slices.IndexFunc(m.Packs, func(p Pack) bool { return p.Name == name })
-	if i < 0 {
-		return Pack{}, false
+// Tree returns the files for a platform: its own, or else those for every platform.
+func (m *Manifest) Tree(platform string) (*Tree, bool) {
+	for _, name := range []string{platform, ""} {
+		if i := slices.IndexFunc(m.Trees, func(t Tree) bool { return t.Platform == name }); i >= 0 {
+			return &m.Trees[i], true
+		}
 	}
-	return m.Packs[i], true
+	return nil, false
+}
+
+// Platforms returns the platform of each tree.
+func (m *Manifest) Platforms() (platforms []string) {
+	for _, t := range m.Trees {
+		platforms = append(platforms, t.Platform)
+	}
+	return platforms
+}
+
+// Body returns the manifest as [Parse] reads it.
+func (m *Manifest) Body() []byte {
+	if m.body != nil {
+		return m.body
+	}
+	body, _ := json.Marshal(m) // only a year past 9999 could fail, and Parse reads none
+	return append(body, '\n')
 }
 
 // Parse reads a manifest that has no signature around it.
 func Parse(body []byte) (*Manifest, error) {
-	// A later format may give any other field another type.
+	// Another format may give any other field another type.
 	var head struct{ Format int }
-	if err := json.Unmarshal(body, &head); err == nil && head.Format > Version {
-		return nil, fmt.Errorf("%w: it is in release format %d and this program reads %d; get a newer program",
-			ErrInvalid, head.Format, Version)
+	m, err := &Manifest{body: body}, json.Unmarshal(body, &head)
+	switch {
+	case err != nil:
+	case head.Format > Version:
+		err = fmt.Errorf("it is in release format %d and this program reads %d; get a newer program",
+			head.Format, Version)
+	case head.Format == 1:
+		err = m.parseFormat1(body)
+	default:
+		err = json.Unmarshal(body, m)
 	}
-	m := new(Manifest)
-	return m, parseJSON(body, m)
-}
-
-func parseJSON(body []byte, v interface{ Validate() error }) error {
-	err := json.Unmarshal(body, v)
 	if err == nil {
-		err = v.Validate()
+		err = m.Validate()
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrInvalid, err)
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	return nil
+	return m, nil
 }
 
 // Validate checks all that a manifest says of itself.
 func (m *Manifest) Validate() error {
-	if m.Format != Version || m.Product == "" || m.Sequence < 1 {
+	if m.Format < 1 || m.Format > Version || m.Product == "" || m.Sequence < 1 {
 		return errors.New("the format, product or sequence number is missing")
 	}
-	seen := map[string]string{}
-	for _, p := range m.Packs {
-		if other, ok := seen[names.Fold(p.Name)]; ok {
-			return fmt.Errorf("packs %q and %q would be one file on a player's disk", other, p.Name)
-		}
-		seen[names.Fold(p.Name)] = p.Name
+	if len(m.Notes) > MaxNotes {
+		return fmt.Errorf("the notes take %d bytes, and the limit is %d", len(m.Notes), MaxNotes)
 	}
-	for _, p := range slices.Concat(m.Packs, m.Dropped) {
-		if err := errors.Join(CheckPackName(p.Name), checkSizes(MaxSize, p.Record)); err != nil {
+	platforms := map[string]bool{}
+	for _, t := range m.Trees {
+		if platforms[t.Platform] {
+			return fmt.Errorf("there are two trees for platform %q", t.Platform)
+		}
+		platforms[t.Platform] = true
+		if err := t.validate(); err != nil {
 			return err
 		}
 	}
-	return errors.Join(CheckChannel(m.Channel), checkSizes(MaxSize, m.Previous))
+	return errors.Join(CheckChannel(m.Channel), checkSizes(MaxSize, m.Previous), m.validateRollout())
 }
 
-func checkSizes(limit int64, refs ...Ref) error {
-	for _, r := range refs {
-		if r.Size < 0 || r.Size > limit {
-			return fmt.Errorf("an object of %d bytes is outside the limit of %d", r.Size, limit)
+func (t Tree) validate() error {
+	var problems []error
+	if t.Platform != "" {
+		problems = append(problems, CheckPlatform(t.Platform))
+	}
+	if t.Launch != "" {
+		problems = append(problems, CheckPath(t.Launch))
+	}
+	for _, p := range t.Dropped {
+		problems = append(problems, CheckPath(p.Name))
+	}
+	for _, c := range t.Components {
+		if c.Group != "" {
+			problems = append(problems, CheckGroup(c.Group))
+		}
+		problems = append(problems, c.checkSizes())
+	}
+	return errors.Join(problems...)
+}
+
+func (c Component) checkSizes() error {
+	return errors.Join(checkSizes(wire.MaxTable, c.Catalog), checkSizes(MaxSize, c.Record), checkSize(maxBytes, c.Size))
+}
+
+func checkSizes(limit int64, objects ...Object) error {
+	for _, o := range objects {
+		if err := checkSize(limit, o.Size); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-var channelName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$`)
-})
+func checkSize(limit, size int64) error {
+	if size < 0 || size > limit {
+		return fmt.Errorf("a size of %d bytes is outside the limit of %d", size, limit)
+	}
+	return nil
+}
+
+var (
+	channelName  = lazyRegexp(`^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$`)
+	groupName    = lazyRegexp(`^[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?$`)
+	platformName = lazyRegexp(`^[a-z0-9]{1,32}-[a-z0-9]{1,32}$`)
+)
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // CheckChannel refuses a name that would not be the same file on every host.
 func CheckChannel(name string) error {
@@ -140,23 +228,18 @@ func CheckChannel(name string) error {
 	return nil
 }
 
-// CheckPackName refuses all but the plain file name of a pack, so that a
-// release can touch nothing else on a player's disk.
-func CheckPackName(name string) error {
-	lower, fault := strings.ToLower(name), ""
-	unportable := names.Unportable(slices.Values([]string{name}))
-	switch {
-	case !utf8.ValidString(name) || len(name) > 200 || strings.ContainsAny(name, `/\`) ||
-		strings.ContainsFunc(name, unicode.IsControl) || strings.HasPrefix(name, "."):
-		fault = "it must be a plain file name of at most 200 bytes that does not start with a dot"
-	case !slices.Contains([]string{".rpak", ".rayzr", ".ore", ".fores"}, path.Ext(name)):
-		fault = "it must end in .rpak, .rayzr or .fores"
-	case strings.HasSuffix(lower, ".patch.fores"):
-		fault = "it is a patch; name its base, which brings the patch along"
-	case len(unportable) > 0:
-		fault = unportable[0]
-	default:
-		return nil
+// CheckGroup refuses a bad name for an optional group.
+func CheckGroup(name string) error {
+	if !groupName().MatchString(name) {
+		return fmt.Errorf("group name %q: use up to 64 letters and digits, with . - or _ between them", name)
 	}
-	return fmt.Errorf("pack name %q: %s", name, fault)
+	return nil
+}
+
+// CheckPlatform refuses a name that does not have the form OS-ARCH.
+func CheckPlatform(name string) error {
+	if !platformName().MatchString(name) {
+		return fmt.Errorf("platform %q: write it as OS-ARCH, such as windows-amd64", name)
+	}
+	return nil
 }

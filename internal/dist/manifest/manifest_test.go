@@ -18,8 +18,10 @@ import (
 
 func sample() *Manifest {
 	return &Manifest{Format: Version, Product: "p", Channel: "stable", Sequence: 1,
-		Packs: []Pack{{"a.fores", Sum{1}, RefOf([]byte("record"))}}}
+		Trees: []Tree{{Components: []Component{{Catalog: ObjectOf([]byte("catalog")), Record: ObjectOf([]byte("record"))}}}}}
 }
+
+func trust(keys ...minisign.PublicKey) Trust { return Trust{Keys: keys} }
 
 func signSample(t testing.TB) ([]byte, minisign.PublicKey) {
 	public, private, err := minisign.GenerateKey(nil)
@@ -36,7 +38,7 @@ func signSample(t testing.TB) ([]byte, minisign.PublicKey) {
 func TestVerify(t *testing.T) {
 	signed, key := signSample(t)
 	_, other := signSample(t)
-	if m, err := Verify(signed, "stable", []minisign.PublicKey{other, key}); err != nil || !reflect.DeepEqual(m, sample()) {
+	if m, _, err := trust(other, key).Verify(signed, "stable"); err != nil || !reflect.DeepEqual(m.Trees, sample().Trees) {
 		t.Errorf("got %+v, %v", m, err)
 	}
 	_, body := Split(signed)
@@ -50,7 +52,7 @@ func TestVerify(t *testing.T) {
 		"edited":        {bytes.Replace(signed, []byte(`"sequence":1`), []byte(`"sequence":2`), 1), "stable", key},
 		"unsigned":      {body, "stable", key},
 	} {
-		if _, err := Verify(tt.signed, tt.channel, []minisign.PublicKey{tt.key}); !errors.Is(err, ErrSignature) {
+		if _, _, err := trust(tt.key).Verify(tt.signed, tt.channel); !errors.Is(err, ErrSignature) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -71,22 +73,28 @@ func TestMinisignAcceptsTheSignature(t *testing.T) {
 	}
 }
 
-func TestParseRefusesUnsafeNames(t *testing.T) {
+func format1With(name string) []byte {
+	body, _ := json.Marshal(map[string]any{"format": 1, "product": "p", "channel": "stable", "sequence": 1,
+		"packs": []Pack{{Name: "a.fores"}, {Name: name}}})
+	return body
+}
+
+func TestFormat1RefusesUnsafeNames(t *testing.T) {
+	if _, err := Parse(format1With("b.rpak")); err != nil {
+		t.Fatal(err)
+	}
 	for _, name := range []string{
 		"../a.fores", "/a.fores", `..\a.fores`, "d/b.fores", "C:b.fores", ".gamepak", ".b.fores", "", "save.dat", "game.exe",
 		"a.patch.fores", "A.fores", "nul.rpak", "b\x1b.rpak", "b.rpak ", strings.Repeat("b", 300) + ".rpak",
 	} {
-		m := sample()
-		m.Packs = append(m.Packs, Pack{Name: name})
-		body, _ := json.Marshal(m)
-		if _, err := Parse(body); !errors.Is(err, ErrInvalid) {
+		if _, err := Parse(format1With(name)); !errors.Is(err, ErrInvalid) {
 			t.Errorf("%q: got %v", name, err)
 		}
 	}
 }
 
 func TestParseNamesALaterFormat(t *testing.T) {
-	if _, err := Parse([]byte(`{"format":2,"packs":"other"}`)); err == nil || !strings.Contains(err.Error(), "newer program") {
+	if _, err := Parse([]byte(`{"format":3,"trees":"other"}`)); err == nil || !strings.Contains(err.Error(), "newer program") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -102,24 +110,21 @@ func TestIdentityIsTheHashOfTheDocumentedBytes(t *testing.T) {
 
 func FuzzManifest(f *testing.F) {
 	signed, key := signSample(f)
-	_, body := Split(signed)
-	record, _ := (&Record{File: RefOf(body), Deltas: []Delta{{Plan: RefOf(signed)}}}).Encode()
 	f.Add(signed)
-	f.Add(body)
-	f.Add(record)
+	f.Add(sample().Body())
+	f.Add(format1With("b.rpak"))
 	f.Fuzz(func(t *testing.T, b []byte) {
-		if m, err := Verify(b, "stable", []minisign.PublicKey{key}); err == nil && !reflect.DeepEqual(m, sample()) {
+		if m, _, err := trust(key).Verify(b, "stable"); err == nil && !bytes.Equal(m.Body(), sample().Body()) {
 			t.Errorf("verified %+v, which was never signed", m)
 		}
 		if m, err := Parse(b); err == nil {
-			for _, p := range append(m.Packs, m.Dropped...) {
-				if !filepath.IsLocal(p.Name) || filepath.Base(p.Name) != p.Name {
-					t.Errorf("accepted the name %q", p.Name)
+			for _, tree := range m.For("player").Trees {
+				for _, p := range tree.Dropped {
+					if !filepath.IsLocal(p.Name) {
+						t.Errorf("accepted the name %q", p.Name)
+					}
 				}
 			}
-		}
-		if r, err := ParseRecord(b); err == nil && (r.FullSize() < 0 || r.Index.Size > wire.MaxTable) {
-			t.Errorf("accepted %+v", r)
 		}
 		_, _ = KeyLine(b)
 	})

@@ -4,9 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
+	"strings"
 
+	"github.com/gamepak/gamepak/internal/dist/wire"
 	"github.com/gamepak/gamepak/internal/fileio"
 )
 
@@ -59,9 +60,6 @@ func MeasureTo(w io.Writer, r io.Reader) (Ref, error) {
 	return Ref{Sum(h.Sum(nil)), n}, err
 }
 
-// Path is where a store keeps the object.
-func (r Ref) Path() string { return ObjectDir + "/" + r.Sum.String() }
-
 // Check reads src, and fails with [ErrMismatch] unless it holds exactly the
 // bytes that r identifies.
 func (r Ref) Check(src io.Reader) error {
@@ -72,32 +70,48 @@ func (r Ref) Check(src io.Reader) error {
 	return err
 }
 
-// BlockSize is the unit in which a whole pack is verified as it arrives.
-const BlockSize = 8 << 20
-
-// HashBlocks identifies all that r holds, and returns the table of its blocks'
-// hashes.
-func HashBlocks(r io.Reader) (whole Ref, table []byte, err error) {
-	h := sha256.New()
-	for {
-		block, err := Measure(io.TeeReader(io.LimitReader(r, BlockSize), h))
-		if err != nil || block.Size == 0 {
-			whole.Sum = Sum(h.Sum(nil))
-			return whole, table, err
-		}
-		whole.Size += block.Size
-		table = append(table, block.Sum[:]...)
-	}
+// An Object is a file of a store that never changes.
+type Object struct {
+	Ref
+	format1 bool // its name has no extension
 }
 
-// ParseBlocks reads the table that [HashBlocks] made of size bytes.
-func ParseBlocks(table []byte, size int64) ([]Ref, error) {
-	if (size+BlockSize-1)/BlockSize*sha256.Size != int64(len(table)) {
-		return nil, fmt.Errorf("%w: the block table does not fit the pack", ErrInvalid)
+// objectExt is there because some CDNs choose by extension what to cache.
+const objectExt = ".bin"
+
+// ObjectOf returns the object that holds b.
+func ObjectOf(b []byte) Object { return Object{Ref: RefOf(b)} }
+
+// Name is the object's name in [ObjectDir].
+func (o Object) Name() string {
+	if o.format1 {
+		return o.Sum.String()
 	}
-	var blocks []Ref
-	for ; len(table) > 0; table, size = table[sha256.Size:], size-BlockSize {
-		blocks = append(blocks, Ref{Sum(table), min(size, BlockSize)})
-	}
-	return blocks, nil
+	return o.Sum.String() + objectExt
 }
+
+// Path is where a store keeps the object.
+func (o Object) Path() string { return ObjectDir + "/" + o.Name() }
+
+// IsObjectName reports whether name could be the [Object.Name] of an object.
+func IsObjectName(name string) bool {
+	return new(Sum).UnmarshalText([]byte(strings.TrimSuffix(name, objectExt))) == nil
+}
+
+func writeRef(w *wire.Writer, ref Ref) {
+	w.Int(ref.Size)
+	w.Raw(ref.Sum[:])
+}
+
+// refSize is the least that writeRef writes.
+const refSize = 1 + sha256.Size
+
+// readRef reads a reference to at most limit bytes.
+func readRef(r *wire.Reader, limit int64) Ref {
+	ref := Ref{Size: r.Int()}
+	r.Require(ref.Size <= limit, "a size is over its limit")
+	r.Raw(ref.Sum[:])
+	return ref
+}
+
+func readObject(r *wire.Reader, limit int64) Object { return Object{Ref: readRef(r, limit)} }

@@ -2,8 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,26 +23,23 @@ func Sign(m *Manifest, key minisign.PrivateKey) ([]byte, error) {
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
-	body, err := json.Marshal(m)
-	if err != nil {
-		return nil, err
-	}
-	body = append(body, '\n')
-	// Signing through a Reader gives the prehashed form, minisign's default.
-	r := minisign.NewReader(bytes.NewReader(body))
-	if _, err := io.Copy(io.Discard, r); err != nil {
-		return nil, err
-	}
-	signature := r.SignWithComments(key, fmt.Sprintf("%s %d", m.Channel, m.Sequence), "gamepak release")
-	signed := slices.Concat(bytes.TrimSpace(signature), []byte("\n"), body)
+	body := m.Body()
+	signed := slices.Concat(sign(body, key, fmt.Sprintf("%s %d", m.Channel, m.Sequence)), []byte("\n"), body)
 	if len(signed) > MaxSize {
-		return nil, fmt.Errorf("the manifest takes %d bytes, over the limit of %d; publish fewer packs",
-			len(signed), MaxSize)
+		return nil, fmt.Errorf("the manifest takes %d bytes, and the limit is %d", len(signed), MaxSize)
 	}
 	return signed, nil
 }
 
-// Split parts a channel's file, checking nothing.
+// sign returns the lines of a minisign signature.
+func sign(message []byte, key minisign.PrivateKey, comment string) []byte {
+	// Signing through a Reader gives the prehashed form, minisign's default.
+	r := minisign.NewReader(bytes.NewReader(message))
+	_, _ = io.Copy(io.Discard, r) // it reads from memory
+	return bytes.TrimSpace(r.SignWithComments(key, comment, "gamepak release"))
+}
+
+// Split divides a channel's file, checking nothing.
 func Split(signed []byte) (signature, body []byte) {
 	body = signed
 	for range signatureLines {
@@ -65,26 +60,6 @@ func Comment(signed []byte) string {
 func WithComment(signed []byte, comment string) []byte {
 	_, rest, _ := bytes.Cut(signed, []byte("\n"))
 	return append([]byte(commentPrefix+comment+"\n"), rest...)
-}
-
-// Verify reads the file of a channel. It must have been signed by one of the
-// keys, and for that channel.
-func Verify(signed []byte, channel string, keys []minisign.PublicKey) (*Manifest, error) {
-	if err := checkSignature(signed, keys); err != nil {
-		if restored := undoTextConversion(signed); checkSignature(restored, keys) == nil {
-			return nil, errTextConverted
-		}
-		return nil, cmp.Or(Diagnose(signed), err)
-	}
-	_, body := Split(signed)
-	m, err := Parse(body)
-	if err != nil {
-		return nil, err
-	}
-	if m.Channel != channel {
-		return nil, fmt.Errorf("%w: it was signed for channel %q, not %q", ErrSignature, m.Channel, channel)
-	}
-	return m, nil
 }
 
 func checkSignature(signed []byte, keys []minisign.PublicKey) error {

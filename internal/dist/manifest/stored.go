@@ -2,43 +2,38 @@ package manifest
 
 import "github.com/gamepak/gamepak/internal/dist/wire"
 
-// Stored reports, for each entry of the listing, whether it is uncompressed.
-func (x *Index) Stored() []bool {
-	stored := make([]bool, len(x.Extents))
-	for i, e := range x.Extents {
-		stored[i] = !e.Compressed
-	}
-	return stored
-}
+// StoredRuns says which entries of a pack are uncompressed. It holds the lengths
+// of the listing's runs of compressed and of uncompressed entries in turn, as
+// varints. It is empty if the release does not say.
+type StoredRuns string
 
-// EncodeStored returns the table for [Record.Stored]: the lengths of the runs
-// of compressed and of stored entries, in turn.
-func EncodeStored(stored []bool) []byte {
+// Stored returns the runs of the index's uncompressed entries.
+func (x *Index) Stored() StoredRuns {
 	var w wire.Writer
-	run, inStoredRun := 0, false
-	for _, s := range stored {
-		if s != inStoredRun {
+	run, compressed := 0, true
+	for _, e := range x.Extents {
+		if e.Compressed != compressed {
 			w.Len(run)
-			run, inStoredRun = 0, s
+			run, compressed = 0, e.Compressed
 		}
 		run++
 	}
 	w.Len(run)
-	return w.Compress()
+	return StoredRuns(w)
 }
 
-// ParseStored reverses [EncodeStored] for a listing of n entries. It returns
-// nil if there is no table.
-func ParseStored(table []byte, n int) ([]bool, error) {
-	if len(table) == 0 {
+// Expand reports, for each entry of a listing of that length, whether it is
+// uncompressed. It returns nil if s is empty.
+func (s StoredRuns) Expand(entries int) ([]bool, error) {
+	if s == "" {
 		return nil, nil
 	}
-	r, stored := wire.Decompress(table), make([]bool, 0, n)
+	r, stored := wire.NewReader([]byte(s)), make([]bool, 0, entries)
 	for inStoredRun := false; len(r.Rest()) > 0; inStoredRun = !inStoredRun {
-		for range r.Index(n - len(stored) + 1) {
+		for range r.Index(entries - len(stored) + 1) {
 			stored = append(stored, inStoredRun)
 		}
 	}
-	r.Require(len(stored) == n, "the list of stored entries does not fit the pack")
+	r.Require(len(stored) == entries, "the list of stored entries does not fit the pack")
 	return stored, r.End()
 }

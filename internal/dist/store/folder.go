@@ -73,7 +73,7 @@ func (f Folder) Size(_ context.Context, name string) (int64, error) {
 }
 
 // Check implements [Store].
-func (f Folder) Check(_ context.Context, object manifest.Ref) error {
+func (f Folder) Check(_ context.Context, object manifest.Object) error {
 	return f.stream(object.Path(), object.Check)
 }
 

@@ -139,7 +139,7 @@ func (s *S3) Size(ctx context.Context, name string) (int64, error) {
 }
 
 // Check implements [Store]. It goes by the size: the server checked the upload's MD5.
-func (s *S3) Check(ctx context.Context, object manifest.Ref) error {
+func (s *S3) Check(ctx context.Context, object manifest.Object) error {
 	size, err := s.Size(ctx, object.Path())
 	if err == nil && size != object.Size {
 		return s.explain(object.Path(), manifest.ErrMismatch)

@@ -73,7 +73,7 @@ func (s *S3) probe(ctx context.Context) error {
 // conditions only then. It is a valid object, so prune removes one that is left.
 func (s *S3) tryConditions(ctx context.Context) error {
 	data := []byte(rand.Text())
-	name := manifest.RefOf(data).Path()
+	name := manifest.ObjectOf(data).Path()
 	etag, err := s.put(ctx, name, s3.PutObjectInput{}, bytes.NewReader(data))
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ type Store interface {
 	Size(ctx context.Context, name string) (int64, error)
 	// Check fails with [manifest.ErrMismatch] if the store can tell, without a
 	// download, that its copy of an object is damaged.
-	Check(ctx context.Context, object manifest.Ref) error
+	Check(ctx context.Context, object manifest.Object) error
 	// List returns the files in a folder, which need not exist.
 	List(ctx context.Context, dir string) ([]Item, error)
 

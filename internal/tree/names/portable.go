@@ -10,7 +10,14 @@ import (
 // Unportable returns a warning for each file or folder that Windows cannot
 // create, and for each that clashes with another by case or Unicode form. The
 // paths must be sorted. However deep a path is, it gets at most one of each kind.
-func Unportable(paths iter.Seq[string]) []string {
+func Unportable(paths iter.Seq[string]) []string { return unportable(paths, windowsProblem) }
+
+// Clashes is [Unportable] for the clashes alone.
+func Clashes(paths iter.Seq[string]) []string {
+	return unportable(paths, func(string) string { return "" })
+}
+
+func unportable(paths iter.Seq[string], problemOf func(segment string) string) []string {
 	var warnings []string
 	// One set of folded names for each folder that the current path lies in.
 	siblings := []map[string]string{{}}
@@ -24,7 +31,7 @@ func Unportable(paths iter.Seq[string]) []string {
 			if end < len(path) && strings.HasPrefix(previous, path[:end+1]) {
 				continue
 			}
-			if problem := windowsProblem(segment); problem != "" && !uncreatable {
+			if problem := problemOf(segment); problem != "" && !uncreatable {
 				uncreatable = true
 				warnings = append(warnings, fmt.Sprintf("Windows cannot create %q: %s", path[:end], problem))
 			}

@@ -15,7 +15,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 	"github.com/gamepak/gamepak/internal/dist/wire"
 )
 

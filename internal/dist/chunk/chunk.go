@@ -1,0 +1,139 @@
+// Package chunk chooses where files are cut into the chunks that a store holds.
+// The cuts depend on names and content and not on offsets, so an edit changes
+// only the chunks around it.
+package chunk
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"io"
+
+	"github.com/restic/chunker"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/fileio"
+	"github.com/gamepak/gamepak/internal/pack"
+)
+
+// Sizes bounds the chunks of one kind of file.
+type Sizes struct {
+	min, max int64
+	// bits is the base-2 logarithm of how far a chunk goes past min, on average.
+	bits int
+}
+
+var (
+	// packSizes makes chunks of about 4 MiB. Two of the largest are what an edit costs at worst.
+	packSizes = Sizes{min: 2 << 20, max: 8 << 20, bits: 21}
+	// Plain is for other files. Their chunks are larger because they are stored compressed.
+	Plain = Sizes{min: 4 << 20, max: manifest.MaxChunk, bits: 22}
+)
+
+// smallPack is the size up to which a pack is one chunk.
+const smallPack = 1 << 20
+
+// polynomial is irreducible. With another, no large file would share chunks with its earlier versions.
+const polynomial = chunker.Pol(0x3DA3358B4DC173)
+
+// IsLarge reports whether an item of that size gets chunks of its own, from [Sizes.Split].
+func (s Sizes) IsLarge(size int64) bool { return size > s.max/2 }
+
+// Split cuts the bytes of r by a rolling hash, and returns the size of each chunk.
+func (s Sizes) Split(ctx context.Context, r io.Reader) (sizes []int64, err error) {
+	hash := chunker.NewBase(polynomial,
+		chunker.WithBaseBoundaries(uint(s.min), uint(s.max)), chunker.WithBaseAverageBits(s.bits))
+	var size int64
+	_, err = fileio.Copy(fileio.WriterFunc(func(p []byte) (int, error) {
+		rest := p
+		for at := hash.NextSplitPoint(rest); at >= 0; at = hash.NextSplitPoint(rest) {
+			sizes, size, rest = append(sizes, size+int64(at)), 0, rest[at:]
+		}
+		size += int64(len(rest))
+		return len(p), nil
+	}), fileio.Watch(ctx, r, nil))
+	if size > 0 {
+		sizes = append(sizes, size)
+	}
+	return sizes, err
+}
+
+// A Grouper gathers small items into chunks, and cuts only between items.
+type Grouper struct {
+	Sizes
+	done []int64
+	size int64 // of the chunk being filled
+}
+
+// Add appends an item. Its name decides whether the chunk ends there, so that editing it moves no cut.
+func (g *Grouper) Add(name string, size int64) {
+	if g.size+size > g.max {
+		g.cut()
+	}
+	if g.size += size; g.size >= g.min {
+		sum := sha256.Sum256([]byte(name))
+		if int64(binary.BigEndian.Uint64(sum[:])>>(64-g.bits)) < size {
+			g.cut()
+		}
+	}
+}
+
+func (g *Grouper) cut() {
+	if g.size > 0 {
+		g.done, g.size = append(g.done, g.size), 0
+	}
+}
+
+// Finish ends the last chunk, and returns the size of each.
+func (g *Grouper) Finish() []int64 {
+	g.cut()
+	return g.done
+}
+
+// Pack returns the size of each chunk of the pack a, whose bytes are in file.
+func Pack(ctx context.Context, a *pack.Archive, file io.ReaderAt) ([]int64, error) {
+	size := a.Info().PackSize
+	if size <= smallPack {
+		return []int64{size}, nil
+	}
+	g := Grouper{Sizes: packSizes}
+	var at int64
+	// apart gives the bytes up to end chunks of their own.
+	apart := func(end int64) error {
+		g.cut()
+		sizes, err := g.Split(ctx, io.NewSectionReader(file, at, end-at))
+		g.done, at = append(g.done, sizes...), end
+		return err
+	}
+	for _, r := range pack.DistinctPayloads(a) {
+		end := r.Offset + r.Stored
+		if r.Stored == 0 || end <= at {
+			continue
+		}
+		if at == 0 { // the header changes with every edit
+			if err := apart(r.Offset); err != nil {
+				return nil, err
+			}
+		}
+		if !g.IsLarge(end - at) {
+			g.Add(r.Path, end-at)
+			at = end
+		} else if err := apart(end); err != nil {
+			return nil, err
+		}
+	}
+	err := apart(size) // and so does the index
+	return g.Finish(), err
+}
+
+// Last returns the object that would hold the end of a pack, if that were published.
+// It covers the index, so a store that has it has had the pack.
+func Last(ctx context.Context, a *pack.Archive, file io.ReaderAt) (manifest.Object, error) {
+	sizes, err := Pack(ctx, a, file)
+	if err != nil {
+		return manifest.Object{}, err
+	}
+	size := sizes[len(sizes)-1]
+	ref, err := manifest.Measure(io.NewSectionReader(file, a.Info().PackSize-size, size))
+	return manifest.Object{Ref: ref}, err
+}

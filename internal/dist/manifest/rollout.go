@@ -1,0 +1,41 @@
+package manifest
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// A Rollout limits a release to a share of the players.
+type Rollout struct {
+	Percent int `json:"percent"`
+	// Before is the release that the other players get.
+	Before *Manifest `json:"before"`
+}
+
+// For returns the release that the player with this random identifier gets: m,
+// or the one before its roll-out. A player who gets m still does when the roll-out widens.
+func (m *Manifest) For(player string) *Manifest {
+	if m.Rollout == nil {
+		return m
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", m.Product, m.Rollout.Before.Sequence, player))
+	if int(binary.BigEndian.Uint64(sum[:])%100) < m.Rollout.Percent {
+		return m
+	}
+	return m.Rollout.Before
+}
+
+func (m *Manifest) validateRollout() error {
+	switch r := m.Rollout; {
+	case r == nil:
+		return nil
+	case r.Percent < 1 || r.Percent > 99:
+		return fmt.Errorf("a roll-out cannot be to %d%% of players", r.Percent)
+	case r.Before == nil || r.Before.Rollout != nil || r.Before.Format != m.Format ||
+		r.Before.Product != m.Product || r.Before.Channel != m.Channel || r.Before.Sequence >= m.Sequence:
+		return errors.New("the roll-out names no earlier release of its channel")
+	}
+	return m.Rollout.Before.Validate()
+}

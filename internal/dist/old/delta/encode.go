@@ -1,0 +1,217 @@
+package delta
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+)
+
+const (
+	// chunk is how much of a content is matched at a time.
+	chunk = 1 << 20
+	// minDictionary is the least that zstd takes for a dictionary.
+	minDictionary = 8
+	// margin is how far around an edit the old bytes serve as a dictionary.
+	margin = 64 << 10
+)
+
+// WriteData writes the delta's data to w and completes the plan. sources holds
+// the contents of d.Sources end to end, and open opens an entry of the new pack.
+func (d *Draft) WriteData(
+	ctx context.Context, w io.Writer, sources io.ReaderAt, open func(key string) (io.ReadCloser, error),
+) error {
+	m, err := newMatcher(ctx, io.NewSectionReader(sources, 0, d.end))
+	if err != nil {
+		return err
+	}
+	e := &encoder{w: w, matcher: m, buf: make([]byte, chunk)}
+	for _, f := range d.fresh {
+		r, err := open(f.entry.Key)
+		if err != nil {
+			return err
+		}
+		err = e.content(ctx, r, f)
+		_ = r.Close() // only read
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.entry.Key, err)
+		}
+	}
+	err = e.flush()
+	d.Segments = e.segments
+	return err
+}
+
+// An encoder turns long runs into copies, and gathers the bytes between them,
+// with the old bytes that they replace, into segments.
+type encoder struct {
+	w        io.Writer
+	matcher  *matcher
+	segments []Segment
+
+	// like is what the current content resembles, and expect is where in the
+	// sources its next byte would be if nothing had changed.
+	like   extent
+	expect int64
+
+	// The segment being filled.
+	header
+	literals       []byte
+	dictionarySize int64 // counts twice what extents out of order share
+	size           int64
+
+	quick, best *zstd.Encoder
+	buf, loaded []byte
+}
+
+func (e *encoder) content(ctx context.Context, r io.Reader, f freshContent) error {
+	e.like, e.expect = f.like, f.like.offset
+	for left := f.entry.Content.Size; left > 0; left -= chunk {
+		data := e.buf[:min(left, chunk)]
+		if _, err := io.ReadFull(r, data); err != nil {
+			return err
+		}
+		if err := e.chunk(data); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *encoder) chunk(data []byte) error {
+	// Most chunks of a large content only carry on the copy before them.
+	if n := len(e.steps) - 1; n >= 0 && e.steps[n].copied.size > 0 && e.steps[n].copied.end() == e.expect {
+		same, err := e.matcher.ahead(data, e.expect)
+		if err != nil {
+			return err
+		}
+		e.steps[n].copied.size += int64(same)
+		e.size += int64(same)
+		e.expect += int64(same)
+		data = data[same:]
+	}
+	for len(data) > 0 {
+		skip, run, err := e.matcher.find(data)
+		if err != nil {
+			return err
+		}
+		if err := e.step(data[:skip], run); err != nil {
+			return err
+		}
+		data = data[skip+int(run.size):]
+	}
+	return nil
+}
+
+func (e *encoder) step(literals []byte, run extent) error {
+	count := int64(len(literals))
+	near := e.surroundings(count)
+	if len(e.literals)+len(literals) > maxLiterals || e.dictionarySize+near.size > maxDictionary ||
+		len(e.steps) == maxSteps {
+		if err := e.flush(); err != nil {
+			return err
+		}
+	}
+	e.remember(near)
+	e.literals = append(e.literals, literals...)
+	e.size += count + run.size
+	if n := len(e.steps) - 1; n >= 0 && e.steps[n].copied.size == 0 {
+		e.steps[n] = step{e.steps[n].literals + count, run}
+	} else {
+		e.steps = append(e.steps, step{count, run})
+	}
+	e.expect += count
+	if run.size > 0 {
+		e.expect = run.end()
+	}
+	return nil
+}
+
+// surroundings returns the old bytes that the next count literals replace.
+func (e *encoder) surroundings(count int64) extent {
+	if count == 0 {
+		return extent{}
+	}
+	within := e.like
+	if e.expect < within.offset || e.expect > within.end()+margin {
+		within = extent{0, e.matcher.sources.Size()}
+	}
+	reach := margin + count/2
+	from, to := max(e.expect-reach, within.offset), min(e.expect+count+reach, within.end())
+	return extent{from, max(to-from, 0)}
+}
+
+// remember adds an extent to the dictionary.
+func (e *encoder) remember(near extent) {
+	if near.size == 0 {
+		return
+	}
+	if n := len(e.dictionary) - 1; n >= 0 {
+		if last := &e.dictionary[n]; last.offset <= near.offset && near.offset <= last.end() {
+			more := max(near.end()-last.end(), 0)
+			last.size += more
+			e.dictionarySize += more
+			return
+		}
+	}
+	e.dictionary = append(e.dictionary, near)
+	e.dictionarySize += near.size
+}
+
+func (e *encoder) flush() (err error) {
+	if e.size == 0 {
+		return nil
+	}
+	e.dictionary = merge(e.dictionary)
+	if e.loaded, err = e.loadDictionary(e.loaded, e.matcher.sources); err != nil {
+		return err
+	}
+	frame, err := e.compress()
+	if err != nil {
+		return err
+	}
+	stored := append(e.encode(), frame...)
+	e.segments = append(e.segments, Segment{manifest.RefOf(stored), e.size})
+	e.header, e.literals, e.dictionarySize, e.size = header{}, e.literals[:0], 0, 0
+	_, err = e.w.Write(stored)
+	return err
+}
+
+// compress spends zstd's slowest level only on literals that shrink at all.
+func (e *encoder) compress() ([]byte, error) {
+	frame, err := e.compressWith(&e.quick, zstd.SpeedDefault)
+	if err != nil || len(frame) >= len(e.literals)-len(e.literals)/100 {
+		return frame, err
+	}
+	return e.compressWith(&e.best, zstd.SpeedBestCompression)
+}
+
+// compressWith reuses the encoder at *z, whose tables are large.
+func (e *encoder) compressWith(z **zstd.Encoder, level zstd.EncoderLevel) (_ []byte, err error) {
+	dictionary := zstd.WithEncoderDictDelete()
+	if len(e.loaded) >= minDictionary {
+		dictionary = zstd.WithEncoderDictRaw(0, e.loaded)
+	}
+	var frame bytes.Buffer
+	if *z == nil {
+		*z, err = zstd.NewWriter(&frame, dictionary, zstd.WithEncoderLevel(level), zstd.WithWindowSize(window),
+			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
+	} else {
+		err = (*z).ResetWithOptions(&frame, dictionary)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := (*z).Write(e.literals); err != nil {
+		return nil, err
+	}
+	err = (*z).Close()
+	return frame.Bytes(), err
+}

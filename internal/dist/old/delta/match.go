@@ -1,0 +1,142 @@
+package delta
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"math/bits"
+)
+
+const (
+	// minBlock is the shortest run worth a copy; zstd finds the shorter ones.
+	minBlock = 1024
+	// maxBlocks bounds the table: blocks grow with the sources instead.
+	maxBlocks = 1 << 21
+	// multiplier drives the rolling hash. Any large odd number would do.
+	multiplier = 0x9e3779b97f4a7c15
+)
+
+// A matcher finds long runs of the sources at any distance, which zstd cannot.
+// It hashes the sources block by block, rolls the same hash over the new bytes,
+// and grows each hit in both directions by comparing bytes.
+type matcher struct {
+	sources *io.SectionReader
+	block   int
+	leaving uint64 // the weight of the byte that leaves the window
+	slots   []slot
+	shift   int
+	buf     []byte
+}
+
+type slot struct {
+	check uint32
+	block uint32 // counted from 1
+}
+
+func newMatcher(ctx context.Context, sources *io.SectionReader) (*matcher, error) {
+	block := max(minBlock, sources.Size()/maxBlocks+1)
+	blocks := sources.Size() / block
+	width := bits.Len64(uint64(blocks)) + 1
+	m := &matcher{sources: sources, block: int(block), leaving: 1, slots: make([]slot, 1<<width), shift: 64 - width}
+	m.buf = make([]byte, max(m.block, 256<<10))
+	for range m.block + 1 {
+		m.leaving *= multiplier
+	}
+	r := bufio.NewReaderSize(io.NewSectionReader(sources, 0, sources.Size()), 1<<20)
+	for i := range blocks {
+		if _, err := io.ReadFull(r, m.buf[:block]); err != nil {
+			return nil, err
+		}
+		if h := hashBlock(m.buf[:block]); m.slots[h>>m.shift].block == 0 {
+			m.slots[h>>m.shift] = slot{check(h), uint32(i + 1)}
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// hashBlock takes four steps at once, so that one multiplication in four waits for another.
+func hashBlock(b []byte) (h uint64) {
+	const (
+		m1 = multiplier
+		m2 = m1 * m1 % (1 << 64)
+		m3 = m2 * m1 % (1 << 64)
+		m4 = m3 * m1 % (1 << 64)
+	)
+	for ; len(b) >= 4; b = b[4:] {
+		h = h*m4 + (uint64(b[0])*m4 + uint64(b[1])*m3 + uint64(b[2])*m2 + uint64(b[3])*m1)
+	}
+	for _, c := range b {
+		h = (h + uint64(c)) * multiplier
+	}
+	return h
+}
+
+// check takes bits that are neither the slot's nor the weak lowest ones.
+func check(h uint64) uint32 { return uint32(h >> 10) }
+
+// find returns the first run of data that the sources hold, and how many bytes
+// come before it. With no such run it skips all of data.
+func (m *matcher) find(data []byte) (skip int, run extent, err error) {
+	if len(data) < m.block || m.sources.Size() < int64(m.block) {
+		return len(data), extent{}, nil
+	}
+	h := hashBlock(data[:m.block])
+	for i := 0; ; i++ {
+		if s := m.slots[h>>m.shift]; s.check == check(h) && s.block != 0 {
+			at := int64(s.block-1) * int64(m.block)
+			after, err := m.ahead(data[i:], at)
+			if err != nil {
+				return 0, extent{}, err
+			}
+			if after >= m.block {
+				before, err := m.behind(data[:i], at)
+				return i - before, extent{at - int64(before), int64(before + after)}, err
+			}
+		}
+		if i+m.block == len(data) {
+			return len(data), extent{}, nil
+		}
+		h = (h+uint64(data[i+m.block]))*multiplier - uint64(data[i])*m.leaving
+	}
+}
+
+// ahead counts the leading bytes of data that the sources hold from at onward.
+func (m *matcher) ahead(data []byte, at int64) (n int, err error) {
+	data = data[:max(0, min(int64(len(data)), m.sources.Size()-at))]
+	for step := 2 * m.block; n < len(data); step = min(2*step, len(m.buf)) {
+		old := m.buf[:min(step, len(m.buf), len(data)-n)]
+		if err := readAt(m.sources, old, at+int64(n)); err != nil {
+			return 0, err
+		}
+		if !bytes.Equal(old, data[n:n+len(old)]) {
+			for i := 0; old[i] == data[n]; i++ {
+				n++
+			}
+			break
+		}
+		n += len(old)
+	}
+	return n, nil
+}
+
+// behind counts the trailing bytes of data that the sources hold just before at.
+func (m *matcher) behind(data []byte, at int64) (n int, err error) {
+	// Only a block that lost its slot to another lets a run reach further back.
+	old := m.buf[:min(int64(min(len(data), 8*m.block, len(m.buf))), at)]
+	if err := readAt(m.sources, old, at-int64(len(old))); err != nil {
+		return 0, err
+	}
+	for n < len(old) && old[len(old)-1-n] == data[len(data)-1-n] {
+		n++
+	}
+	return n, nil
+}
+
+func readAt(r io.ReaderAt, b []byte, at int64) error {
+	_, err := io.ReadFull(io.NewSectionReader(r, at, int64(len(b))), b)
+	return err
+}

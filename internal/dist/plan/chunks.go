@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gamepak/gamepak/internal/codec"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+)
+
+// A published is a file as the store has it.
+type published struct {
+	file     manifest.File
+	location manifest.Location
+	index    *manifest.Index // nil until it is read
+}
+
+// readIndex makes up an index for a plain file.
+func (p *published) readIndex(ctx context.Context, read manifest.Reader) (err error) {
+	if p.file.Kind.IsPack() {
+		p.index, err = read.Index(ctx, p.location, p.file)
+	} else {
+		p.index = &manifest.Index{Listing: p.file.Listing(), Extents: []manifest.Extent{{Size: p.file.Size}}}
+	}
+	return err
+}
+
+// origin returns the payload of one of the index's entries.
+func (p *published) origin(e manifest.Entry) origin {
+	i, _ := p.index.Listing.Find(e.Key)
+	extent := p.index.Extents[i]
+	o := origin{parts: p.location.Parts(extent.Offset, extent.Size)}
+	if extent.Compressed {
+		if o.Codec = codec.Zlib; p.file.Kind.Format().Codec() == codec.Zstd.Name() {
+			o.Codec = codec.Zstd
+		}
+	}
+	return o
+}
+
+// byChunks plans the wanted files without a delta: whole or, for a pack, by the
+// payloads that no local file has. It returns nil if the layout and the indexes
+// would take more than budget bytes.
+func (p planner) byChunks(ctx context.Context, wanted []int, budget int64) (*draft, error) {
+	c := p.component
+	if budget -= c.record.Layout.Size; budget < 0 {
+		return nil, nil
+	}
+	layout, err := p.target.read.Layout(ctx, c.record, c.files)
+	if err != nil {
+		return nil, err
+	}
+	d, mayShare := newDraft(), p.mayShareContents()
+	var packs []*published
+	for _, i := range wanted {
+		f, at := c.files[i], layout.Locations[i]
+		if mayShare && f.Kind.IsPack() && at.Index.Size < f.Size && p.canFetchChunks(at) {
+			packs, budget = append(packs, &published{file: f, location: at}), budget-at.Index.Size
+		} else {
+			d.addWhole(p.have, f, at)
+		}
+	}
+	if budget < 0 {
+		return nil, nil
+	}
+	err = each(ctx, len(packs), func(ctx context.Context, i int) error {
+		if err := packs[i].readIndex(ctx, p.target.read); !isUnusable(err) {
+			return err
+		}
+		packs[i].index = nil
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d, p.addPacks(d, packs)
+}
+
+// mayShareContents reports whether indexes are worth reading. They are not for a
+// first install, nor for a group that is added to an install that stays as it is.
+func (p planner) mayShareContents() bool {
+	isThere := func(f manifest.File) bool { _, found := p.have.Files[f.Path]; return found }
+	return len(p.have.leaving) > 0 ||
+		p.have.hasPacks && (p.component.Group == "" || slices.ContainsFunc(p.component.files, isThere))
+}
+
+// canFetchChunks reports whether the host can send a file's chunks one by one.
+func (p planner) canFetchChunks(at manifest.Location) bool {
+	return !p.have.NoRanges || at.Stream.Chunks[0].Stored == at.Stream.Chunks[0].Object.Ref
+}
+
+// addPacks plans each pack by its payloads, or whole if that costs no more.
+func (p planner) addPacks(d *draft, packs []*published) error {
+	local := map[manifest.Ref]Source{}
+	for _, pack := range packs {
+		if pack.index == nil {
+			continue
+		}
+		changed, err := p.have.changedEntries(pack.file, pack.index.Listing)
+		if err != nil {
+			return err
+		}
+		for _, e := range changed {
+			local[e.Content] = Source{}
+		}
+	}
+	if len(local) > 0 {
+		if err := p.have.findContents(local); err != nil {
+			return err
+		}
+	}
+	for _, pack := range packs {
+		whole := newDraft()
+		whole.addWhole(p.have, pack.file, pack.location)
+		if pack.index == nil {
+			d.add(whole)
+			continue
+		}
+		ranges, missing := newDraft(), 0
+		err := ranges.addFile(p.have, pack.file, pack.index.Listing, func(e manifest.Entry) origin {
+			if source := local[e.Content]; source.Path != "" {
+				return origin{Source: source}
+			}
+			missing++
+			return pack.origin(e)
+		})
+		if err != nil {
+			return err
+		}
+		if missing == len(pack.index.Listing) {
+			ranges = nil // it would save only the header and the index
+		}
+		d.add(p.cheaper(whole, ranges))
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+)
+
+// maxGap is how many unwanted bytes between two ranges cost less than another request.
+const maxGap = 8 << 10
+
+// A span is a range of a chunk's content.
+type span struct{ from, to int64 }
+
+// needs holds the ranges that are wanted of each chunk.
+type needs map[manifest.Chunk][]span
+
+func (n needs) addChunk(c manifest.Chunk) { n[c] = append(n[c][:0], span{0, c.Content.Size}) }
+
+func (n needs) addPart(p manifest.Part) {
+	n[*p.Chunk] = append(n[*p.Chunk], span{p.Offset, p.Offset + p.Size})
+}
+
+// A fetchList is downloads, and which of them belong to each chunk.
+type fetchList struct {
+	fetches []Fetch
+	byChunk map[manifest.Chunk]struct{ first, count int }
+}
+
+// list makes one fetch of each chunk that is needed whole, and of any other one for each run of ranges.
+func (n needs) list(have *inventory) *fetchList {
+	l := &fetchList{byChunk: make(map[manifest.Chunk]struct{ first, count int }, len(n))}
+	chunks := slices.SortedFunc(maps.Keys(n), func(a, b manifest.Chunk) int {
+		return cmp.Or(bytes.Compare(a.Object.Sum[:], b.Object.Sum[:]), cmp.Compare(a.Offset, b.Offset))
+	})
+	for _, c := range chunks {
+		first, spans, held := len(l.fetches), mergeSpans(n[c]), have.has(c, "", 0)
+		if held || have.NoRanges || c.Compressed() || spans[0] == (span{0, c.Content.Size}) {
+			l.fetches, spans = append(l.fetches, Fetch{Chunk: c, Held: held}), nil
+		}
+		for _, s := range spans {
+			size := manifest.Ref{Size: s.to - s.from}
+			part := manifest.Chunk{Object: c.Object, Offset: c.Offset + s.from, Stored: size, Content: size}
+			l.fetches = append(l.fetches, Fetch{Chunk: part, Partial: true})
+		}
+		l.byChunk[c] = struct{ first, count int }{first, len(l.fetches) - first}
+	}
+	return l
+}
+
+func mergeSpans(spans []span) (merged []span) {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	for _, s := range spans {
+		if last := len(merged) - 1; last >= 0 && s.from <= merged[last].to+maxGap {
+			merged[last].to = max(merged[last].to, s.to)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+// pieces finds each part in the fetch that covers it.
+func (l *fetchList) pieces(parts []manifest.Part) (pieces []Piece) {
+	for _, p := range parts {
+		of, at := l.byChunk[*p.Chunk], p.Chunk.Offset+p.Offset
+		i := of.first + sort.Search(of.count, func(i int) bool { return l.fetches[of.first+i].Offset > at }) - 1
+		pieces = append(pieces, Piece{i, at - l.fetches[i].Offset, p.Size})
+	}
+	return pieces
+}

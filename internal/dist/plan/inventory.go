@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+)
+
+// An inventory answers questions about a [Local], from any goroutine.
+type inventory struct {
+	Local
+	paths []string // sorted, so that a plan does not depend on the order of a map
+	byID  map[manifest.Sum]string
+	// leaving are the sound files whose content the target does not have at their path.
+	leaving  []string
+	hasPacks bool
+
+	mu   sync.Mutex
+	held map[manifest.Chunk]bool
+}
+
+func newInventory(local Local, target manifest.Catalog) *inventory {
+	v := &inventory{
+		Local: local, paths: slices.Sorted(maps.Keys(local.Files)),
+		byID: map[manifest.Sum]string{}, held: map[manifest.Chunk]bool{},
+	}
+	for _, path := range v.paths {
+		f := local.Files[path]
+		v.hasPacks = v.hasPacks || f.Kind.IsPack()
+		if f.Damaged {
+			continue
+		}
+		v.byID[f.ID] = path
+		if i, found := target.Find(path); !found || target[i].ID != f.ID {
+			v.leaving = append(v.leaving, path)
+		}
+	}
+	return v
+}
+
+// holds reports whether the local file at path has the content of f.
+func (v *inventory) holds(path string, f manifest.File) bool {
+	l, found := v.Files[path]
+	return found && !l.Damaged && l.ID == f.ID && l.Kind.IsPack() == f.Kind.IsPack()
+}
+
+// find returns the path of a local file with the content of f, its own if possible.
+func (v *inventory) find(f manifest.File) (path string, found bool) {
+	if v.holds(f.Path, f) {
+		return f.Path, true
+	}
+	return v.byID[f.ID], v.holds(v.byID[f.ID], f)
+}
+
+// mustWrite reports whether f has bytes that are not yet in their place.
+func (v *inventory) mustWrite(f manifest.File) bool {
+	return f.Kind.HasBytes() &&
+		(!v.holds(f.Path, f) || v.Files[f.Path].Kind.Format() != f.Kind.Format() || v.Rebuild[f.Path])
+}
+
+// listing returns the readable contents of a local file, which need not exist.
+func (v *inventory) listing(path string) (manifest.Listing, error) {
+	switch f, found := v.Files[path]; {
+	case found && !f.Kind.IsPack() && !f.Damaged:
+		return manifest.File{ID: f.ID, Size: f.Size}.Listing(), nil
+	case f.Kind.IsPack() && f.Listing != nil:
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		return f.Listing()
+	}
+	return nil, nil
+}
+
+// changedEntries returns the entries of a file's new listing that the local pack
+// at its path does not have under the same key.
+func (v *inventory) changedEntries(f manifest.File, entries manifest.Listing) (changed manifest.Listing, err error) {
+	if !f.Kind.IsPack() || !v.Files[f.Path].Kind.IsPack() {
+		return entries, nil
+	}
+	old, err := v.listing(f.Path)
+	for _, e := range entries {
+		for len(old) > 0 && old[0].Key < e.Key {
+			old = old[1:]
+		}
+		if len(old) == 0 || old[0] != e {
+			changed = append(changed, e)
+		}
+	}
+	return changed, err
+}
+
+// findContents looks for the keys of wanted in all local files, and fills in those that it finds.
+func (v *inventory) findContents(wanted map[manifest.Ref]Source) error {
+	for _, path := range v.paths {
+		listing, err := v.listing(path)
+		if err != nil {
+			return err
+		}
+		for _, e := range listing {
+			if source, ok := wanted[e.Content]; ok && source.Path == "" {
+				wanted[e.Content] = Source{Path: path, Key: e.Key}
+			}
+		}
+	}
+	return nil
+}
+
+// has asks [Local.Has], and remembers a yes for the questions that name no place.
+func (v *inventory) has(c manifest.Chunk, path string, offset int64) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	held, asked := v.held[c]
+	if v.Has != nil && !held && (!asked || path != "") {
+		held = v.Has(c, path, offset)
+		v.held[c] = held
+	}
+	return held
+}

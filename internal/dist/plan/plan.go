@@ -1,0 +1,144 @@
+// Package plan works out the cheapest way from the files that a player has to
+// those of a release. The updater follows the plan, and the publisher forecasts
+// with it. It does no I/O but through the functions that it is given.
+//
+// Call [Resolve] to learn the release's files, look at the disk, and then call [Target.Plan].
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gamepak/gamepak/internal/codec"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+)
+
+// Local is what a player has, and which ways of downloading have failed.
+// Its functions are called one at a time.
+type Local struct {
+	// Files holds the plain files and packs that are there, by path.
+	Files map[string]LocalFile
+	// Has, if set, reports whether a chunk needs no download: it is staged, or the
+	// file at path has it at that offset. path is "" if the chunk has no such place.
+	Has func(c manifest.Chunk, path string, offset int64) bool
+	// Rebuild names packs that have the right identity, but are to be written again.
+	Rebuild map[string]bool
+	// Staged are the catalogs that unfinished downloads were for.
+	Staged []manifest.Ref
+
+	NoDeltas, NoRanges bool
+}
+
+// A LocalFile is a plain file or a pack on the player's disk.
+type LocalFile struct {
+	Kind manifest.Kind
+	ID   manifest.Sum
+	Size int64 // of a plain file
+	// Damaged means that the listing has only the entries that can still be read.
+	Damaged bool
+	// Listing returns the entries of a pack. It may be nil if there are none.
+	Listing func() (manifest.Listing, error)
+}
+
+// A Plan says how to make each file that has to be written.
+type Plan struct {
+	Files []File // in order of path
+	// Fetches are all the downloads. Those from one object are neighbours, in order of offset.
+	Fetches []Fetch
+	// Steps are the deltas to decode, in order.
+	Steps []Step
+	// Contents has the source of everything in a step's Sources or a file's Entries,
+	// except for entries that the local pack at that path has under the same key.
+	Contents map[manifest.Ref]Source
+}
+
+// Download is how many bytes the plan fetches.
+func (p *Plan) Download() int64 { return downloadSize(p.Fetches) }
+
+func downloadSize(fetches []Fetch) (n int64) {
+	for _, f := range fetches {
+		if !f.Held {
+			n += f.Stored.Size
+		}
+	}
+	return n
+}
+
+// A Method is a way to get a file.
+type Method int
+
+// The methods.
+const (
+	Reuse  Method = iota // the player has all its contents
+	Delta                // some come from a delta
+	Ranges               // some are downloaded as the published pack stores them
+	Whole                // it is put together from its published chunks
+)
+
+// A File is one file to write.
+type File struct {
+	manifest.File
+	Method Method
+	// Pieces are the published bytes, if the method is Whole.
+	Pieces []Piece
+	// Entries is the new listing, for any other method. A plain file has one entry, with an empty key.
+	Entries manifest.Listing
+	// Download is about the file's share of [Plan.Download].
+	Download int64
+}
+
+// Finish replaces the placeholders in f.Entries by the hashes of what the steps
+// made, and fails with [manifest.ErrMismatch] unless the file then has its identity.
+func (f *File) Finish(measured map[manifest.Ref]manifest.Sum) (manifest.Listing, error) {
+	for i, e := range f.Entries {
+		if sum, ok := measured[e.Content]; ok {
+			f.Entries[i].Content.Sum = sum
+		}
+	}
+	if f.Kind.IsPack() && f.Entries.ID() != f.ID || !f.Kind.IsPack() && !slices.Equal(f.Entries, f.Listing()) {
+		return nil, fmt.Errorf("what the delta makes of %s: %w", f.Path, manifest.ErrMismatch)
+	}
+	return f.Entries, nil
+}
+
+// A Fetch is one range of an object to download.
+type Fetch struct {
+	manifest.Chunk
+	// Partial means that it is only a part of a chunk, and has a size but no hash.
+	// What is decoded from it has to be checked instead.
+	Partial bool
+	// Held means that [Local.Has] knows where it is.
+	Held bool
+}
+
+// A Piece is a range of the decoded bytes of a fetch.
+type Piece struct {
+	Fetch        int // a position in [Plan.Fetches]
+	Offset, Size int64
+}
+
+// A Source is where a content comes from. One group of its fields is set, or
+// none if the content is empty.
+type Source struct {
+	// Path is a local file, and Key the entry if that is a pack.
+	Path, Key string
+
+	// Pieces are a payload, end to end. Codec is nil if it is not compressed.
+	Pieces []Piece
+	Codec  codec.Codec
+
+	// Step makes the content, at Offset of its output.
+	Step   *Step
+	Offset int64
+}
+
+// A Step is the data of one delta.
+type Step struct {
+	// Sources, end to end, are its input.
+	Sources []manifest.Ref
+	// Fresh, end to end, are its output. Their sums are placeholders; see [File.Finish].
+	Fresh    []manifest.Ref
+	Segments []manifest.Segment
+	// Fetches has the position in [Plan.Fetches] of each segment.
+	Fetches []int
+}
