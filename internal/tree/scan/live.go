@@ -183,7 +183,7 @@ func (l *Live) lookup(op, name string) ([]node, error) {
 	}
 	switch {
 	case err != nil:
-	case len(found) == 0:
+	case len(found) == 0, name != "." && !slices.ContainsFunc(found, l.isInPack):
 		err = fs.ErrNotExist
 	case len(found) > 1 && slices.ContainsFunc(found, node.isFile):
 		err = errors.New("several files become this one name in a pack; rename those with a backslash")
@@ -250,7 +250,7 @@ func (l *Live) entries(nodes []node) ([]fs.DirEntry, error) {
 		}
 		for _, base := range listed.names {
 			packed := strings.ReplaceAll(base, `\`, "/")
-			if n, ok, _ := l.child(dir, base); ok && names.Valid(packed) {
+			if n, ok, _ := l.child(dir, base); ok && names.Valid(packed) && l.isInPack(n) {
 				add(n, packed)
 			}
 		}
@@ -258,6 +258,25 @@ func (l *Live) entries(nodes []node) ([]fs.DirEntry, error) {
 	return slices.SortedFunc(maps.Values(byName), func(a, b fs.DirEntry) int {
 		return strings.Compare(a.Name(), b.Name())
 	}), nil
+}
+
+// isInPack reports whether n is a file or has one below it. A pack has no other folders.
+func (l *Live) isInPack(n node) bool { return n.folder == nil || l.holdsFile(n, map[string]bool{}) }
+
+// holdsFile enters each folder once, however many links lead to it. A folder that cannot be listed may hold files.
+func (l *Live) holdsFile(dir node, entered map[string]bool) bool {
+	if entered[dir.resolved] {
+		return false
+	}
+	entered[dir.resolved] = true
+	listed, err := l.listAgain(dir)
+	if err == nil {
+		dir, err = l.withIgnores(dir, listed)
+	}
+	return err != nil || slices.ContainsFunc(listed.names, func(base string) bool {
+		n, ok, _ := l.child(dir, base)
+		return ok && names.Valid(strings.ReplaceAll(base, `\`, "/")) && (n.folder == nil || l.holdsFile(n, entered))
+	})
 }
 
 func (n node) describe(base string) fs.FileInfo {
