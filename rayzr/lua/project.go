@@ -11,6 +11,7 @@ import (
 	glua "github.com/yuin/gopher-lua"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/rayzr"
 	"github.com/gamepak/gamepak/rayzr/internal/jsondoc"
@@ -133,7 +134,7 @@ func isFile(fsys fs.FS, name string) (bool, error) {
 	case info.Size() > maxFile:
 		return false, packerr.Limit("%s is larger than %d MiB", name, maxFile>>20)
 	}
-	return info.Mode().IsRegular(), nil
+	return fileio.IsFile(info.Mode()), nil
 }
 
 // read returns the file that find finds. If there is none, ok is false and err is nil.
