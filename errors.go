@@ -38,6 +38,9 @@ var (
 	ErrLFSPointer = writer.ErrLFSPointer
 	// ErrNoSide means that a folder has FOnline's server or mapper files, and its [FolderOptions] name no Side.
 	ErrNoSide = writer.ErrNoSide
+	// ErrNoMatch means that an Include or Exclude pattern of a [Folder] matches nothing. A mistyped
+	// pattern would ship what it was to keep out, or leave out what it was to bring in.
+	ErrNoMatch = writer.ErrNoMatch
 	// ErrWouldReplace means that an output's path holds a file of another kind.
 	ErrWouldReplace = writer.ErrWouldReplace
 	// ErrLinkLeaves means that a symbolic link leads out of the folder being packed.

@@ -103,16 +103,21 @@ func TestLitterIsLeftOutUnlessItIsNamed(t *testing.T) {
 func TestPatternsThatMatchNothingAreReported(t *testing.T) {
 	dir := testkit.Files{"a.png": nil, "b.png": nil, "c.txt": nil, "raw/a.psd": nil, ".env": nil}.Folder(t)
 	w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{Store: []string{"*.png", "*.wva"}})
-	testkit.Must(t, w.AddFS(scanned(t, dir, gamepak.FolderOptions{
+	folder := scanned(t, dir, gamepak.FolderOptions{
 		Include: []string{"*.png", "!b.png", "!dcl/", ".env"},
 		Exclude: []string{"raw/", "*.psd", ".env", "c.txt/", "*.pds"},
-	})))
+	})
+	wantError(t, w.AddFS(folder), gamepak.ErrNoMatch, `"*.pds"`)
+	unmatched := slices.Concat(folder.UnmatchedIncludes, folder.UnmatchedExcludes)
+	if !slices.Equal(unmatched, []string{"!dcl/", ".env", "c.txt/", "*.pds"}) {
+		t.Errorf("these match nothing: %q", unmatched)
+	}
+
+	folder.UnmatchedIncludes, folder.UnmatchedExcludes = nil, nil
+	testkit.Must(t, w.AddFS(folder))
 	summary, err := w.WriteFile(t.Context(), filepath.Join(t.TempDir(), "a.rpak"))
 	testkit.Must(t, err)
-	want := []string{
-		`--include "!dcl/"`, `--include ".env"`, `--exclude "c.txt/"`, `--exclude "*.pds"`, `--store "*.wva"`,
-	}
-	if !slices.EqualFunc(summary.Warnings, want, strings.HasPrefix) {
+	if !slices.Equal(summary.Warnings, []string{`the store pattern "*.wva" matches no file`}) {
 		t.Errorf("warned of %q", summary.Warnings)
 	}
 }

@@ -19,7 +19,7 @@ func (p *Plan) keepOrRemove(w *gamepak.Writer) (writer.Job, error) {
 	}
 	absent := p.absentFrom(job.Sources)
 	if !p.options.Add {
-		return job, p.checkRemoval(job, absent)
+		return job, p.checkRemoval(absent)
 	}
 	for _, path := range absent {
 		if err := w.AddEntry(path, p.current, path); err != nil {
@@ -40,14 +40,10 @@ func (p *Plan) absentFrom(sources []encode.Source) (absent []string) {
 	return absent
 }
 
-func (p *Plan) checkRemoval(job writer.Job, absent []string) error {
+func (p *Plan) checkRemoval(absent []string) error {
 	if 2*len(absent) <= p.current.Len() || p.options.AllowRemoval {
 		return nil
 	}
-	err := fmt.Errorf("%s: %w: the target lacks %d of its %d files, such as %s",
+	return fmt.Errorf("%s: %w: the target lacks %d of its %d files, such as %s",
 		p.pair.Base, ErrRemovesMost, len(absent), p.current.Len(), absent[0])
-	if warnings := job.Warnings(); len(warnings) > 0 { // a mistyped pattern comes first
-		return fmt.Errorf("%w (%s)", err, warnings[0])
-	}
-	return err
 }

@@ -87,7 +87,15 @@ func (c *checker) run(ctx context.Context) (*check.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Add(c.patternWarnings...)
+	shipped := report.Files
+	if !c.ReferencedOnly {
+		shipped = c.listed
+	}
+	pointers, err := refs.LFSPointers(ctx, c.project.fsys, shipped)
+	if err != nil {
+		return nil, err
+	}
+	report.Add(append(refs.OptionErrors(c.unmatched), pointers...)...)
 	return report, c.checkLinks(ctx, report)
 }
 

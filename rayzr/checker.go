@@ -27,13 +27,13 @@ type checker struct {
 	folder  *gamepak.Folder // nil unless the project is on disk
 	outputs []string        // the folders of earlier builds
 
-	listed          []check.File    // the files that may ship
-	files           map[string]bool // their paths
-	excluded        map[string]bool // the files that the preset leaves out
-	scenes          map[string]bool // the scenes that project.json names, whatever their suffix
-	included        []string        // the files that Include matches
-	patternWarnings []check.Finding // for the patterns of Include and Exclude that match nothing
-	namedPackages   map[string]bool // the packages that some file names
+	listed        []check.File    // the files that may ship
+	files         map[string]bool // their paths
+	excluded      map[string]bool // the files that the preset leaves out
+	scenes        map[string]bool // the scenes that project.json names, whatever their suffix
+	included      []string        // the files that Include matches
+	unmatched     []string        // says which patterns of Include and Exclude match nothing
+	namedPackages map[string]bool // the packages that some file names
 
 	// The scan, which reads files in parallel, fills these. Each is keyed by a file's path.
 	hasLinks    sync.Map    // files that link to a component or node type
@@ -71,9 +71,7 @@ func newFolderChecker(ctx context.Context, dir, output string, o Options) (*chec
 	unmatched := slices.DeleteFunc(slices.Clone(folder.UnmatchedExcludes), func(pattern string) bool {
 		return !slices.Contains(o.Exclude, pattern) // an output_dir need not exist
 	})
-	for _, warning := range glob.Warnings("exclude", unmatched) {
-		c.patternWarnings = append(c.patternWarnings, check.Place{}.Warnf("%s", warning))
-	}
+	c.unmatched = append(c.unmatched, glob.NoMatch("exclude", unmatched)...)
 	return c, nil
 }
 
@@ -122,16 +120,12 @@ func newChecker(fsys fs.FS, files []check.File, o Options) (*checker, error) {
 	return c, c.findIncluded()
 }
 
-func (c *checker) findIncluded() error {
+func (c *checker) findIncluded() (err error) {
 	var files []string
 	for _, f := range c.listed {
 		files = append(files, f.Path)
 	}
-	included, warnings, err := glob.Included(c.Include, files)
-	c.included = included
-	for _, warning := range warnings {
-		c.patternWarnings = append(c.patternWarnings, check.Place{}.Warnf("%s", warning))
-	}
+	c.included, c.unmatched, err = glob.Included(c.Include, files)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package renzora
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,8 +14,8 @@ import (
 
 // inclusions is the result of matching [Options.Include].
 type inclusions struct {
-	included          []string // sorted
-	unmatchedPatterns []check.Finding
+	included  []string // sorted
+	unmatched []string // says which patterns and extensions of the options match nothing
 	// unincludedFolders returns the folders that hold files for this build, none of them included.
 	unincludedFolders func() map[string]bool
 }
@@ -27,12 +28,21 @@ func (p *project) findIncluded(outputs []string) error {
 			files = append(files, f.Path)
 		}
 	}
-	included, warnings, err := glob.Included(p.Include, files)
+	included, unmatched, err := glob.Included(p.Include, files)
 	p.included, p.unincludedFolders = included, sync.OnceValue(p.findUnincludedFolders)
-	for _, warning := range append(warnings, glob.Warnings("exclude", p.fsys.UnmatchedExcludes)...) {
-		p.unmatchedPatterns = append(p.unmatchedPatterns, check.Place{}.Warnf("%s", warning))
-	}
+	p.unmatched = slices.Concat(p.unmatched, unmatched, glob.NoMatch("exclude", p.fsys.UnmatchedExcludes))
 	return err
+}
+
+// unmatchedExtensions says which of the extensions neither the engine nor any of the project's files has.
+func (p *project) unmatchedExtensions() (messages []string) {
+	for _, ext := range p.Extensions {
+		inProject := slices.ContainsFunc(p.files, func(f check.File) bool { return refs.Ext(f.Path) == ext })
+		if !inProject && !p.looksLikePath("file."+ext) && !slices.Contains(serverExtensions, ext) {
+			messages = append(messages, fmt.Sprintf("no file has the extension %q, and the engine loads no such files", ext))
+		}
+	}
+	return messages
 }
 
 func (p *project) isIncluded(name string) bool {

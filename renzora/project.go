@@ -91,6 +91,7 @@ func openProject(ctx context.Context, dir string, o Options, outputs []string) (
 			p.fonts[strings.TrimSuffix(file, path.Ext(file))] = name
 		}
 	}
+	p.unmatched = p.unmatchedExtensions()
 	return p, p.findIncluded(outputs)
 }
 
@@ -120,8 +121,12 @@ func (p *project) check(ctx context.Context) (*check.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Add(slices.Concat(
-		p.manifest.findings, p.unmatchedPatterns, diskOnlyFolders(p.files), uncleanPaths(report.References))...)
+	pointers, err := refs.LFSPointers(ctx, p.fsys, report.Files)
+	if err != nil {
+		return nil, err
+	}
+	report.Add(slices.Concat(p.manifest.findings, refs.OptionErrors(p.unmatched), pointers,
+		diskOnlyFolders(p.files), uncleanPaths(report.References))...)
 	return report, nil
 }
 

@@ -216,10 +216,13 @@ var projects = map[string]checkCase{
 		findings: []string{`main.bsn:5: warning: file "gone.png"`},
 	},
 	"Include adds roots": {
-		files:    tree{"dlc/a.json": `"b.png"`, "b.png": "", "c.png": ""},
-		options:  Options{Common: check.Common{Include: []string{"dlc", "typo/*"}}},
-		ships:    "b.png dlc/a.json",
-		findings: []string{`warning: --include "typo/*" matches no file`},
+		files:   tree{"dlc/a.json": `"b.png"`, "b.png": "", "c.png": ""},
+		options: Options{Common: check.Common{Include: []string{"dlc"}}},
+		ships:   "b.png dlc/a.json",
+	},
+	"a pattern that matches nothing is an error": {
+		options:  Options{Common: check.Common{Include: []string{"typo/*"}}},
+		findings: []string{`error: the include pattern "typo/*" matches no file`},
 	},
 	"what the engine reads from disk only is a warning": {
 		files: tree{

@@ -36,7 +36,7 @@ A folder counts for what pack would take from it.`,
 			if err := refuseFolderFlags(cmd); err != nil && sides[0].pack != nil && sides[1].pack != nil {
 				return err
 			}
-			c.warn(glob.Warnings("exclude", unmatchedInAll(scan.Exclude, sides[:]))...)
+			c.warn(glob.NoMatch("exclude", unmatchedInAll(scan.Exclude, sides[:]))...)
 			changes, err := gamepak.Diff(cmd.Context(), sides[0].FS, sides[1].FS, gamepak.DiffOptions{Progress: c.progress})
 			if err == nil {
 				err = c.printChanges(changes)

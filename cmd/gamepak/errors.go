@@ -31,6 +31,7 @@ var hints = []struct {
 	{update.ErrCorrupt, "the host or a cache holds a damaged copy; try again later, or publish the release again"},
 	{gamepak.ErrSecret, "move it away, leave it out with --exclude or .gamepakignore, or pass --allow-secrets"},
 	{gamepak.ErrWouldReplace, "choose another output, or pass --force"},
+	{gamepak.ErrNoMatch, "correct or remove the pattern; put those for files that may be absent in .gamepakignore"},
 	{gamepak.ErrNoSide, "pass --side client, server or mapper; --side all keeps every file"},
 	{patch.ErrRemovesMost, "to add and replace files only, pass --add; to remove the others, pass --allow-removal"},
 	{gamepak.ErrLinkLeaves, "pass --follow-symlinks to pack what it leads to, or leave it out with --exclude"},

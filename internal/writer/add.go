@@ -23,6 +23,9 @@ import (
 // ErrNoSide means that a folder has FOnline's server or mapper files, and was scanned with no side.
 var ErrNoSide = errors.New("it is not said which side the pack is for")
 
+// ErrNoMatch means that a folder was scanned with an include or exclude pattern that matches nothing.
+var ErrNoMatch = errors.New("the wrong files could ship")
+
 // AddFunc adds a file of size bytes. While the pack is written, open is called
 // once or more, from any goroutine, and must give the same content each time.
 //
@@ -103,14 +106,16 @@ func (w *Writer) addFolder(f *scan.Folder) error {
 	if path, found := scan.UnassignedFile(f); found && string(w.format) == foresfmt.Format.Name {
 		return fmt.Errorf("%w: %s must not reach players", ErrNoSide, path)
 	}
+	unmatched := append(glob.NoMatch("include", f.UnmatchedIncludes), glob.NoMatch("exclude", f.UnmatchedExcludes)...)
+	if len(unmatched) > 0 {
+		return fmt.Errorf("%w: %s", ErrNoMatch, strings.Join(unmatched, "; "))
+	}
 	w.sources = slices.Grow(w.sources, f.Len())
 	for file := range scan.DiskFiles(f) {
 		if err := AddScanned(w, file); err != nil {
 			return err
 		}
 	}
-	w.warnings = slices.Concat(w.warnings,
-		glob.Warnings("include", f.UnmatchedIncludes), glob.Warnings("exclude", f.UnmatchedExcludes))
 	return nil
 }
 

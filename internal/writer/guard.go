@@ -1,7 +1,6 @@
 package writer
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ func (o Options) inspector(s *encode.Source) func(piece []byte) error {
 	search := secretSearch{name: s.Path, size: s.Size}
 	return func(piece []byte) error {
 		name := cmp.Or(s.DiskPath, s.Path)
-		if s.OnDisk && s.Size < lfsPointerLimit && isLFSPointer(piece) {
+		if s.OnDisk && s.Size < fileio.LFSPointerLimit && fileio.IsLFSPointer(piece) {
 			return fmt.Errorf("%w: %s only stands for its content; fetch that with 'git lfs pull'", ErrLFSPointer, name)
 		}
 		if s.IsPacked() || o.AllowSecrets {
@@ -36,14 +35,6 @@ func (o Options) inspector(s *encode.Source) func(piece []byte) error {
 		}
 		return nil
 	}
-}
-
-// Git LFS specifies that a pointer is shorter than this.
-const lfsPointerLimit = 1024
-
-func isLFSPointer(content []byte) bool {
-	return bytes.HasPrefix(content, []byte("version https://git-lfs.github.com/spec/")) &&
-		bytes.Contains(content, []byte("\noid sha256:"))
 }
 
 // CheckReplaceable fails if writing to path would destroy anything but an earlier build.

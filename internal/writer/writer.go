@@ -39,8 +39,7 @@ type Writer struct {
 	sources   []encode.Source
 	inputs    map[*pack.Archive]bool // the packs that sources come from
 	spool     spool
-	warnings  []string // about what was added
-	unwritten bool     // a file was added since the last attempt to write
+	unwritten bool // a file was added since the last attempt to write
 }
 
 // A Summary describes a pack that was written.
@@ -183,7 +182,7 @@ type Job struct {
 	Sources []encode.Source // sorted by path
 	Files   int             // fewer than Sources if raw keys clean to one name
 	Options encode.Options
-	// Warnings waits for, and returns, the patterns that match nothing and the unportable names.
+	// Warnings waits for, and returns, the store patterns that match nothing and the unportable names.
 	Warnings func() []string
 }
 
@@ -207,11 +206,10 @@ func Prepare(w *Writer) (Job, error) {
 			return Job{}, fmt.Errorf("%q is both a file and the folder of %q; rename one", file, name)
 		}
 	}
-	added := w.warnings
 	store, _ := glob.New(w.options.Store) // forEncoder has accepted them
 	warnings := sync.OnceValue(func() []string {
 		all := slices.Values(served)
-		return slices.Concat(added, glob.Warnings("store", store.Unmatched(all)), names.Unportable(all))
+		return slices.Concat(glob.NoMatch("store", store.Unmatched(all)), names.Unportable(all))
 	})
 	go warnings()
 	return Job{Sources: w.sources, Options: o, Files: len(served), Warnings: warnings}, nil

@@ -143,17 +143,17 @@ func (p pattern) matchesAny(files iter.Seq[string]) bool {
 	return false
 }
 
-// Warnings says of each of an option's patterns that it matches no file.
-func Warnings(option string, unmatched []string) (warnings []string) {
+// NoMatch says of each pattern that it matches no file. Their kind is a word such as "exclude".
+func NoMatch(kind string, unmatched []string) (messages []string) {
 	for _, pattern := range unmatched {
-		warnings = append(warnings, fmt.Sprintf("--%s %q matches no file", option, pattern))
+		messages = append(messages, fmt.Sprintf("the %s pattern %q matches no file", kind, pattern))
 	}
-	return warnings
+	return messages
 }
 
-// Included returns the files that --include patterns cover, and a warning for
+// Included returns the files that include patterns cover, and a message for
 // each pattern that matches none.
-func Included(patterns, files []string) (included, warnings []string, err error) {
+func Included(patterns, files []string) (included, unmatched []string, err error) {
 	list, err := New(patterns)
 	if len(list) == 0 {
 		return nil, nil, err
@@ -163,5 +163,5 @@ func Included(patterns, files []string) (included, warnings []string, err error)
 			included = append(included, file)
 		}
 	}
-	return included, Warnings("include", list.Unmatched(slices.Values(files))), nil
+	return included, NoMatch("include", list.Unmatched(slices.Values(files))), nil
 }

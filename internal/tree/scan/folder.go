@@ -20,6 +20,7 @@ type Folder struct {
 	// LeftOut lists the other paths, sorted. A folder stands for all it holds.
 	LeftOut []LeftOut
 	// The patterns of the options that match nothing, which is usually a typing mistake.
+	// A writer refuses the folder until both are empty.
 	UnmatchedIncludes, UnmatchedExcludes []string
 
 	dir    string
