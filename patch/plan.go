@@ -146,6 +146,7 @@ func (p *Plan) planFiles(ctx context.Context, files []File) error {
 // planJob sorts the files of job into those whose content the pair has and those to append.
 func (p *Plan) planJob(ctx context.Context, job writer.Job) error {
 	p.encoding = job.Options
+	p.encoding.Previous = p.current
 	found, err := p.findPayloads(ctx, job.Sources)
 	if err != nil {
 		return err

@@ -64,6 +64,9 @@ func (p *Plan) findPayload(ctx context.Context, payloads *pack.PayloadIndex, s *
 	if ok && p.mayUse(same, s) && same.Holds(ctx, s.Open) {
 		return same.Entry
 	}
+	if !payloads.HasOther(s.Path, s.Size) {
+		return nil
+	}
 	sum, err := checksum(ctx, s)
 	if err != nil {
 		return nil

@@ -2,10 +2,12 @@
 //
 // A payload's decoded size is always known, and a payload that decodes to any
 // other size is damaged. Encoding gives the same bytes on any number of cores.
+//
+// [EncodeBlocks] writes large content as blocks that decode independently, and
+// [ReadBlocks] reads them. To any other decoder they are one ordinary stream.
 package codec
 
 import (
-	"context"
 	"io"
 
 	"github.com/gamepak/gamepak/internal/codec/inflate"
@@ -26,11 +28,8 @@ type Codec interface {
 
 	// Encode appends the encoding of src to dst.
 	Encode(dst, src []byte, level int) []byte
-	// EncodeStream encodes the size bytes of r as one stream, on so many cores.
-	// It returns soon after ctx ends, and does not touch w or r afterwards.
-	EncodeStream(ctx context.Context, w io.Writer, r io.Reader, size int64, level, cores int) error
-	// PieceSize is how much of a stream one core takes at a time.
-	PieceSize(level int) int64
+	// BlockSize is about how much content [EncodeBlocks] puts in one block.
+	BlockSize(level int) int
 	// Portable reports whether every engine can decode a payload that Decode accepts.
 	Portable(payload *io.SectionReader) bool
 
@@ -39,4 +38,6 @@ type Codec interface {
 	Decode(dst, src []byte) error
 	// NewStream decodes a payload of any size in bounded memory.
 	NewStream(payload *io.SectionReader, size int64) *Stream
+
+	blockFormat
 }

@@ -27,20 +27,6 @@ func decodeBothWays(c Codec, payload []byte, size int) (whole, streamed []byte, 
 	return whole, streamed, c.Decode(whole, payload), errors.Join(err, streamErr)
 }
 
-func TestStreamsRoundTripAtChunkEdges(t *testing.T) {
-	for _, c := range []Codec{Zlib, Zstd} {
-		for _, size := range []int{1, deflateChunk - 1, deflateChunk, 2*deflateChunk + 1} {
-			content := testkit.Text(1, size)
-			var payload bytes.Buffer
-			testkit.Must(t, c.EncodeStream(t.Context(), &payload, bytes.NewReader(content), int64(size), 3, 2))
-			whole, streamed, wholeErr, streamErr := decodeBothWays(c, payload.Bytes(), size)
-			if !bytes.Equal(whole, content) || !bytes.Equal(streamed, content) || wholeErr != nil || streamErr != nil || !c.Portable(section(payload.Bytes())) {
-				t.Errorf("%s, %d bytes: %v, %v", c.Name(), size, wholeErr, streamErr)
-			}
-		}
-	}
-}
-
 func TestAPayloadMustBeExact(t *testing.T) {
 	for _, c := range []Codec{Zlib, Zstd} {
 		payload := c.Encode(nil, testkit.Text(1, 1000), 3)
@@ -61,11 +47,12 @@ func TestAPayloadMustBeExact(t *testing.T) {
 	}
 }
 
-func TestACancelledStreamLeavesItsEndsAlone(t *testing.T) {
+func TestEncodingStopsReadingOnceCancelled(t *testing.T) {
 	for _, c := range []Codec{Zlib, Zstd} {
 		ctx, cancel := context.WithCancel(t.Context())
 		content := &cancelling{cancel: cancel}
-		if err := c.EncodeStream(ctx, io.Discard, content, 1<<50, 3, 2); !errors.Is(err, context.Canceled) {
+		err := EncodeBlocks(ctx, c, io.Discard, content, 1<<50, BlockOptions{Level: 3, Cores: 2})
+		if !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: %v", c.Name(), err)
 		}
 		reads := content.reads.Load()
@@ -76,7 +63,7 @@ func TestACancelledStreamLeavesItsEndsAlone(t *testing.T) {
 	}
 }
 
-// cancelling is endless content that cancels whoever reads it.
+// cancelling is an endless reader that cancels a context when it is read.
 type cancelling struct {
 	cancel func()
 	reads  atomic.Int64

@@ -11,16 +11,16 @@ import (
 // A decoder reads forward through one payload.
 type decoder interface {
 	io.Reader
-	// restart moves to the nearest place at or before target from which it can
-	// decode, and returns it. It stays at current if that is nearer; a negative
-	// current means nowhere.
+	// restart moves to the last offset at or before target from which it can
+	// decode, and returns it. It stays at current if that is closer. current is
+	// negative if the decoder has no valid position.
 	restart(current, target int64) (int64, error)
 	release()
 }
 
-// A Stream gives random access to a compressed payload. Reading forward is
-// cheap. Going back resumes from a checkpoint in zlib, and from the start in
-// zstd. It is for one goroutine at a time.
+// A Stream gives random access to a compressed payload that has no block table.
+// Reading forward is cheap. Going back resumes from a checkpoint in zlib, and
+// from the start in zstd. It is for one goroutine at a time.
 type Stream struct {
 	decoder decoder
 	input   *errorRecorder
@@ -103,8 +103,8 @@ func corrupt(err error) error {
 	return packerr.Damaged("bad compressed data: %w", err)
 }
 
-// errorRecorder tells a failure of the disk or network from bad data, which a
-// decoder reports alike.
+// An errorRecorder keeps the last I/O error, because decoders report a failure
+// of the disk or network in the same way as bad data.
 type errorRecorder struct {
 	payload *io.SectionReader
 	err     error

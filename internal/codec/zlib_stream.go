@@ -11,9 +11,10 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/gamepak/gamepak/internal/codec/adler"
+	"github.com/gamepak/gamepak/internal/codec/inflate"
 )
 
-// Each checkpoint holds a window, so a stream's checkpoints take at most 8 MiB.
+// Each checkpoint holds a 32 KiB window, so a stream's checkpoints take at most 8 MiB.
 const (
 	maxCheckpoints       = 256
 	minCheckpointSpacing = 512 << 10
@@ -26,7 +27,7 @@ func (zlibCodec) NewStream(payload *io.SectionReader, size int64) *Stream {
 		buffered:    bufio.NewReaderSize(nil, 64<<10),
 		checkpoints: []flate.InflateCheckpoint{{}},
 		spacing:     max(minCheckpointSpacing, size/maxCheckpoints),
-		sum:         adlerSeed,
+		sum:         adler.Seed,
 	}}
 }
 
@@ -42,14 +43,14 @@ type zlibDecoder struct {
 }
 
 func (d *zlibDecoder) restart(current, target int64) (int64, error) {
-	// Bytes are never skipped before they are summed, so the sum is whole at the end.
+	// Never jump past bytes that are not summed yet, so that the Adler-32 can be checked at the end.
 	limit := min(target, d.summed)
 	next := sort.Search(len(d.checkpoints), func(i int) bool { return d.checkpoints[i].UncompressedOffset > limit })
 	from := d.checkpoints[next-1]
 	if from.UncompressedOffset <= current && current <= target {
 		return current, nil
 	}
-	options := []flate.ReaderOpt{flate.WithEobCallback(d.remember)}
+	options := []flate.ReaderOpt{flate.WithEobCallback(d.addCheckpoint)}
 	if next > 1 {
 		options = append(options, flate.WithResumeFrom(from))
 	} else if err := d.checkHeader(); err != nil {
@@ -61,18 +62,17 @@ func (d *zlibDecoder) restart(current, target int64) (int64, error) {
 }
 
 func (d *zlibDecoder) checkHeader() error {
-	const deflateMethod, maxWindowLog, presetDictionary = 8, 7, 0x20
 	var h [len(zlibHeader)]byte
 	if _, err := d.input.ReadAt(h[:], 0); err != nil {
 		return err
 	}
-	if h[0]&0xf != deflateMethod || h[0]>>4 > maxWindowLog || h[1]&presetDictionary != 0 || binary.BigEndian.Uint16(h[:])%31 != 0 {
+	if !inflate.ValidHeader(binary.BigEndian.Uint16(h[:])) {
 		return errors.New("bad zlib header")
 	}
 	return nil
 }
 
-func (d *zlibDecoder) remember(c flate.InflateCheckpoint) {
+func (d *zlibDecoder) addCheckpoint(c flate.InflateCheckpoint) {
 	if !c.Final && c.UncompressedOffset >= d.checkpoints[len(d.checkpoints)-1].UncompressedOffset+d.spacing {
 		c.Window = bytes.Clone(c.Window)
 		d.checkpoints = append(d.checkpoints, c)

@@ -16,14 +16,12 @@ var Zstd Codec = zstdCodec{}
 
 type zstdCodec struct{}
 
-const (
-	// maxReadWindow is what Renzora declares at its highest level, and the most that it reads.
-	maxReadWindow = 128 << 20
-)
+// maxReadWindow is what Renzora declares at its highest level, and the most that it reads.
+const maxReadWindow = 128 << 20
 
 func (zstdCodec) Name() string                    { return "zstd" }
 func (zstdCodec) Levels() (standard, highest int) { return 3, 22 }
-func (zstdCodec) MaxRatio() int64                 { return (128 << 10) / 4 } // a run-length block
+func (zstdCodec) MaxRatio() int64                 { return zstdMaxBlock / 4 } // a run-length block
 
 // Setting up a decoder fails only on bad options, and ours are fixed.
 var zstdDecoders = sync.Pool{New: func() any {
@@ -63,22 +61,46 @@ func (zstdCodec) Portable(payload *io.SectionReader) bool {
 		h.SingleSegment && h.FrameContentSize > maxReadWindow {
 		return false
 	}
-	const runLengthBlock, checksumSize = 1, 4
+	const checksumSize = 4
 	end := int64(h.HeaderSize)
-	var b [3]byte
+	var raw [zstdBlockHeaderSize]byte
 	for last := false; !last; {
-		if n, _ := payload.ReadAt(b[:], end); n < len(b) {
+		if n, _ := payload.ReadAt(raw[:], end); n < len(raw) {
 			return false
 		}
-		block := int64(b[0]) | int64(b[1])<<8 | int64(b[2])<<16
-		size := block >> 3
-		if block>>1&3 == runLengthBlock {
-			size = 1
-		}
-		end, last = end+int64(len(b))+size, block&1 != 0
+		block := parseZstdBlockHeader(raw[:])
+		end, last = end+int64(len(raw)+block.size), block.last
 	}
 	if h.HasCheckSum {
 		end += checksumSize
 	}
-	return end == payload.Size()
+	if end >= payload.Size() {
+		return end == payload.Size()
+	}
+	// The engines accept one skippable frame after the first, and nothing else.
+	rest := io.NewSectionReader(payload, end, payload.Size()-end)
+	h, _, err = frameHeader(rest)
+	return err == nil && h.Skippable && int64(h.HeaderSize)+int64(h.SkippableSize) == rest.Size()
+}
+
+// A zstdBlockHeader starts each of the format's own blocks, which hold up to
+// zstdMaxBlock bytes. One block of [EncodeBlocks] is a run of those.
+type zstdBlockHeader struct {
+	last, compressed bool
+	size             int // of what follows the header
+}
+
+const (
+	zstdBlockHeaderSize = 3
+	zstdMaxBlock        = 128 << 10
+)
+
+func parseZstdBlockHeader(b []byte) zstdBlockHeader {
+	const runLength, compressed = 1, 2
+	bits := int(b[0]) | int(b[1])<<8 | int(b[2])<<16
+	h := zstdBlockHeader{last: bits&1 != 0, compressed: bits>>1&3 == compressed, size: bits >> 3}
+	if bits>>1&3 == runLength {
+		h.size = 1
+	}
+	return h
 }

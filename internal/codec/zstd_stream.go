@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"math/bits"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -36,9 +35,9 @@ func (d *zstdDecoder) restart(current, target int64) (int64, error) {
 	}
 	// The decoder allocates the declared window, but no match can reach further
 	// back than the content is long. Declare no more than that, or one block.
-	const windowByte, minWindowLog, blockLog = 5, 10, 17
-	if log := max(blockLog, bits.Len64(uint64(d.size-1))); h.WindowSize <= maxReadWindow && h.WindowSize>>log > 0 {
-		start[windowByte] = byte(log-minWindowLog) << 3
+	const windowByte = 5
+	if !h.SingleSegment && h.WindowSize > 0 && h.WindowSize <= maxReadWindow {
+		start[windowByte] = min(start[windowByte], windowDescriptor(min(d.size, maxReadWindow)))
 	}
 	d.buffered.Reset(io.MultiReader(bytes.NewReader(start), d.input.from(int64(len(start)))))
 	return 0, d.Reset(d.buffered)

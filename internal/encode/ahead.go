@@ -11,19 +11,21 @@ const (
 	// budgetPerCore is how much content may wait in memory for its turn. It lets
 	// the other cores go on while one is busy with a slow file.
 	budgetPerCore = 8 << 20
-	// A file keeps the cores busy by itself if it has this many pieces for each, or in all.
-	piecesPerCore, piecesInAll = 2, 16
+	// A file keeps the cores busy by itself if it has this many blocks for each, or in all.
+	blocksPerCore, blocksInAll = 2, 16
 )
+
+func (r *run) blockSize() int64 { return int64(r.Format.Codec.BlockSize(r.Level)) }
 
 // aheadLimit is the size up to which a large file is compressed before its turn.
 // It may depend on the cores, since the payload is the same either way.
 func (r *run) aheadLimit() int64 {
-	return r.Format.Codec.PieceSize(r.Level) * int64(min(piecesPerCore*r.cores, piecesInAll))
+	return r.blockSize() * int64(min(blocksPerCore*r.cores, blocksInAll))
 }
 
 // memoryBudget is how much memory all waiting batches may take.
 func (r *run) memoryBudget() int64 {
-	return int64(r.cores) * max(budgetPerCore, piecesPerCore*r.Format.Codec.PieceSize(r.Level))
+	return int64(r.cores) * max(budgetPerCore, blocksPerCore*r.blockSize())
 }
 
 // weight is how much memory b may take while it waits. A file that is streamed takes none.
@@ -35,13 +37,10 @@ func (r *run) weight(b *batch) int64 {
 }
 
 // coresFor returns the number of threads for a file that is compressed ahead, in proportion to
-// its part of the bytes in flight. It is a power of two, which keeps the kinds of pooled encoder few.
+// its part of the bytes in flight.
 func (r *run) coresFor(size int64) int {
-	cores := 2
-	for cores < r.cores && int64(cores)*min(r.size, r.memoryBudget()) < int64(r.cores)*size {
-		cores *= 2
-	}
-	return cores
+	inFlight := min(r.size, r.memoryBudget())
+	return max(2, min(r.cores, int((int64(r.cores)*size+inFlight-1)/inFlight)))
 }
 
 // compressAhead compresses source i into its plan, unless that does not pay.

@@ -12,8 +12,8 @@ func TestAFileCompressedAheadGetsItsShareOfTheCores(t *testing.T) {
 		size, all int64
 		want      int
 	}{
-		"alone":               {400 * mib, 400 * mib, 16},
-		"two fit at once":     {400 * mib, 4000 * mib, 8},
+		"alone":               {100 * mib, 100 * mib, 16},
+		"two fit at once":     {128 * mib, 4000 * mib, 8},
 		"one of a great many": {5 * mib, 4000 * mib, 2},
 	} {
 		r := run{Options: Options{Format: rpak.Format, Level: 12}, cores: 16, size: test.all}

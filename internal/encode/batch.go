@@ -61,7 +61,9 @@ func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, s
 		}
 	}
 	*e = format.Entry{Path: s.Path, Size: s.Size, Stored: s.Size, Sum: sum}
-	r.decide(p, s, e.Sum, func(old pack.Record) bool { return old.Equals(content) })
+	if r.decide(p, s) {
+		r.reuse(p, s, sum, func(old pack.Record) bool { return old.Equals(content) })
+	}
 	switch {
 	case p.encoded != nil:
 		e.Stored, e.Compressed = p.encoded.Size(), true

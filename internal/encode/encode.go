@@ -2,10 +2,10 @@
 // bounded memory. Begin with [Payloads]; [Pack] adds the index and the header.
 //
 // Small files are read and compressed in batches, several batches at once, and
-// written in order. The codec cuts a large file into pieces. One with pieces
-// enough for all cores is streamed when its turn comes; any other is compressed
-// ahead, beside its neighbours. Nothing that reaches the output depends on how
-// the work was scheduled.
+// written in order. A large file is compressed in blocks. One with blocks enough
+// for all cores is streamed when its turn comes; any other is compressed ahead,
+// beside its neighbours. Nothing that reaches the output depends on how the
+// work was scheduled.
 package encode
 
 import (
@@ -15,13 +15,14 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 // wholeLimit is the size of the largest file that is held in memory.
-const wholeLimit = 4 << 20
+const wholeLimit = codec.MaxUnblocked
 
 // Options say how to encode. Only Format is required.
 type Options struct {
@@ -35,6 +36,9 @@ type Options struct {
 	Recompress bool
 	// Reuse holds earlier payloads. One is taken only if it decodes to a source's content.
 	Reuse *pack.PayloadIndex
+	// Previous is an earlier version of the pack, by default the first of Reuse. A large
+	// file that has changed keeps those blocks of the file at its path which have not.
+	Previous *pack.Archive
 	// Inspect returns a function that sees a source's content a buffer at a time, and can refuse it.
 	Inspect func(s *Source) func([]byte) error
 	// ResumeEnd is where an interrupted run of the same job left off. Before it,
@@ -87,6 +91,9 @@ func newRun(out io.WriterAt, start int64, sources []Source, o Options) *run {
 	}
 	if o.Inspect == nil {
 		o.Inspect = func(*Source) func([]byte) error { return func([]byte) error { return nil } }
+	}
+	if o.Previous == nil && o.Reuse != nil {
+		o.Previous = o.Reuse.First()
 	}
 	if o.Progress == nil {
 		o.Progress = func(int64) {}

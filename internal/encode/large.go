@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"io"
 
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/pack"
@@ -15,7 +16,9 @@ import (
 func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 	s, e := &r.sources[i], &r.Entries[i]
 	*e = format.Entry{Path: s.Path, Size: s.Size}
-	if mayRepeat := r.duplicates.possible(s.Size); mayRepeat || r.mayCopy(s) || r.Reuse != nil {
+	mayRepeat := r.duplicates.possible(s.Size)
+	summed := mayRepeat || r.mayCopy(s)
+	if summed {
 		digest := sha256.New()
 		err := r.stream(ctx, i, nil, func(content io.Reader) error {
 			if mayRepeat {
@@ -33,16 +36,45 @@ func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 	if _, found := r.duplicates.earlier(p.content, i); found {
 		return nil
 	}
-	r.decide(p, s, e.Sum, func(old pack.Record) bool { return r.holds(ctx, i, old) })
+	if r.decide(p, s) {
+		if err := r.reuseLarge(ctx, i, p, summed); err != nil {
+			return err
+		}
+	}
 	p.compress = p.compress && !r.incompressibleLarge(s)
-	if p.compress && s.Size <= r.aheadLimit() {
+	if p.compress && p.stored.Entry == nil && s.Size <= r.aheadLimit() {
 		return r.compressAhead(ctx, i, p)
 	}
 	return nil
 }
 
+// reuseLarge is [run.reuse] for source i. Unless that is summed already, it first tries
+// the earlier file at the same path, so that an unchanged source is read only once.
+func (r *run) reuseLarge(ctx context.Context, i int, p *plan, summed bool) error {
+	s := &r.sources[i]
+	var tried pack.Record
+	if !summed {
+		same, found := r.Reuse.SamePath(s.Path, s.Size)
+		switch {
+		case found && r.didNotPay(same) && r.ResumeEnd == 0:
+			p.stored = same
+			return nil
+		case found && r.meetsRules(same, s) && r.holds(ctx, i, same) && p.copyFrom(same):
+			return nil
+		case !r.Reuse.HasOther(s.Path, s.Size):
+			return nil
+		}
+		tried = same
+		if err := r.stream(ctx, i, nil, func(content io.Reader) error { return copyAll(io.Discard, content) }); err != nil {
+			return err
+		}
+	}
+	r.reuse(p, s, r.Entries[i].Sum, func(old pack.Record) bool { return old != tried && r.holds(ctx, i, old) })
+	return nil
+}
+
 // holds reports whether old decodes to the content of source i. It sums the
-// content again, so that the sum is that of the very bytes which were compared.
+// content as it goes, so that the sum is that of the very bytes which were compared.
 func (r *run) holds(ctx context.Context, i int, old pack.Record) (equal bool) {
 	err := r.stream(ctx, i, nil, func(content io.Reader) error {
 		equal = old.Holds(ctx, func() (io.ReadCloser, error) { return io.NopCloser(content), nil })
@@ -79,6 +111,13 @@ func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
 	if p.ahead != nil {
 		return p.ahead.writeTo(r.out)
 	}
+	if p.compress && p.stored.Entry != nil {
+		// Its checksum tells whether it is unchanged, so that compressing it would again not pay.
+		if err := r.storeLarge(ctx, i, report); err != nil || r.Format.Matches(p.stored.Entry, e.Sum) {
+			return err
+		}
+		*r.out = start
+	}
 	if p.compress && start.at < r.ResumeEnd {
 		if err := r.compressLarge(ctx, i, r.cores, report, newOutput(discard{}, 0, false)); err != nil {
 			return err
@@ -91,19 +130,36 @@ func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
 		}
 		*r.out = start
 	}
-	e.Stored = e.Size
+	return r.storeLarge(ctx, i, report)
+}
+
+// storeLarge writes source i uncompressed.
+func (r *run) storeLarge(ctx context.Context, i int, report func(int64)) error {
+	r.Entries[i].Stored = r.Entries[i].Size
 	return r.stream(ctx, i, report, func(content io.Reader) error { return copyAll(r.out, content) })
 }
 
 // compressLarge writes source i to out compressed, and notes in its entry whether that pays.
 func (r *run) compressLarge(ctx context.Context, i, cores int, report func(int64), out *output) error {
 	e, start := &r.Entries[i], out.at
+	options := codec.BlockOptions{Level: r.Level, Cores: cores, Earlier: r.previousBlocks(e.Path)}
 	err := r.stream(ctx, i, report, func(content io.Reader) error {
-		return r.Format.Codec.EncodeStream(ctx, out, content, e.Size, r.Level, cores)
+		return codec.EncodeBlocks(ctx, r.Format.Codec, out, content, e.Size, options)
 	})
 	e.Stored = out.at - start
 	e.Compressed = format.Pays(e.Size, e.Stored, r.Gain)
 	return err
+}
+
+// previousBlocks returns the blocks of the earlier file at path, or nil.
+func (r *run) previousBlocks(path string) (blocks *codec.Blocks) {
+	if r.Previous == nil {
+		return nil
+	}
+	if old, found := pack.Find(r.Previous, path); found {
+		blocks, _ = old.Blocks() // the earlier pack is only a cache, so a failure just means more work
+	}
+	return blocks
 }
 
 // stream hands source i to use, and sets its entry's sum to that of the bytes

@@ -13,28 +13,33 @@ type plan struct {
 	encoded  *io.SectionReader // a compressed payload to copy, or nil
 	compress bool              // failing that, compression is worth a try
 	ahead    *pagedBuffer      // the compressed payload of a large source, if it was made before its turn
+	stored   pack.Record       // the uncompressed file that a large source probably equals, if any
 	reported int64             // how much of a large source is counted as done
 }
 
 // mayCopy reports whether s comes with a compressed payload that the options allow to be copied.
 func (r *run) mayCopy(s *Source) bool { return s.IsPacked() && s.From.Compressed && !r.Recompress }
 
-// decide fills in how to write s, whose checksum is sum. holds reports whether a payload decodes to its content.
-func (r *run) decide(p *plan, s *Source, sum uint64, holds func(pack.Record) bool) {
+// decide fills in how to write s, as far as its own origin and the rules tell.
+// It reports whether an earlier payload is worth looking for.
+func (r *run) decide(p *plan, s *Source) (mayReuse bool) {
 	if r.MustStore(s) {
-		return
+		return false
 	}
 	p.compress = r.Gain < 100 && r.Format.Compresses(s.Path, s.Size)
 	// A copy within one format keeps its payloads, whatever the settings were.
 	if r.mayCopy(s) && (s.From.Rules() == r.Format || r.meetsRules(s.From, s)) && p.copyFrom(s.From) {
-		return
+		return false
 	}
-	if r.Reuse == nil || !p.compress {
-		return
-	}
+	return r.Reuse != nil && p.compress
+}
+
+// reuse plans to hold s, whose checksum is sum, as an earlier pack holds the same
+// content. holds reports whether a payload decodes to that content.
+func (r *run) reuse(p *plan, s *Source, sum uint64, holds func(pack.Record) bool) {
 	for old := range r.Reuse.Candidates(s.Path, s.Size, sum) {
-		if !old.Compressed && old.Rules() == r.Format {
-			p.compress = false // it did not pay last time; no bytes are copied, so this needs no proof
+		if r.didNotPay(old) {
+			p.compress = false // no bytes are copied, so this needs no proof
 			return
 		}
 		if r.meetsRules(old, s) && holds(old) && p.copyFrom(old) {
@@ -42,6 +47,9 @@ func (r *run) decide(p *plan, s *Source, sum uint64, holds func(pack.Record) boo
 		}
 	}
 }
+
+// didNotPay reports whether old shows that this format stores its content uncompressed.
+func (r *run) didNotPay(old pack.Record) bool { return !old.Compressed && old.Rules() == r.Format }
 
 // meetsRules reports whether this run could have compressed s to the payload of old.
 func (r *run) meetsRules(old pack.Record, s *Source) bool {

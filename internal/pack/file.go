@@ -6,39 +6,42 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/codec"
 )
 
-const (
-	// windowSize is how much a small read brings in ahead of need.
-	windowSize = 32 << 10
-	// maxDecodedWhole is the largest compressed file that an open File holds decoded.
-	maxDecodedWhole = 2 << 20
-)
+// windowSize is how much a small read brings in ahead of need.
+const windowSize = 32 << 10
 
 // A File is an open file of a pack. It can seek, and it uses bounded memory
 // however large it is. It is safe across goroutines.
 //
 // Reading it from start to end checks its size and checksum, and the last read
-// fails if they are wrong. Reading only part of it checks nothing.
+// fails if they are wrong. A read of only a part depends on how the file is held:
 //
-// In a compressed file over 2 MiB, going forward decodes what is skipped. Going
-// back resumes from a nearby checkpoint in rayzr and fores, and from the start
-// in rpak.
+//   - Stored: it is read in place, and not checked.
+//   - Compressed, up to 4 MiB: the whole file is decoded once, and checked.
+//   - Compressed, larger: the blocks that hold the part are decoded and checked,
+//     in parallel if ReadAt is called on several goroutines.
+//   - The same with no block table, as the engines' packers write it: the part is not
+//     checked, and going forward decodes what is skipped. Going back resumes
+//     from a nearby checkpoint in rayzr and fores, and from the start in rpak.
 type File struct {
 	record Record
+	cursor atomic.Pointer[cursor] // if not nil, it is ahead of position
 
-	mu       sync.Mutex
-	position int64
-	window   []byte // the content at windowAt
-	windowAt int64
-	memory   *buffer.Buffer // behind window
-	stream   *codec.Stream
-	sum      uint64 // of the first summed bytes
-	summed   int64
-	closed   bool
+	mu        sync.Mutex
+	position  int64
+	window    []byte // the content at windowAt
+	windowAt  int64
+	memory    *buffer.Buffer // behind window, unless a cursor has used that
+	tinyReads int            // in a row
+	content   io.ReaderAt    // nil until it is needed
+	sum       uint64         // of the first summed bytes
+	summed    int64
+	closed    bool
 }
 
 // OpenFile is [Archive.Open] for a file. It also takes an [Entry.Key].
@@ -57,14 +60,21 @@ func (f *File) Stat() (fs.FileInfo, error) { return f.record.archive.fileInfo(f.
 
 // Read implements [io.Reader].
 func (f *File) Read(p []byte) (int, error) {
-	f.mu.Lock()
-	if skip := f.position - f.windowAt; skip >= 0 && skip < int64(len(f.window))-int64(len(p)) {
-		// Parsers that read a few bytes at a time spend their time here.
-		f.position += int64(copy(p, f.window[skip:]))
-		f.mu.Unlock()
+	if c := f.cursor.Load(); c != nil && c.read(p) {
 		return len(p), nil
 	}
+	return f.readLocked(p)
+}
+
+func (f *File) readLocked(p []byte) (int, error) {
+	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.stopCursor()
+	defer f.countRead(len(p))
+	if skip := f.position - f.windowAt; skip >= 0 && skip < int64(len(f.window))-int64(len(p)) {
+		f.position += int64(copy(p, f.window[skip:]))
+		return len(p), nil
+	}
 	n, err := f.readAt(p, f.position, true)
 	f.position += int64(n)
 	if n > 0 && errors.Is(err, io.EOF) {
@@ -79,14 +89,41 @@ func (f *File) ReadAt(p []byte, off int64) (int, error) {
 		return 0, f.pathError("read", fs.ErrInvalid)
 	}
 	f.mu.Lock()
+	content := f.concurrentContent()
+	if content == nil {
+		defer f.mu.Unlock()
+		return f.readAt(p, off, f.record.Compressed)
+	}
+	f.mu.Unlock()
+	n, err := content.ReadAt(p, off)
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped one is a failure
+		return 0, f.record.wrapErr(err)
+	}
+	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.readAt(p, off, f.record.Compressed)
+	if err := f.check(p[:n], off); err != nil {
+		return 0, f.record.wrapErr(err)
+	}
+	return n, err
+}
+
+// concurrentContent returns a reader of the content that needs no lock, or nil.
+func (f *File) concurrentContent() io.ReaderAt {
+	if f.closed || f.record.Size == 0 || f.isDecodedWhole() || f.openContent() != nil {
+		return nil // readAt deals with each of these
+	}
+	if _, serial := f.content.(*codec.Stream); serial {
+		return nil
+	}
+	return f.content
 }
 
 // Seek implements [io.Seeker]. It costs nothing until the next read.
 func (f *File) Seek(offset int64, whence int) (int64, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.stopCursor()
+	f.tinyReads = 0
 	switch whence {
 	case io.SeekCurrent:
 		offset += f.position
@@ -110,11 +147,12 @@ func (f *File) Close() (err error) {
 	if f.closed {
 		return f.pathError("close", fs.ErrClosed)
 	}
-	if f.stream != nil {
-		err = f.stream.Close()
+	f.stopCursor()
+	if decoder, ok := f.content.(io.Closer); ok {
+		err = decoder.Close()
 	}
 	f.memory.Release()
-	f.closed, f.memory, f.window, f.stream = true, nil, nil, nil
+	f.closed, f.memory, f.window, f.content = true, nil, nil, nil
 	return err
 }
 
@@ -141,7 +179,7 @@ func (f *File) readAt(p []byte, off int64, readAhead bool) (n int, err error) {
 		}
 		wanted := p[n : n+int(min(int64(len(p)-n), size-at))]
 		windowAt, windowLen := at, int(min(windowSize, size-at))
-		if f.record.Compressed && max(size, f.record.Stored) <= maxDecodedWhole {
+		if f.isDecodedWhole() {
 			windowAt, windowLen = 0, int(size)
 		}
 		if readAhead && len(wanted) < windowLen {
@@ -151,6 +189,11 @@ func (f *File) readAt(p []byte, off int64, readAhead bool) (n int, err error) {
 		}
 	}
 	return n, err
+}
+
+// isDecodedWhole reports whether the file is compressed, and small enough to be held decoded.
+func (f *File) isDecodedWhole() bool {
+	return f.record.Compressed && max(f.record.Size, f.record.Stored) <= codec.MaxUnblocked
 }
 
 func (f *File) moveWindow(at int64, length int) error {
@@ -164,25 +207,52 @@ func (f *File) moveWindow(at int64, length int) error {
 }
 
 // load fills p with the content at off, and checks all that can be checked so far.
-func (f *File) load(p []byte, off int64) (err error) {
+func (f *File) load(p []byte, off int64) error {
 	r := f.record
-	switch {
-	case int64(len(p)) == r.Size && r.Stored <= maxInMemory:
+	whole := int64(len(p)) == r.Size
+	if whole && r.Stored <= maxInMemory {
 		return r.readAll(p)
-	case !r.Compressed:
-		_, err = r.part().ReadAt(p, r.Offset+off)
-	default:
-		if f.stream == nil {
-			f.stream = r.Rules().Codec.NewStream(r.Payload(), r.Size)
-		}
-		_, err = f.stream.ReadAt(p, off)
-		err = r.allowTrailing(err)
 	}
-	if end := off + int64(len(p)); err == nil && off <= f.summed && f.summed < end {
-		f.sum, f.summed = r.Rules().Checksum.Update(f.sum, p[f.summed-off:]), end
+	err := f.openContent()
+	if _, inBlocks := f.content.(*codec.BlockReader); whole && inBlocks {
+		return r.readAll(p) // on all cores
 	}
-	if err == nil && f.summed == r.Size {
-		err = r.checkSum(f.sum)
+	if err == nil {
+		_, err = f.content.ReadAt(p, off)
+	}
+	if err = r.allowTrailing(err); err == nil {
+		err = f.check(p, off)
 	}
 	return r.wrapErr(err)
+}
+
+// openContent sets f.content, if it is not set yet.
+func (f *File) openContent() error {
+	if f.content != nil {
+		return nil
+	}
+	r := f.record
+	switch blocks, err := r.Blocks(); {
+	case err != nil:
+		return err
+	case blocks != nil:
+		f.content = blocks.NewReader()
+	case r.Compressed:
+		f.content = r.Rules().Codec.NewStream(r.Payload(), r.Size)
+	default:
+		f.content = r.Payload()
+	}
+	return nil
+}
+
+// check adds p, the content at off, to the checksum if it continues what is
+// summed. Once all of the file is summed, it fails if the checksum is wrong.
+func (f *File) check(p []byte, off int64) error {
+	if end := off + int64(len(p)); off <= f.summed && f.summed < end {
+		f.sum, f.summed = f.record.Rules().Checksum.Update(f.sum, p[f.summed-off:]), end
+	}
+	if f.summed < f.record.Size {
+		return nil
+	}
+	return f.record.checkSum(f.sum)
 }

@@ -17,6 +17,7 @@ import (
 const maxInMemory = 16 << 20
 
 // ReadFile returns a file's content, checked against its size and checksum.
+// A large compressed file with a block table is decoded on all cores.
 func (a *Archive) ReadFile(name string) ([]byte, error) { return a.ReadInto(nil, name) }
 
 // ReadInto is ReadFile into the memory of buf, and allocates nothing if cap(buf)
@@ -64,6 +65,11 @@ func (r Record) readNew() (content []byte, err error) {
 
 // readAll fills content, which is r.Size bytes long, and checks it.
 func (r Record) readAll(content []byte) error {
+	if blocks, err := r.scan(codec.ScanOptions{Into: content}); err != nil {
+		return err
+	} else if blocks != nil {
+		return blocks.copyTo(context.Background(), io.Discard, nil)
+	}
 	err := r.decode(content)
 	if err == nil {
 		err = r.checkContent(content)
@@ -71,7 +77,7 @@ func (r Record) readAll(content []byte) error {
 	return r.wrapErr(err)
 }
 
-// decode is readAll without the checksum, and without a name in the error.
+// decode is readAll on one core, without the checksum, and without a name in the error.
 func (r Record) decode(content []byte) error {
 	if !r.Compressed {
 		_, err := r.part().ReadAt(content, r.Offset)
@@ -125,6 +131,11 @@ func (r Record) view(use func([]byte) error) error {
 // CopyTo writes the checked content to w in bounded memory. progress, which may
 // be nil, is told of the bytes as they are done.
 func (r Record) CopyTo(ctx context.Context, w io.Writer, progress func(int64)) error {
+	if blocks, err := r.scan(codec.ScanOptions{}); err != nil {
+		return err
+	} else if blocks != nil {
+		return blocks.copyTo(ctx, w, progress)
+	}
 	if r.readCost() > maxInMemory {
 		f := r.newFile()
 		defer f.Close()

@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/format"
 )
@@ -65,8 +66,18 @@ func (r Record) Rules() *format.Format { return r.archive.rules }
 
 func (r Record) part() *Part { return &r.archive.parts[r.Source] }
 
-// Open returns the content, as a [*File]. It is a [fileio.Opener].
-func (r Record) Open() (io.ReadCloser, error) { return r.newFile(), nil }
+// Open returns the content, to be read from start to end. It is a [fileio.Opener].
+func (r Record) Open() (io.ReadCloser, error) { return r.open(codec.ScanOptions{}) }
+
+func (r Record) open(o codec.ScanOptions) (io.ReadCloser, error) {
+	switch blocks, err := r.scan(o); {
+	case err != nil:
+		return nil, err
+	case blocks != nil:
+		return blocks, nil
+	}
+	return r.newFile(), nil
+}
 
 // Payload returns the bytes as the pack stores them, unchecked.
 func (r Record) Payload() *io.SectionReader {
@@ -75,7 +86,9 @@ func (r Record) Payload() *io.SectionReader {
 
 // IsPortable reports whether every engine that uses the codec can read the
 // compressed payload as it is. The content must have been read to its end first.
-func (r Record) IsPortable() bool { return !r.hasTrailing() && r.Rules().Codec.Portable(r.Payload()) }
+func (r Record) IsPortable() bool {
+	return !r.hasTrailing() && r.checkTable() == nil && r.Rules().Codec.Portable(r.Payload())
+}
 
 // Equals is [Record.Holds] for content in memory.
 func (r Record) Equals(content []byte) (equal bool) {

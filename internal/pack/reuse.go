@@ -19,7 +19,7 @@ type PayloadIndex struct {
 	archives []*Archive
 
 	build sync.Once // the maps are not needed while every file is found at its path
-	sizes map[int64]bool
+	sizes map[int64]int // how many payloads in bySum have each size
 	bySum map[sizeAndSum][]Record
 }
 
@@ -33,6 +33,9 @@ func NewPayloadIndex(checksum *format.Checksum, archives ...*Archive) *PayloadIn
 	return &PayloadIndex{checksum: checksum, archives: archives}
 }
 
+// First returns the first archive.
+func (x *PayloadIndex) First() *Archive { return x.archives[0] }
+
 // SamePath returns the first archive's record at path, if it has this size. It is the likeliest candidate.
 func (x *PayloadIndex) SamePath(path string, size int64) (Record, bool) {
 	r, found := Find(x.archives[0], path)
@@ -42,7 +45,16 @@ func (x *PayloadIndex) SamePath(path string, size int64) (Record, bool) {
 // HasSize reports whether [PayloadIndex.Candidates] can find content of this size by its checksum.
 func (x *PayloadIndex) HasSize(size int64) bool {
 	x.build.Do(x.fill)
-	return x.sizes[size]
+	return x.sizes[size] > 0
+}
+
+// HasOther reports whether [PayloadIndex.Candidates] may find content of this size other than [PayloadIndex.SamePath].
+func (x *PayloadIndex) HasOther(path string, size int64) bool {
+	x.build.Do(x.fill)
+	if same, found := x.SamePath(path, size); found && same.Rules().Checksum == x.checksum {
+		return x.sizes[size] > 1
+	}
+	return x.sizes[size] > 0
 }
 
 // Candidates yields the payloads that may hold content of this size and checksum, the one at path first.
@@ -62,7 +74,7 @@ func (x *PayloadIndex) Candidates(path string, size int64, sum uint64) iter.Seq[
 }
 
 func (x *PayloadIndex) fill() {
-	x.sizes, x.bySum = map[int64]bool{}, map[sizeAndSum][]Record{}
+	x.sizes, x.bySum = map[int64]int{}, map[sizeAndSum][]Record{}
 	for _, a := range x.archives {
 		if a.rules.Checksum != x.checksum {
 			continue
@@ -72,7 +84,8 @@ func (x *PayloadIndex) fill() {
 			known := x.bySum[key]
 			isKnown := slices.ContainsFunc(known, func(other Record) bool { return comparePayloads(r, other) == 0 })
 			if len(known) < maxCandidates && !isKnown {
-				x.sizes[r.Size], x.bySum[key] = true, append(known, r)
+				x.sizes[r.Size]++
+				x.bySum[key] = append(known, r)
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/gamepak/gamepak/internal/codec"
 )
 
 // A Verifier checks a pack a bounded step at a time on the calling goroutine,
@@ -42,7 +44,9 @@ func (v *Verifier) Step(bytes int64) (finished bool, err error) {
 			record = v.payloads[v.next-len(v.hashed)]
 		}
 		if v.current == nil && record.Entry != nil {
-			v.current = record.newFile()
+			if v.current, v.err = record.openToVerify(); v.err != nil {
+				break
+			}
 		} else if v.current == nil {
 			v.current = io.NopCloser(v.archive.hashChecker(v.hashed[v.next]))
 		}
@@ -63,4 +67,12 @@ func (v *Verifier) Step(bytes int64) (finished bool, err error) {
 		}
 	}
 	return v.err != nil || v.next == total, v.err
+}
+
+// openToVerify opens the content to be read on the calling goroutine, once its block table is known to be sound.
+func (r Record) openToVerify() (content io.ReadCloser, err error) {
+	if err = r.checkTable(); err == nil {
+		content, err = r.open(codec.ScanOptions{Serial: true})
+	}
+	return content, r.markPatchDamage(err)
 }

@@ -128,7 +128,10 @@ func (r Record) markPatchDamage(err error) error {
 // computed together. A large file is always alone in its batch.
 func checkBatch(ctx context.Context, batch []Record, done func(int64)) error {
 	if len(batch) == 1 {
-		return batch[0].CopyTo(ctx, io.Discard, done)
+		if err := batch[0].CopyTo(ctx, io.Discard, done); err != nil {
+			return err
+		}
+		return batch[0].checkTable()
 	}
 	total := sumOver(batch, Record.contentSize)
 	memory := buffer.Get(int(total))

@@ -38,6 +38,28 @@ const (
 // Zlib does not allocate, and touches no memory outside the two slices.
 func Zlib(dst, src []byte) error { return decode(dst, src, false) }
 
+// Segment decodes deflate blocks from the middle of a stream into dst. It fails
+// unless they fill dst, refer to no earlier data, are not marked as final, and
+// end exactly with src, as they do between two full flushes.
+func Segment(dst, src []byte) error {
+	var d decoder
+	d.src, d.dst = src, dst
+	for d.position() < len(src) {
+		if final, err := d.block(); err != nil {
+			return err
+		} else if final {
+			return errBlock
+		}
+	}
+	switch {
+	case d.position() > len(src) || d.count%8 != 0:
+		return errTruncated
+	case d.out < len(dst):
+		return errTooShort
+	}
+	return nil
+}
+
 // Kernel names the inner loop that this CPU runs.
 func Kernel() string {
 	if hasAssembly {
@@ -50,7 +72,7 @@ func decode(dst, src []byte, portable bool) error {
 	if len(src) < headerSize+trailerSize {
 		return errTruncated
 	}
-	if !validHeader(binary.BigEndian.Uint16(src)) {
+	if !ValidHeader(binary.BigEndian.Uint16(src)) {
 		return errHeader
 	}
 	var d decoder
@@ -73,12 +95,13 @@ func decode(dst, src []byte, portable bool) error {
 	return nil
 }
 
-func validHeader(h uint16) bool {
+// ValidHeader reports whether h, read big-endian, starts a zlib stream with no preset dictionary.
+func ValidHeader(h uint16) bool {
 	const deflate, maxWindow, presetDictionary = 8, 7, 0x20
 	return h>>8&0xf == deflate && h>>12 <= maxWindow && h&presetDictionary == 0 && h%31 == 0
 }
 
-// A decoder is the state of one call to Zlib. It lives on the stack.
+// A decoder is the state of one call to Zlib or Segment. It lives on the stack.
 type decoder struct {
 	bitReader
 	dst      []byte
@@ -91,24 +114,29 @@ type decoder struct {
 
 // blocks decodes deflate blocks up to and including the final one.
 func (d *decoder) blocks() (err error) {
-	const stored, fixed, dynamic = 0, 1, 2
 	for final := false; !final && err == nil; {
-		d.refill()
-		final = d.take(1) == 1
-		switch d.take(2) {
-		case stored:
-			err = d.storedBlock()
-		case fixed:
-			err = d.symbols(fixedTables())
-		case dynamic:
-			if err = d.readTables(); err == nil {
-				err = d.symbols(&d.dynamic)
-			}
-		default:
-			err = errBlock
-		}
+		final, err = d.block()
 	}
 	return err
+}
+
+func (d *decoder) block() (final bool, err error) {
+	const stored, fixed, dynamic = 0, 1, 2
+	d.refill()
+	final = d.take(1) == 1
+	switch d.take(2) {
+	case stored:
+		err = d.storedBlock()
+	case fixed:
+		err = d.symbols(fixedTables())
+	case dynamic:
+		if err = d.readTables(); err == nil {
+			err = d.symbols(&d.dynamic)
+		}
+	default:
+		err = errBlock
+	}
+	return final, err
 }
 
 func (d *decoder) storedBlock() error {
