@@ -12,6 +12,7 @@ import (
 //
 //	Open, ReadFile, ReadDir, Stat   the methods of io/fs
 //	ReadInto(buf, name)             ReadFile into memory of the caller's
+//	View(name, use)                 lend a file, with no copy if it is stored
 //	OpenFile(name)                  Open that returns a *File
 //	Entry(name), Entries()          how one file or all are stored
 //	Contains(name), Paths(), Len()  which files there are

@@ -9,6 +9,8 @@
 //	defer assets.Close()
 //	brick, err := assets.ReadFile("textures/brick.png")
 //
+// [Load] reads the many files of a level at once, on all cores.
+//
 // A build tool makes packs with [Pack], or file by file with a [Writer], and
 // looks into them with an Archive's Verify and Extract, and with [Diff].
 //

@@ -13,6 +13,7 @@ type Stage = pack.Stage
 // The stages that count bytes of decoded content.
 const (
 	StagePack    = pack.StagePack
+	StageLoad    = pack.StageLoad
 	StageVerify  = pack.StageVerify // and, in fores, the bytes of each base
 	StageExtract = pack.StageExtract
 	StageCompare = pack.StageCompare // with another pack or folder

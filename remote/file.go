@@ -1,44 +1,30 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
-	"slices"
 	"sync"
 )
 
-const (
-	// A fetch takes minFetch bytes or more, and doubles up to maxFetch while
-	// reads follow one another.
-	minFetch = 32 << 10
-	maxFetch = 4 << 20
-	// cachedSpans is how many fetches a file remembers.
-	cachedSpans = 8
-	// maxWhole is the largest file held in memory for a host that ignores Range.
-	maxWhole = 256 << 20
-)
+// maxWhole is the largest file held in memory for a host that ignores Range.
+const maxWhole = 256 << 20
 
-// A File is a URL as an [io.ReaderAt], safe across goroutines. If the host's
-// ETag or Last-Modified shows that it was replaced, reads give [ErrChanged].
+// A File is a URL as an [io.ReaderAt], safe across goroutines. Those that read
+// one range at once share a request. If the host's ETag or Last-Modified shows
+// that the file was replaced, reads give [ErrChanged].
 type File struct {
 	ctx    context.Context
 	client *Client
 	whole  Range
 
 	mu    sync.Mutex
-	spans []span // most recently used last
+	spans []*span // most recently used last
 }
-
-type span struct {
-	offset int64
-	data   []byte
-}
-
-func (s span) end() int64 { return s.offset + int64(len(s.data)) }
 
 // Open learns a file's size, usually with one request. ctx governs every later read too.
 // From a host that ignores Range it takes the file whole, up to 256 MiB.
@@ -70,7 +56,7 @@ func (f *File) fetchHead() error {
 		return fmt.Errorf("%w: another range than the one asked for", ErrResponse)
 	}
 	head, err := resp.readAll(min(resp.length, minFetch))
-	f.whole.FileSize, f.spans = resp.total, []span{{0, head}}
+	f.whole.FileSize, f.spans = resp.total, []*span{firstSpan(head)}
 	return err
 }
 
@@ -94,7 +80,7 @@ func (f *File) keepWhole(resp *response, reason error) error {
 	if errors.Is(err, errTooLong) {
 		return permanent{fmt.Errorf("%w, and the file is over %d MiB; download it first", reason, maxWhole>>20)}
 	}
-	f.whole.FileSize, f.spans = int64(len(data)), []span{{0, data}}
+	f.whole.FileSize, f.spans = int64(len(data)), []*span{firstSpan(data)}
 	return err
 }
 
@@ -111,48 +97,31 @@ func (f *File) ReadAt(p []byte, off int64) (n int, err error) {
 		if at >= f.Size() {
 			return n, io.EOF
 		}
-		s, ahead := f.cached(at)
-		if s.data == nil {
-			if s, err = f.fetch(at, min(max(ahead, int64(len(p)-n)), maxFetch, f.Size()-at)); err != nil {
-				return n, err
-			}
+		s, err := f.acquire(f.ctx, at, int64(len(p)-n), false)
+		if err != nil {
+			return n, err
 		}
 		n += copy(p[n:], s.data[at-s.offset:])
+		f.release(s)
 	}
 	return n, nil
 }
 
-// cached returns the span that holds a byte, or else how much to fetch from it on.
-func (f *File) cached(at int64) (_ span, ahead int64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	ahead = minFetch
-	for i, s := range f.spans {
-		if s.offset <= at && at < s.end() {
-			f.spans = append(slices.Delete(f.spans, i, i+1), s)
-			return s, 0
-		}
-		if at == s.end() {
-			ahead = max(ahead, 2*int64(len(s.data)))
-		}
+// Prefetch fetches the n bytes at off in one request, and serves reads of them from
+// memory until release is called. [gamepak.Load] uses it.
+func (f *File) Prefetch(ctx context.Context, off, n int64) (release func(), err error) {
+	if off < 0 || n < 0 || n > f.Size()-off {
+		return nil, fs.ErrInvalid
 	}
-	return span{}, ahead
-}
-
-func (f *File) fetch(offset, length int64) (span, error) {
-	part := f.whole
-	part.Offset, part.Length = offset, length
-	r := f.client.Stream(f.ctx, part)
-	defer r.Close()
-	s := span{offset, make([]byte, length)}
-	if _, err := io.ReadFull(r, s.data); err != nil {
-		return span{}, err
+	if n == 0 {
+		return func() {}, nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(f.spans) == cachedSpans {
-		f.spans = slices.Delete(f.spans, 0, 1)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(f.ctx, cancel)()
+	s, err := f.acquire(ctx, off, n, true)
+	if err != nil {
+		return nil, cmp.Or(f.ctx.Err(), err)
 	}
-	f.spans = append(f.spans, s)
-	return s, nil
+	return sync.OnceFunc(func() { f.release(s) }), nil
 }

@@ -40,13 +40,6 @@ func (p prefixed) Open(name string) (fs.File, error) {
 	return nil, fs.ErrNotExist
 }
 
-func (p prefixed) ReadFile(name string) ([]byte, error) {
-	if inner, ok := p.inner(name); ok {
-		return fs.ReadFile(p.fsys, inner)
-	}
-	return nil, fs.ErrNotExist
-}
-
 func (p prefixed) Stat(name string) (fs.FileInfo, error) {
 	if inner, ok := p.inner(name); ok {
 		return fs.Stat(p.fsys, inner)

@@ -1,12 +1,14 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"sync"
 
+	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/tree/listing"
 )
 
@@ -36,17 +38,62 @@ func (f *FS) Open(name string) (fs.File, error) {
 }
 
 // ReadFile returns the content of a file.
-func (f *FS) ReadFile(name string) ([]byte, error) {
-	return resolve(f, "read", name, func(_ *snapshot, c *entry) ([]byte, error) {
+func (f *FS) ReadFile(name string) ([]byte, error) { return f.ReadInto(nil, name) }
+
+// ReadInto is ReadFile into the memory of buf, if the file fits its capacity. Any of that
+// may be overwritten. A file of a pack then costs no allocation.
+func (f *FS) ReadInto(buf []byte, name string) ([]byte, error) {
+	return readWhole(f, name, func(fsys fs.FS, name string) ([]byte, error) {
+		if a, ok := fsys.(*gamepak.Archive); ok {
+			return a.ReadInto(buf, name)
+		}
+		content, err := fs.ReadFile(fsys, name)
+		if err == nil && buf != nil && len(content) <= cap(buf) {
+			content = append(buf[:0], content...)
+		}
+		return content, err
+	})
+}
+
+// View lends the content of a file to use, and returns what that returns. A stored file of a
+// pack is not copied. use must not change the content, keep it, or pass it to another goroutine.
+func (f *FS) View(name string, use func(content []byte) error) error {
+	var useErr error // kept apart, so that it is neither blamed on the layer nor retried
+	_, err := readWhole(f, name, func(fsys fs.FS, name string) ([]byte, error) {
+		if a, ok := fsys.(*gamepak.Archive); ok {
+			return nil, a.View(name, func(content []byte) error {
+				useErr = use(content)
+				return nil
+			})
+		}
+		content, err := fs.ReadFile(fsys, name)
+		if err == nil {
+			useErr = use(content)
+		}
+		return nil, err
+	})
+	return cmp.Or(useErr, err)
+}
+
+// readWhole calls read with the layer that serves a file, and the name that the file has there.
+func readWhole(f *FS, name string, read func(fsys fs.FS, name string) ([]byte, error)) ([]byte, error) {
+	return resolve(f, "read", name, func(_ *snapshot, c *entry) (content []byte, err error) {
 		if c.kind == folder {
 			return nil, listing.ErrIsFolder
 		}
 		if err := c.layer.acquire(); err != nil {
 			return nil, err
 		}
-		data, err := fs.ReadFile(c.layer.files, c.name)
-		return data, errors.Join(c.layer.wrapErr(err), c.layer.release())
+		defer func() { err = withReleased(err, c.layer) }()
+		content, err = read(c.layer.FS, c.innerName())
+		return content, c.layer.wrapErr(err)
 	})
+}
+
+// innerName returns the name of a file in its layer's own file system, without the layer's prefix.
+func (c *entry) innerName() string {
+	name, _ := cutFolder(c.name, cmp.Or(c.layer.Prefix, "."))
+	return name
 }
 
 // ReadDir lists a folder, merged from all layers and sorted by name.

@@ -5,3 +5,5 @@ package buffer
 import "unsafe"
 
 func makeResident(unsafe.Pointer, uintptr) {}
+
+func preferHugePages([]byte) {}

@@ -15,6 +15,7 @@ type Stage string
 // The stages. The root package documents their units.
 const (
 	StagePack     Stage = "pack"
+	StageLoad     Stage = "load"
 	StageVerify   Stage = "verify"
 	StageExtract  Stage = "extract"
 	StageCompare  Stage = "compare"

@@ -11,15 +11,23 @@ import (
 
 // Each calls work for every job, and returns the first error.
 func Each[T any](ctx context.Context, jobs []T, work func(context.Context, T) error) error {
+	return EachOn(ctx, runtime.GOMAXPROCS(0), len(jobs), func(ctx context.Context, i int) error {
+		return work(ctx, jobs[i])
+	})
+}
+
+// EachOn calls work for the numbers below n, which so many goroutines take in
+// rising order, and returns the first error.
+func EachOn(ctx context.Context, goroutines, n int, work func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(jobs)) {
+	for range min(goroutines, n) {
 		group.Go(func() error {
-			for i := taken.Add(1) - 1; i < int64(len(jobs)); i = taken.Add(1) - 1 {
+			for i := taken.Add(1) - 1; i < int64(n); i = taken.Add(1) - 1 {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				if err := work(ctx, jobs[i]); err != nil {
+				if err := work(ctx, int(i)); err != nil {
 					return err
 				}
 			}

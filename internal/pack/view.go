@@ -1,0 +1,53 @@
+package pack
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/gamepak/gamepak/internal/packerr"
+)
+
+var errWroteToView = errors.New("the content that View lends was written to; change a copy from ReadFile instead")
+
+// View lends a file's checked content to use, and returns what that returns. A stored file of a
+// mapped or embedded pack is not copied, and any other is read into recycled memory.
+//
+// use must not change the content, keep it, or pass it to another goroutine.
+func (a *Archive) View(name string, use func(content []byte) error) error {
+	r, err := a.findWhole(name)
+	if err != nil {
+		return err
+	}
+	if r.Compressed && r.Size > maxInMemory {
+		content, err := r.readNew()
+		if err != nil {
+			return err
+		}
+		return use(content)
+	}
+	faulted := false
+	err = r.view(func(content []byte) error {
+		faulted = true
+		err := use(content[:len(content):len(content)])
+		faulted = false
+		return err
+	})
+	// A memory fault is reported as damage to the pack. If that still reads, the fault was a write.
+	if faulted && r.view(func([]byte) error { return nil }) == nil {
+		return &fs.PathError{Op: "view", Path: name, Err: errWroteToView}
+	}
+	return err
+}
+
+// findWhole returns the record of a file that is to be held in memory whole.
+func (a *Archive) findWhole(name string) (Record, error) {
+	r := Record{a, a.index.files.Find(name)}
+	if r.Entry == nil {
+		return Record{}, a.index.files.NotFound("open", name)
+	}
+	if size := r.readCost(); size > a.limits.ReadSize {
+		return Record{}, r.wrapErr(packerr.Limit(
+			"the file has %d bytes, and at most %d are read in one piece; open and stream it", size, a.limits.ReadSize))
+	}
+	return r, nil
+}

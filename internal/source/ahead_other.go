@@ -1,0 +1,5 @@
+//go:build !unix
+
+package source
+
+func willNeed([]byte) error { return nil }
