@@ -4,10 +4,12 @@
 package chunk
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"io"
+	"slices"
 
 	"github.com/restic/chunker"
 
@@ -90,9 +92,9 @@ func (g *Grouper) Finish() []int64 {
 	return g.done
 }
 
-// Pack returns the size of each chunk of the pack a, whose bytes are in file.
-func Pack(ctx context.Context, a *pack.Archive, file io.ReaderAt) ([]int64, error) {
-	size := a.Info().PackSize
+// Pack returns the size of each chunk of a pack.
+func Pack(ctx context.Context, index *manifest.Index, file *io.SectionReader) ([]int64, error) {
+	size := file.Size()
 	if size <= smallPack {
 		return []int64{size}, nil
 	}
@@ -105,9 +107,15 @@ func Pack(ctx context.Context, a *pack.Archive, file io.ReaderAt) ([]int64, erro
 		g.done, at = append(g.done, sizes...), end
 		return err
 	}
-	for _, r := range pack.DistinctPayloads(a) {
-		end := r.Offset + r.Stored
-		if r.Stored == 0 || end <= at {
+	order := make([]int, len(index.Extents))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(index.Extents[a].Offset, index.Extents[b].Offset) })
+	for _, i := range order {
+		r := index.Extents[i]
+		end := r.Offset + r.Size
+		if r.Size == 0 || end <= at {
 			continue
 		}
 		if at == 0 { // the header changes with every edit
@@ -116,7 +124,7 @@ func Pack(ctx context.Context, a *pack.Archive, file io.ReaderAt) ([]int64, erro
 			}
 		}
 		if !g.IsLarge(end - at) {
-			g.Add(r.Path, end-at)
+			g.Add(index.Listing[i].Key, end-at)
 			at = end
 		} else if err := apart(end); err != nil {
 			return nil, err
@@ -129,7 +137,12 @@ func Pack(ctx context.Context, a *pack.Archive, file io.ReaderAt) ([]int64, erro
 // Last returns the object that would hold the end of a pack, if that were published.
 // It covers the index, so a store that has it has had the pack.
 func Last(ctx context.Context, a *pack.Archive, file io.ReaderAt) (manifest.Object, error) {
-	sizes, err := Pack(ctx, a, file)
+	var keys manifest.Listing
+	for r := range pack.Records(a) {
+		keys = append(keys, manifest.Entry{Key: r.Path})
+	}
+	keys.Sort()
+	sizes, err := Pack(ctx, manifest.IndexOf(a, keys), io.NewSectionReader(file, 0, a.Info().PackSize))
 	if err != nil {
 		return manifest.Object{}, err
 	}

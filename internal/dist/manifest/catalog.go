@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/dist/wire"
 	"github.com/gamepak/gamepak/internal/pack"
 )
@@ -30,6 +31,14 @@ func KindOf(format pack.Format) Kind { return Kind(slices.Index(packFormats[:], 
 
 // Format returns a pack's format, or "" for any other kind.
 func (k Kind) Format() pack.Format { return packFormats[k] }
+
+// Codec returns the compression method of a pack's entries.
+func (k Kind) Codec() codec.Codec {
+	if k.Format().Codec() == codec.Zstd.Name() {
+		return codec.Zstd
+	}
+	return codec.Zlib
+}
 
 // IsPack reports whether such a file is identified by its entries.
 func (k Kind) IsPack() bool { return k >= Rpak }

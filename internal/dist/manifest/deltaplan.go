@@ -89,17 +89,17 @@ func applyEdit[T any](old []T, removed []int, added []T, name func(T) string) []
 	return append(next, added...)
 }
 
-// Data returns the segments, and the chunks of the files that come whole.
-func (p *DeltaPlan) Data() (chunks []Chunk) {
+// Data returns the segments, and the chunks and indexes of the files that come whole.
+func (p *DeltaPlan) Data() (objects []Object) {
 	for _, s := range p.Segments {
-		chunks = append(chunks, s.Chunk)
+		objects = append(objects, s.Chunk.Object)
 	}
 	for _, e := range p.Edits {
 		if e.Whole != nil {
-			chunks = append(chunks, e.Whole.Stream.Chunks...)
+			objects = append(objects, (&Layout{e.Whole.Stream, []Location{*e.Whole}}).Objects()...)
 		}
 	}
-	return chunks
+	return objects
 }
 
 // Encode returns the plan as an object.

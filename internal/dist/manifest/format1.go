@@ -117,14 +117,11 @@ func parseRecord1(b []byte, c Component) (*Record, error) {
 }
 
 func (read Reader) record1(ctx context.Context, c Component) (*Record, error) {
-	if c.Record.Size == 0 { // it is where a delta starts, and those do not name their records
-		return nil, fmt.Errorf("%w: format 1 has no chains of deltas", ErrInvalid)
-	}
 	return load(ctx, read, c.Record, func(b []byte) (*Record, error) { return parseRecord1(b, c) })
 }
 
 func (read Reader) catalog1(ctx context.Context, c Component) (Catalog, error) {
-	if c.Record.Size == 0 {
+	if c.Record.Size == 0 { // it is where a delta starts
 		return c.Outline(), nil
 	}
 	rec, err := read.record1(ctx, c)

@@ -67,6 +67,8 @@ type Tree struct {
 	// Launch is the path of the program to start.
 	Launch     string      `json:"launch,omitempty"`
 	Components []Component `json:"components"`
+	// Optional holds the GROUP=GLOB rules that chose the groups, for the next release to use again.
+	Optional []string `json:"optional,omitempty"`
 	// Dropped lets a player that came from an installer, and so has no record
 	// of its own, tell a pack of an earlier release from a mod.
 	Dropped []Pack `json:"dropped,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
@@ -31,9 +30,7 @@ func (p *published) origin(e manifest.Entry) origin {
 	extent := p.index.Extents[i]
 	o := origin{parts: p.location.Parts(extent.Offset, extent.Size)}
 	if extent.Compressed {
-		if o.Codec = codec.Zlib; p.file.Kind.Format().Codec() == codec.Zstd.Name() {
-			o.Codec = codec.Zstd
-		}
+		o.Codec = p.file.Kind.Codec()
 	}
 	return o
 }
@@ -111,11 +108,13 @@ func (p planner) addPacks(d *draft, packs []*published) error {
 	}
 	for _, pack := range packs {
 		whole := newDraft()
+		pack.location.Index = manifest.Object{} // it has been read, or cannot be
 		whole.addWhole(p.have, pack.file, pack.location)
 		if pack.index == nil {
 			d.add(whole)
 			continue
 		}
+		whole.files[0].Entries = pack.index.Listing
 		ranges, missing := newDraft(), 0
 		err := ranges.addFile(p.have, pack.file, pack.index.Listing, func(e manifest.Entry) origin {
 			if source := local[e.Content]; source.Path != "" {

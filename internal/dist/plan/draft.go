@@ -18,6 +18,7 @@ type draft struct {
 type draftFile struct {
 	File
 	parts   []manifest.Part // if the method is Whole
+	index   manifest.Chunk  // of a pack that comes whole, unless it was read already
 	changed []manifest.Ref  // otherwise, the contents that are not kept
 }
 
@@ -49,7 +50,8 @@ func (d *draft) addWhole(have *inventory, f manifest.File, at manifest.Location)
 		}
 		offset += p.Size
 	}
-	d.files = append(d.files, draftFile{File: File{File: f, Method: Whole}, parts: parts})
+	index := manifest.Chunk{Object: at.Index, Stored: at.Index.Ref, Content: at.Index.Ref}
+	d.files = append(d.files, draftFile{File: File{File: f, Method: Whole}, parts: parts, index: index})
 }
 
 // addFile plans a file by its entries.
@@ -80,6 +82,9 @@ func (d *draft) fetches(have *inventory) *fetchList {
 	for _, f := range d.files {
 		for _, p := range f.parts {
 			needs.addChunk(*p.Chunk)
+		}
+		if f.index.Stored.Size > 0 {
+			needs.addChunk(f.index)
 		}
 	}
 	for _, step := range d.steps {
@@ -117,7 +122,10 @@ func (d *draft) finish(have *inventory) *Plan {
 	}
 	slices.SortFunc(d.files, func(a, b draftFile) int { return strings.Compare(a.Path, b.Path) })
 	for _, f := range d.files {
-		f.Pieces = list.pieces(f.parts)
+		f.Pieces, f.Index = list.pieces(f.parts), -1
+		if f.index.Stored.Size > 0 {
+			f.Index = list.byChunk[f.index].first
+		}
 		p.Files = append(p.Files, f.File)
 	}
 	d.shareDownload(p)
@@ -144,7 +152,7 @@ func (d *draft) shareDownload(p *Plan) {
 	// Each file gets the difference of two running totals, so that rounding loses no byte.
 	running := make([]float64, len(p.Files)+1)
 	for i, f := range d.files {
-		weight := weigh(p.Files[i].Pieces)
+		weight := weigh(p.Files[i].Pieces) + float64(f.index.Stored.Size)
 		for _, content := range f.changed {
 			source := p.Contents[content]
 			weight += weigh(source.Pieces) + perByte[source.Step]*float64(content.Size)

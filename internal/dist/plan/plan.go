@@ -81,6 +81,9 @@ type File struct {
 	Method Method
 	// Pieces are the published bytes, if the method is Whole.
 	Pieces []Piece
+	// Index is the position in [Plan.Fetches] of the index of a pack that comes whole,
+	// which saves reading the pack to learn its listing. It is -1 if Entries is set, or there is none.
+	Index int
 	// Entries is the new listing, for any other method. A plain file has one entry, with an empty key.
 	Entries manifest.Listing
 	// Download is about the file's share of [Plan.Download].

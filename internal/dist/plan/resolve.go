@@ -130,6 +130,9 @@ func (t *Target) findChain(ctx context.Context, c *component, last *manifest.Del
 		if start, isKnown := t.known[d.From.Catalog.Ref]; isKnown {
 			return t.readChain(ctx, start, deltas)
 		}
+		if d.From.Record.Size == 0 {
+			break // that release is in format 1
+		}
 		var err error
 		if record, err = t.read.Record(ctx, d.From); err != nil {
 			return nil, err
