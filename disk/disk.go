@@ -45,12 +45,24 @@ type FS interface {
 	// ReadDir lists a directory in order of name.
 	ReadDir(dir string) ([]fs.DirEntry, error)
 	Mkdir(dir string) error
-	// Rename moves a file, atomically replacing any file at newName.
+	// Rename moves a file, link or directory. A file or link atomically replaces
+	// any such at newName. Renaming a file to itself changes nothing, but fails
+	// with [ErrInUse] if moving it would.
 	Rename(oldName, newName string) error
 	// Remove deletes a file or an empty directory.
 	Remove(name string) error
 	// SyncDir makes the directory's entries durable.
 	SyncDir(dir string) error
+	// SyncAll syncs files and directories of one volume. For many, it is much
+	// faster than syncing each in turn.
+	SyncAll(names []string) error
+
+	// Lstat is Stat, but describes a symbolic link itself.
+	Lstat(name string) (fs.FileInfo, error)
+	Readlink(name string) (string, error)
+	// Symlink makes name a symbolic link to target.
+	Symlink(target, name string) error
+	Chmod(name string, perm fs.FileMode) error
 
 	// Lock claims a directory until the result is closed or the process
 	// ends, or fails with [ErrLocked]. It binds only those who ask for it.
@@ -136,7 +148,28 @@ func Discard(fsys FS, name string) error {
 	return fsys.SyncDir(filepath.Dir(name))
 }
 
+// RemoveAll deletes a file or a directory with all that it holds. It follows no
+// link, and carries on past a failure. It is no error if name is absent.
+func RemoveAll(fsys FS, name string) error {
+	info, err := fsys.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil && info.IsDir() {
+		var entries []fs.DirEntry
+		entries, err = fsys.ReadDir(name)
+		for _, e := range entries {
+			err = errors.Join(err, RemoveAll(fsys, filepath.Join(name, e.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return fsys.Remove(name)
+}
+
 var (
+	errLinkLoop   = errors.New("too many levels of symbolic links")
 	errNotDir     = errors.New("not a directory")
 	errNotRegular = errors.New("not a regular file")
 	errNotEmpty   = errors.New("directory not empty")

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -21,11 +22,11 @@ type memory struct {
 	root *node
 }
 
-// A node is a file or directory, apart from its name.
+// A node is a file, link or directory, apart from its name.
 type node struct {
 	mode     fs.FileMode
 	modTime  time.Time
-	data     []byte
+	data     []byte           // in a link, its target
 	children map[string]*node // nil in a file
 	locked   bool
 }
@@ -45,26 +46,55 @@ type place struct {
 	node *node
 }
 
-func (m *memory) locate(path string) (place, error) {
-	path = filepath.ToSlash(filepath.Clean(path[len(filepath.VolumeName(path)):]))
-	at := place{name: ".", node: m.root}
-	for name := range strings.SplitSeq(path, "/") {
-		switch {
-		case name == "" || name == ".":
-		case at.node == nil || !at.node.mode.IsDir():
-			return place{}, fs.ErrNotExist
-		default:
-			at = place{at.node, name, at.node.children[name]}
+// Whether an operation on a symbolic link applies to its target.
+const (
+	follow   = true
+	noFollow = false
+)
+
+func (m *memory) locate(path string, followLast bool) (place, error) {
+	const maxLinks = 40
+	for range maxLinks {
+		path = filepath.ToSlash(filepath.Join("/", path[len(filepath.VolumeName(path)):]))
+		at, resolved := m.walk(strings.Split(path, "/")[1:], followLast)
+		if resolved == "" && at.name == "" {
+			return at, fs.ErrNotExist
+		} else if resolved == "" {
+			return at, nil
+		}
+		path = resolved
+	}
+	return place{}, errLinkLoop
+}
+
+// walk returns the place of a path's names, which is zero if it has no directory. At
+// a link that it must follow, it returns the path with that link resolved instead.
+func (m *memory) walk(names []string, followLast bool) (at place, resolved string) {
+	at = place{name: ".", node: m.root}
+	for i, name := range names {
+		if name == "" {
+			continue
+		}
+		if at.node == nil || !at.node.mode.IsDir() {
+			return place{}, ""
+		}
+		at = place{at.node, name, at.node.children[name]}
+		if at.node != nil && at.node.mode&fs.ModeSymlink != 0 && (followLast || i < len(names)-1) {
+			before, target := names[:i], filepath.ToSlash(string(at.node.data))
+			if strings.HasPrefix(target, "/") {
+				before = nil
+			}
+			return place{}, strings.Join(slices.Concat(before, []string{target}, names[i+1:]), "/")
 		}
 	}
-	return at, nil
+	return at, ""
 }
 
 // at runs do on a path's place, which may be vacant, with the tree locked.
-func (m *memory) at(op, path string, do func(place) error) error {
+func (m *memory) at(op, path string, followLast bool, do func(place) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	p, err := m.locate(path)
+	p, err := m.locate(path, followLast)
 	if err == nil {
 		err = do(p)
 	}
@@ -75,8 +105,8 @@ func (m *memory) at(op, path string, do func(place) error) error {
 }
 
 // existing is like at, for a path that must exist.
-func (m *memory) existing(op, path string, do func(place) error) error {
-	return m.at(op, path, func(p place) error {
+func (m *memory) existing(op, path string, followLast bool, do func(place) error) error {
+	return m.at(op, path, followLast, func(p place) error {
 		if p.node == nil {
 			return fs.ErrNotExist
 		}
@@ -85,7 +115,7 @@ func (m *memory) existing(op, path string, do func(place) error) error {
 }
 
 func (m *memory) Open(name string) (f ReadOnlyFile, err error) {
-	err = m.existing("open", name, func(p place) error {
+	err = m.existing("open", name, follow, func(p place) error {
 		f = &memoryFile{mu: &m.mu, node: p.node, path: name}
 		return nil
 	})
@@ -99,7 +129,7 @@ func (m *memory) Create(name string, perm fs.FileMode) (File, error) {
 func (m *memory) Edit(name string) (File, error) { return m.openWriter(name, 0o666, false) }
 
 func (m *memory) openWriter(name string, perm fs.FileMode, exclusive bool) (f File, err error) {
-	err = m.at("open", name, func(p place) error {
+	err = m.at("open", name, !exclusive, func(p place) error {
 		switch {
 		case p.node == nil:
 			p.node = newNode(perm.Perm())
@@ -116,7 +146,7 @@ func (m *memory) openWriter(name string, perm fs.FileMode, exclusive bool) (f Fi
 }
 
 func (m *memory) Lock(dir string) (lock io.Closer, err error) {
-	err = m.existing("lock", dir, func(p place) error {
+	err = m.existing("lock", dir, follow, func(p place) error {
 		lock, err = m.claim(p.node, dir)
 		return err
 	})
@@ -131,8 +161,11 @@ func (m *memory) claim(n *node, path string) (File, error) {
 	return &memoryFile{mu: &m.mu, node: n, path: path, writer: true}, nil
 }
 
-func (m *memory) Stat(name string) (info fs.FileInfo, err error) {
-	err = m.existing("stat", name, func(p place) error {
+func (m *memory) Stat(name string) (fs.FileInfo, error)  { return m.stat(name, follow) }
+func (m *memory) Lstat(name string) (fs.FileInfo, error) { return m.stat(name, noFollow) }
+
+func (m *memory) stat(name string, followLast bool) (info fs.FileInfo, err error) {
+	err = m.existing("stat", name, followLast, func(p place) error {
 		info = p.node.stat(p.name)
 		return nil
 	})
@@ -140,7 +173,7 @@ func (m *memory) Stat(name string) (info fs.FileInfo, err error) {
 }
 
 func (m *memory) ReadDir(dir string) (list []fs.DirEntry, err error) {
-	err = m.existing("readdir", dir, func(p place) error {
+	err = m.existing("readdir", dir, follow, func(p place) error {
 		if !p.node.mode.IsDir() {
 			return errNotDir
 		}
@@ -153,24 +186,52 @@ func (m *memory) ReadDir(dir string) (list []fs.DirEntry, err error) {
 	return list, err
 }
 
-func (m *memory) Mkdir(dir string) error {
-	return m.at("mkdir", dir, func(p place) error {
+func (m *memory) Readlink(name string) (target string, err error) {
+	err = m.existing("readlink", name, noFollow, func(p place) error {
+		if p.node.mode&fs.ModeSymlink == 0 {
+			return fs.ErrInvalid
+		}
+		target = string(p.node.data)
+		return nil
+	})
+	return target, err
+}
+
+func (m *memory) Mkdir(dir string) error { return m.add("mkdir", dir, newNode(fs.ModeDir|0o777)) }
+
+func (m *memory) Symlink(target, name string) error {
+	link := newNode(fs.ModeSymlink | 0o777)
+	link.data = []byte(target)
+	return m.add("symlink", name, link)
+}
+
+func (m *memory) add(op, name string, n *node) error {
+	return m.at(op, name, noFollow, func(p place) error {
 		if p.node != nil {
 			return fs.ErrExist
 		}
-		p.dir.children[p.name] = newNode(fs.ModeDir | 0o777)
+		p.dir.children[p.name] = n
+		return nil
+	})
+}
+
+func (m *memory) Chmod(name string, perm fs.FileMode) error {
+	return m.existing("chmod", name, follow, func(p place) error {
+		p.node.mode = p.node.mode.Type() | perm.Perm()
 		return nil
 	})
 }
 
 func (m *memory) Rename(oldName, newName string) error {
-	return m.existing("rename", oldName, func(from place) error {
-		to, err := m.locate(newName)
-		if err != nil {
+	return m.existing("rename", oldName, noFollow, func(from place) error {
+		to, err := m.locate(newName, noFollow)
+		switch {
+		case err != nil:
 			return err
-		}
-		if from.node.mode.IsDir() || to.node != nil && to.node.mode.IsDir() {
+		case to.node != nil && (from.node.mode.IsDir() || to.node.mode.IsDir()):
 			return errNotRegular
+		case from.node.holds(to.dir):
+			return fs.ErrInvalid
 		}
 		delete(from.dir.children, from.name)
 		to.dir.children[to.name] = from.node
@@ -178,8 +239,18 @@ func (m *memory) Rename(oldName, newName string) error {
 	})
 }
 
+// holds reports whether other is n or lies below it.
+func (n *node) holds(other *node) bool {
+	for _, child := range n.children {
+		if child.holds(other) {
+			return true
+		}
+	}
+	return n == other
+}
+
 func (m *memory) Remove(name string) error {
-	return m.existing("remove", name, func(p place) error {
+	return m.existing("remove", name, noFollow, func(p place) error {
 		if len(p.node.children) > 0 || p.node == m.root {
 			return errNotEmpty
 		}
@@ -189,5 +260,12 @@ func (m *memory) Remove(name string) error {
 }
 
 func (m *memory) SyncDir(dir string) error {
-	return m.existing("sync", dir, func(place) error { return nil })
+	return m.existing("sync", dir, follow, func(place) error { return nil })
+}
+
+func (m *memory) SyncAll(names []string) (err error) {
+	for _, name := range names {
+		err = errors.Join(err, m.SyncDir(name))
+	}
+	return err
 }

@@ -107,7 +107,7 @@ func (n *node) resize(size int) {
 }
 
 func (n *node) stat(name string) fs.FileInfo {
-	return nodeInfo{n, name, int64(len(n.data)), n.modTime}
+	return nodeInfo{n, name, int64(len(n.data)), n.mode, n.modTime}
 }
 
 // A nodeInfo describes a node at one moment.
@@ -115,12 +115,13 @@ type nodeInfo struct {
 	node    *node
 	name    string
 	size    int64
+	mode    fs.FileMode
 	modTime time.Time
 }
 
 func (i nodeInfo) Name() string       { return i.name }
 func (i nodeInfo) Size() int64        { return i.size }
-func (i nodeInfo) Mode() fs.FileMode  { return i.node.mode }
+func (i nodeInfo) Mode() fs.FileMode  { return i.mode }
 func (i nodeInfo) ModTime() time.Time { return i.modTime }
-func (i nodeInfo) IsDir() bool        { return i.node.mode.IsDir() }
+func (i nodeInfo) IsDir() bool        { return i.mode.IsDir() }
 func (i nodeInfo) Sys() any           { return i.node }

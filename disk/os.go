@@ -1,8 +1,13 @@
 package disk
 
 import (
+	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // OS is the operating system's file system. Its Open returns an [*os.File].
@@ -16,5 +21,28 @@ func (osFS) Create(name string, perm fs.FileMode) (File, error) {
 
 func (osFS) Edit(name string) (File, error)            { return openWriter(name, 0, 0o666) }
 func (osFS) Stat(name string) (fs.FileInfo, error)     { return os.Stat(name) }
+func (osFS) Lstat(name string) (fs.FileInfo, error)    { return os.Lstat(name) }
 func (osFS) ReadDir(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
 func (osFS) Mkdir(dir string) error                    { return os.Mkdir(dir, 0o777) }
+func (osFS) Readlink(name string) (string, error)      { return os.Readlink(name) }
+func (osFS) Symlink(target, name string) error         { return os.Symlink(target, name) }
+func (osFS) Chmod(name string, perm fs.FileMode) error { return os.Chmod(name, perm) }
+
+func (osFS) SyncAll(names []string) error {
+	// Syncing the volume also waits for other programs' writes, so it pays only for many files.
+	const many, atOnce = 64, 16
+	if len(names) >= many {
+		if err := syncVolume(names[0]); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, name := range names {
+		group.Go(func() error { return flush(name) })
+	}
+	if err := group.Wait(); err != nil || len(names) == 0 || runtime.GOOS != "darwin" && runtime.GOOS != "ios" {
+		return err
+	}
+	return OS.SyncDir(filepath.Dir(names[0])) // there, only this empties the drive's own cache
+}

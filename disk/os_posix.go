@@ -24,13 +24,20 @@ func (osFS) Open(name string) (ReadOnlyFile, error) {
 func (osFS) Rename(oldName, newName string) error { return os.Rename(oldName, newName) }
 func (osFS) Remove(name string) error             { return os.Remove(name) }
 
-func (osFS) SyncDir(dir string) error {
-	d, err := os.Open(dir)
+func (osFS) SyncDir(dir string) error { return syncWith(dir, (*os.File).Sync) }
+
+// flush hands a file's or directory's changes to the drive.
+func flush(name string) error {
+	return syncWith(name, func(f *os.File) error { return os.NewSyscallError("fsync", syscall.Fsync(int(f.Fd()))) })
+}
+
+func syncWith(name string, sync func(*os.File) error) error {
+	f, err := os.Open(name)
 	if err != nil {
 		return err
 	}
-	defer d.Close()
-	err = d.Sync()
+	defer f.Close()
+	err = sync(f)
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		return nil // shared folders and some FUSE mounts have nothing to flush
 	}

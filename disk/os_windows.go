@@ -65,6 +65,9 @@ func createFile(name string, access, share, disposition, attrs uint32) (File, er
 }
 
 func (osFS) Rename(oldName, newName string) error {
+	if oldName == newName {
+		return explainRefusal(retryBriefly(func() error { return openToMove(oldName) }), "replace", newName)
+	}
 	err := retryBriefly(func() error {
 		err := os.Rename(oldName, newName)
 		if refused(err) && renameOverOpen(oldName, newName) {
@@ -73,6 +76,18 @@ func (osFS) Rename(oldName, newName string) error {
 		return err
 	})
 	return explainRefusal(err, "replace", newName)
+}
+
+// openToMove opens and closes a file with the access that renaming it takes.
+func openToMove(name string) error {
+	f, err := createFile(name, windows.DELETE, shareReaders|windows.FILE_SHARE_WRITE, windows.OPEN_EXISTING,
+		windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT)
+	if errors.Is(err, ErrLocked) {
+		return windows.ERROR_SHARING_VIOLATION
+	} else if err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 // renameOverOpen goes through os.Root, which alone asks for POSIX semantics:
@@ -97,6 +112,18 @@ func (osFS) Remove(name string) error {
 
 // SyncDir has nothing to do: NTFS journals directory changes in order.
 func (osFS) SyncDir(string) error { return nil }
+
+// flush makes a file's changes durable.
+func flush(name string) error {
+	if info, err := os.Stat(name); err != nil || info.IsDir() {
+		return err
+	}
+	f, err := os.OpenFile(name, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
 
 // retryBriefly repeats op for about a second while Windows refuses it. Virus
 // scanners and search indexers open each new file for a moment.

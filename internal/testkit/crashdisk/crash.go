@@ -8,10 +8,13 @@ import (
 	"slices"
 )
 
-// An inode is what is durable of a file or directory, and what is not yet.
+// An inode is what is durable of a file, link or directory, and what is not yet.
 type inode struct {
-	perm    fs.FileMode
 	readers int
+	running bool
+
+	perm, unsyncedPerm fs.FileMode
+	linkTarget         string
 
 	data         []byte
 	unsyncedData []dataChange
@@ -28,15 +31,24 @@ type dataChange struct {
 	data []byte
 }
 
-// A nameChange is a removal (from), a creation (to) or an atomic rename (both).
+// A nameChange is a removal (from) or a creation (to).
 type nameChange struct {
 	from, to string
 	node     *inode
+	rename   *rename // if it is half of one
 }
 
+// A rename joins two name changes, so that they meet one fate.
+type rename struct{ synced bool }
+
 func (n *inode) sync() {
-	n.data, n.names = n.settle(keepAll)
-	n.unsyncedData, n.unsyncedNames = nil, nil
+	for _, c := range n.unsyncedNames {
+		if c.rename != nil {
+			c.rename.synced = true
+		}
+	}
+	n.data, n.names, n.perm = n.settle(keepAll, nil)
+	n.unsyncedData, n.unsyncedNames, n.unsyncedPerm = nil, nil, 0
 }
 
 // A fate decides, each time it is asked, whether something unsynced survives.
@@ -45,20 +57,36 @@ type fate func() bool
 func keepAll() bool { return true }
 
 // settle returns the inode's contents once each unsynced change has met its fate.
-func (n *inode) settle(survives fate) ([]byte, map[string]*inode) {
-	data, names := slices.Clone(n.data), maps.Clone(n.names)
+// renames holds the fates of those that have been met already.
+func (n *inode) settle(survives fate, renames map[*rename]bool) ([]byte, map[string]*inode, fs.FileMode) {
+	data, names, perm := slices.Clone(n.data), maps.Clone(n.names), n.perm
 	for _, c := range n.unsyncedData {
 		data = c.apply(data, survives)
 	}
 	for _, c := range n.unsyncedNames {
-		if survives() {
+		if c.survives(survives, renames) {
 			delete(names, c.from)
 			if c.to != "" {
 				names[c.to] = c.node
 			}
 		}
 	}
-	return data, names
+	if n.unsyncedPerm != 0 && survives() {
+		perm = n.unsyncedPerm
+	}
+	return data, names, perm
+}
+
+func (c nameChange) survives(survives fate, renames map[*rename]bool) bool {
+	switch _, met := renames[c.rename]; {
+	case c.rename == nil:
+		return survives()
+	case c.rename.synced:
+		return true
+	case !met:
+		renames[c.rename] = survives()
+	}
+	return renames[c.rename]
 }
 
 // apply tears a write: the new length and each quarter of the bytes reach the
@@ -104,7 +132,7 @@ func (d *Disk) nearMisses(limit int) (disks []*Disk) {
 
 func (d *Disk) crash(survives fate) *Disk {
 	after := New()
-	after.restore("/", d.inodes["/"], survives)
+	after.restore("/", d.target("/"), survives, map[*rename]bool{})
 	after.ops, after.written = 0, 0
 	return after
 }
@@ -112,10 +140,14 @@ func (d *Disk) crash(survives fate) *Disk {
 // Clone returns a healthy copy of d on which everything has been synced.
 func (d *Disk) Clone() *Disk { return d.Crash(1) }
 
-func (d *Disk) restore(name string, n *inode, survives fate) {
-	data, names := n.settle(survives)
+func (d *Disk) restore(name string, n *inode, survives fate, renames map[*rename]bool) {
+	if n.linkTarget != "" {
+		must(d.Symlink(n.linkTarget, name))
+		return
+	}
+	data, names, perm := n.settle(survives, renames)
 	if names == nil {
-		f, err := d.Create(name, n.perm)
+		f, err := d.Create(name, perm)
 		must(err)
 		_, err = f.WriteAt(data, 0)
 		must(err)
@@ -127,7 +159,7 @@ func (d *Disk) restore(name string, n *inode, survives fate) {
 		must(d.Mkdir(name))
 	}
 	for _, child := range slices.Sorted(maps.Keys(names)) {
-		d.restore(path.Join(name, child), names[child], survives)
+		d.restore(path.Join(name, child), names[child], survives, renames)
 	}
 	must(d.SyncDir(name))
 }

@@ -39,7 +39,7 @@ type Disk struct {
 	disk.FS // what running programs see
 
 	mu        sync.Mutex
-	inodes    map[string]*inode // by current path
+	inodes    map[any]*inode // by the Sys of their FileInfo
 	ops       int
 	written   int64
 	fault     Fault
@@ -49,7 +49,11 @@ type Disk struct {
 
 // New returns an empty, healthy disk.
 func New() *Disk {
-	return &Disk{FS: disk.NewMemory(), inodes: map[string]*inode{"/": newDir()}, faultAt: math.MaxInt}
+	d := &Disk{FS: disk.NewMemory(), faultAt: math.MaxInt}
+	root, err := d.Stat("/")
+	must(err)
+	d.inodes = map[any]*inode{root.Sys(): newDir()}
+	return d
 }
 
 // FailAt makes the nth operation from now, counting from 0, meet a fault.
@@ -69,11 +73,25 @@ func (d *Disk) Heal() (struck bool) {
 }
 
 // RefuseOpenFiles makes the disk, like Windows, fail with [disk.ErrInUse] to
-// replace or remove a file that a reader has open.
+// move, replace or remove a file that a reader has open.
 func (d *Disk) RefuseOpenFiles() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.refuseUse = true
+}
+
+// Execute makes a file behave as a running program does on Windows, until stop is
+// called: it can be moved, but not replaced or removed.
+func (d *Disk) Execute(name string) (stop func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	n := d.target(name)
+	n.running = true
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		n.running = false
+	}
 }
 
 // Written returns how many bytes have been written to files.
@@ -97,28 +115,31 @@ func (d *Disk) begin(op, path string, needsRoom bool) error {
 	return nil
 }
 
-// key is the one spelling of a path.
-func key(path string) string {
-	return filepath.ToSlash(filepath.Join("/", path[len(filepath.VolumeName(path)):]))
+// target returns the inode that a path leads to, or nil.
+func (d *Disk) target(path string) *inode { return d.inodeOf(d.Stat(path)) }
+
+// entry is like target, but does not follow a link at the path's end.
+func (d *Disk) entry(path string) *inode { return d.inodeOf(d.Lstat(path)) }
+
+func (d *Disk) inodeOf(info fs.FileInfo, err error) *inode {
+	if err != nil {
+		return nil
+	}
+	return d.inodes[info.Sys()]
 }
 
-// parent returns the directory that holds a path, and the path's name in it.
-func (d *Disk) parent(path string) (*inode, string) {
-	path = key(path)
-	i := strings.LastIndexByte(path, '/')
-	return d.inodes[path[:max(i, 1)]], path[i+1:]
+// change notes an unsynced change to the directory that holds a path.
+func (d *Disk) change(path string, c nameChange) {
+	dir := d.target(filepath.Dir(path))
+	dir.unsyncedNames = append(dir.unsyncedNames, c)
 }
 
+// link makes n the inode of a path that has just been created.
 func (d *Disk) link(path string, n *inode) {
-	dir, name := d.parent(path)
-	dir.unsyncedNames = append(dir.unsyncedNames, nameChange{to: name, node: n})
-	d.inodes[key(path)] = n
-}
-
-func (d *Disk) unlink(path string) {
-	dir, name := d.parent(path)
-	dir.unsyncedNames = append(dir.unsyncedNames, nameChange{from: name})
-	delete(d.inodes, key(path))
+	info, err := d.Lstat(path)
+	must(err)
+	d.inodes[info.Sys()] = n
+	d.change(path, nameChange{to: filepath.Base(path), node: n})
 }
 
 // Open implements [disk.FS].
@@ -129,7 +150,7 @@ func (d *Disk) Open(name string) (disk.ReadOnlyFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := d.inodes[key(name)]
+	n := d.target(name)
 	n.readers++
 	return &file{File: f.(disk.File), disk: d, node: n, path: name, reader: true}, nil
 }
@@ -147,7 +168,7 @@ func (d *Disk) Edit(name string) (disk.File, error) {
 func (d *Disk) openWriter(name string, perm fs.FileMode, open func() (disk.File, error)) (disk.File, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	isNew := d.inodes[key(name)] == nil
+	isNew := d.target(name) == nil
 	if err := d.begin("open", name, isNew); err != nil {
 		return nil, err
 	}
@@ -158,82 +179,102 @@ func (d *Disk) openWriter(name string, perm fs.FileMode, open func() (disk.File,
 	if isNew {
 		d.link(name, &inode{perm: perm})
 	}
-	return &file{File: f, disk: d, node: d.inodes[key(name)], path: name}, nil
+	return &file{File: f, disk: d, node: d.target(name), path: name}, nil
+}
+
+// operate counts an operation, and carries it out unless it meets a fault.
+func (d *Disk) operate(op, path string, needsRoom bool, do func() error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err := d.begin(op, path, needsRoom); err != nil {
+		return err
+	}
+	return do()
 }
 
 // Mkdir implements [disk.FS].
 func (d *Disk) Mkdir(dir string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if err := d.begin("mkdir", dir, true); err != nil {
+	return d.operate("mkdir", dir, true, func() (err error) {
+		if err = d.FS.Mkdir(dir); err == nil {
+			d.link(filepath.Clean(dir), newDir())
+		}
 		return err
-	}
-	if err := d.FS.Mkdir(dir); err != nil {
-		return err
-	}
-	d.link(dir, newDir())
-	return nil
+	})
 }
 
-// beginUnlink is begin for an operation that takes a name from its file.
-func (d *Disk) beginUnlink(op, name string) error {
-	if n := d.inodes[key(name)]; d.refuseUse && n != nil && n.readers > 0 {
+// Symlink implements [disk.FS].
+func (d *Disk) Symlink(target, name string) error {
+	return d.operate("symlink", name, true, func() (err error) {
+		if err = d.FS.Symlink(target, name); err == nil {
+			d.link(name, &inode{linkTarget: target})
+		}
+		return err
+	})
+}
+
+// Chmod implements [disk.FS].
+func (d *Disk) Chmod(name string, perm fs.FileMode) error {
+	return d.operate("chmod", name, false, func() (err error) {
+		if err = d.FS.Chmod(name, perm); err == nil {
+			d.target(name).unsyncedPerm = perm
+		}
+		return err
+	})
+}
+
+// checkUse fails if name is open and the disk refuses such files, or if a running program would lose it.
+func (d *Disk) checkUse(op, name string, deletes bool) error {
+	if n := d.entry(name); n != nil && (d.refuseUse && n.readers > 0 || deletes && n.running) {
 		return &fs.PathError{Op: op, Path: name, Err: disk.ErrInUse}
 	}
-	return d.begin(op, name, false)
+	return nil
 }
 
-// Rename implements [disk.FS]. Between directories, a power loss may keep
-// either half of it.
+// Rename implements [disk.FS]. As in a file system with a journal, a power loss keeps
+// all of it or none, and syncing either directory makes it durable.
 func (d *Disk) Rename(oldName, newName string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if err := d.beginUnlink("replace", newName); err != nil {
+	return d.operate("rename", newName, false, func() error {
+		err := errors.Join(d.checkUse("rename", oldName, false), d.checkUse("replace", newName, oldName != newName))
+		if err == nil {
+			err = d.FS.Rename(oldName, newName)
+		}
+		if err == nil && oldName != newName {
+			both := new(rename)
+			d.change(oldName, nameChange{from: filepath.Base(oldName), rename: both})
+			d.change(newName, nameChange{to: filepath.Base(newName), node: d.entry(newName), rename: both})
+		}
 		return err
-	}
-	if err := d.FS.Rename(oldName, newName); err != nil {
-		return err
-	}
-	n := d.inodes[key(oldName)]
-	fromDir, from := d.parent(oldName)
-	toDir, to := d.parent(newName)
-	if fromDir != toDir {
-		d.unlink(oldName)
-		d.link(newName, n)
-		return nil
-	}
-	toDir.unsyncedNames = append(toDir.unsyncedNames, nameChange{from, to, n})
-	delete(d.inodes, key(oldName))
-	d.inodes[key(newName)] = n
-	return nil
+	})
 }
 
 // Remove implements [disk.FS].
 func (d *Disk) Remove(name string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if err := d.beginUnlink("remove", name); err != nil {
+	return d.operate("remove", name, false, func() error {
+		err := d.checkUse("remove", name, true)
+		if err == nil {
+			err = d.FS.Remove(name)
+		}
+		if err == nil {
+			d.change(filepath.Clean(name), nameChange{from: filepath.Base(name)})
+		}
 		return err
-	}
-	if err := d.FS.Remove(name); err != nil {
-		return err
-	}
-	d.unlink(name)
-	return nil
+	})
 }
 
 // SyncDir implements [disk.FS].
-func (d *Disk) SyncDir(dir string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if err := d.begin("sync", dir, false); err != nil {
-		return err
-	}
-	if err := d.FS.SyncDir(dir); err != nil {
-		return err
-	}
-	d.inodes[key(dir)].sync()
-	return nil
+func (d *Disk) SyncDir(dir string) error { return d.SyncAll([]string{dir}) }
+
+// SyncAll implements [disk.FS]. It syncs nothing but what is named.
+func (d *Disk) SyncAll(names []string) error {
+	return d.operate("sync", strings.Join(names, ", "), false, func() error {
+		if err := d.FS.SyncAll(names); err != nil {
+			return err
+		}
+		for _, name := range names {
+			d.target(name).sync()
+		}
+		return nil
+	})
 }
 
 type file struct {
