@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
 	"github.com/gamepak/gamepak/internal/fores"
 	"github.com/gamepak/gamepak/internal/pack"
 )
@@ -37,6 +38,10 @@ const (
 	IndexName = fores.IndexName
 )
 
+// ErrInterrupted means that an update stopped halfway through switching a folder to
+// another release, or was still at it after some seconds. update.Apply finishes it, offline.
+var ErrInterrupted = consistent.ErrInterrupted
+
 // PairOf returns the pair of X.fores and the X.patch.fores beside it. A file with
 // another extension has no patch, and Patch is then empty.
 func PairOf(base string) Pair { return fores.PairOf(base) }
@@ -64,7 +69,12 @@ func (s PackSet) library() fores.Library {
 // Open mounts the packs as one Archive. It takes the merged catalog from the
 // set's index if that is fresh, and otherwise from the packs themselves: a
 // missing, stale or damaged index only costs time.
-func (s PackSet) Open() (*Archive, error) { return s.library().Open(s.Names) }
+//
+// Beside an updater, all the packs are of one release; see [ErrInterrupted].
+func (s PackSet) Open() (*Archive, error) {
+	open := func() (*Archive, error) { return s.library().Open(s.Names) }
+	return consistent.Open(s.Opener.Disk, s.Dirs, open, (*Archive).Close)
+}
 
 // Pair returns the files of the pack called name.
 func (s PackSet) Pair(name string) (Pair, error) { return s.library().Pair(name) }

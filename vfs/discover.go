@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
 	core "github.com/gamepak/gamepak/internal/pack"
 )
 
@@ -59,12 +61,19 @@ func (f Found) String() string { return fmt.Sprintf("%s (%s)", f.Name, f.Origin)
 // Discover opens the first place that has the game's assets; [Origin] gives the
 // order. A place that exists but cannot be read is an error, so a broken install
 // never runs on other assets. If no place has any, the error is [fs.ErrNotExist]
-// and lists them all.
+// and lists them all. In a folder that is between two releases, it waits briefly for
+// the updater or fails with [gamepak.ErrInterrupted].
 func Discover(o DiscoverOptions) (Found, error) {
 	path, err := o.explicitPath()
 	if err != nil {
 		return Found{}, err
 	}
+	search := func() (Found, error) { return o.search(path) }
+	return consistent.Open(o.Opener.Disk, []string{cmp.Or(path, locateProgram(o.Program))}, search, Found.Close)
+}
+
+// search opens path or, if that is empty, the first location that has assets.
+func (o *DiscoverOptions) search(path string) (Found, error) {
 	if path != "" {
 		layer, err := OpenLayer(path, o.Opener)
 		return Found{layer, Explicit}, err
