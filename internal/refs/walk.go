@@ -2,9 +2,10 @@ package refs
 
 import (
 	"context"
-	"github.com/gamepak/gamepak"
 	"slices"
 	"strings"
+
+	"github.com/gamepak/gamepak"
 
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/internal/parallel"
