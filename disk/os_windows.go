@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/windows"
@@ -35,7 +36,32 @@ func openWriter(name string, flag int, _ fs.FileMode) (File, error) {
 	return createFile(name, readWrite, shareReaders, disposition, windows.FILE_ATTRIBUTE_NORMAL)
 }
 
+// Lock takes FOnline's mutex for the directory, and a lock file. Only the file
+// also excludes other machines, and other paths to the same directory.
 func (osFS) Lock(dir string) (io.Closer, error) {
+	unlock, err := lockEngineMutex(dir)
+	if err != nil {
+		return nil, err
+	}
+	file, err := createLockFile(dir)
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	return dirLock{file, sync.OnceFunc(unlock)}, nil
+}
+
+type dirLock struct {
+	file   io.Closer
+	unlock func()
+}
+
+func (l dirLock) Close() error {
+	defer l.unlock()
+	return l.file.Close()
+}
+
+func createLockFile(dir string) (io.Closer, error) {
 	open := func() (File, error) {
 		return createFile(filepath.Join(dir, lockName), readWrite, 0, windows.OPEN_ALWAYS,
 			windows.FILE_FLAG_DELETE_ON_CLOSE)
