@@ -5,10 +5,13 @@ import (
 	"io"
 	"io/fs"
 	"testing"
+	"time"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/internal/tree/listing"
+	"github.com/gamepak/gamepak/internal/writer"
 )
 
 // sparseFile keeps only the writes that are not all zeros, so it can be any size.
@@ -78,4 +81,30 @@ func TestSizesAndOffsetsPast4GiB(t *testing.T) {
 			t.Errorf("streamed %d bytes: %v", n, err)
 		}
 	})
+}
+
+// hugeProgram is a disk on which every file is a Windows program just under 4 GiB.
+type hugeProgram struct {
+	disk.FS
+	file *sparseFile
+}
+
+func (d hugeProgram) Open(string) (disk.ReadOnlyFile, error) { return hugeProgramFile{d.file}, nil }
+
+type hugeProgramFile struct{ *sparseFile }
+
+func (hugeProgramFile) Close() error { return nil }
+
+func (hugeProgramFile) Stat() (fs.FileInfo, error) {
+	return listing.FileInfo("game.exe", 4<<30-1000, time.Time{}), nil
+}
+
+func TestAWindowsProgramStaysUnder4GiB(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it copies several gibibytes")
+	}
+	d := hugeProgram{disk.NewMemory(), &sparseFile{writes: map[int64][]byte{0: []byte("MZ")}}}
+	w := gameWriter(t, gamepak.RPAK, gamepak.WriteOptions{AppendTo: "game.exe", Disk: d})
+	_, err := writer.WriteTo(t.Context(), w, &sparseFile{writes: map[int64][]byte{}})
+	wantError(t, err, nil, "Windows starts no such program")
 }

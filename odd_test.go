@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"math"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -131,4 +132,55 @@ func TestASoundIndexThatCompressesWellOpens(t *testing.T) {
 			t.Errorf("it has %d files", n)
 		}
 	})
+}
+
+func TestACopyDropsTrailingBytes(t *testing.T) {
+	for _, size := range []int{5000, 5 << 20} {
+		content := testkit.Text(1, size)
+		for _, format := range []gamepak.Format{gamepak.Rayzr, gamepak.Fores} {
+			copied := packFS(t, format, mustOpenBytes(t, withTrailingBytes(content)), gamepak.WriteOptions{})
+			testkit.Must(t, mustOpenBytes(t, copied).Verify(t.Context(), gamepak.VerifyOptions{
+				Warn: func(message string) { t.Errorf("%s, %d bytes: %s", format, size, message) },
+			}))
+		}
+	}
+}
+
+func TestAnEnginesHighestLevelIsCopied(t *testing.T) {
+	a, err := gamepak.Open(filepath.Join(testkit.Vectors(), "valid", "wide-window.rpak"))
+	testkit.Must(t, err)
+	defer a.Close()
+	w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{})
+	testkit.Must(t, w.AddFS(a))
+	if summary, err := w.WriteFile(t.Context(), filepath.Join(t.TempDir(), "a.rpak")); summary.Copied == 0 {
+		t.Errorf("got %+v, %v", summary, err)
+	}
+}
+
+func TestRPAKTakesLoosePathsAndAnyLevel(t *testing.T) {
+	for _, level := range []int{math.MinInt32, -5, 0, 23, math.MaxInt32} {
+		w, want := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{Level: level}), testkit.Files{}
+		for spelled, clean := range map[string]string{"./c": "c", "d//e": "d/e", `a\b`: "a/b"} {
+			want[clean] = []byte(strings.Repeat(clean, 100))
+			testkit.Must(t, w.AddBytes(spelled, want[clean]))
+		}
+		pack, err := w.Bytes(t.Context())
+		testkit.Must(t, err)
+		a := mustOpenBytes(t, pack)
+		wantFiles(t, a, want)
+		for e := range a.Entries() {
+			if e.Key != "" || !e.Compressed {
+				t.Errorf("level %d: %+v", level, e)
+			}
+		}
+	}
+}
+
+func TestClosingAWriterThatWroteNothingSaysSo(t *testing.T) {
+	w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{})
+	testkit.Must(t, w.AddBytes("a", nil))
+	wantError(t, w.Close(), gamepak.ErrNotWritten, "WriteFile")
+	testkit.Must(t, w.AddBytes("b", nil))
+	_, err := w.Bytes(t.Context())
+	testkit.Must(t, errors.Join(err, w.Close()))
 }

@@ -47,10 +47,10 @@ that nothing names. --preset and --referenced-only narrow that.`,
 			if cmd.Flags().Changed("runtime") && f.runtime == "" {
 				return usagef("--runtime needs the path of a program")
 			}
-			if err := refuseZeroWriteFlags(cmd, f.write); err != nil {
+			if err := p.open(cmd, c, args[0]); err != nil {
 				return err
 			}
-			if err := p.open(cmd, c, args[0]); err != nil {
+			if err := refuseZeroWriteFlags(cmd, p.engine.format, f.write); err != nil {
 				return err
 			}
 			var result check.Result

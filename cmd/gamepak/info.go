@@ -48,6 +48,9 @@ func newInfoCommand(c *console) *cobra.Command {
 			if info.Format == gamepak.Fores {
 				c.printForesInfo(info, commits)
 			}
+			if commits > 0 {
+				c.printField("note", "%s", printable(servedBaseNote(args[0])))
+			}
 			return nil
 		}),
 	}
@@ -64,6 +67,11 @@ func (c *console) printForesInfo(info gamepak.Info, commits int) {
 		c.printField("patch", "%s in %s", count(commits, "commit"), exactSize(info.Patch.Size))
 		c.printField("dead bytes", "%s, %s", exactSize(info.DeadSize), percent(info.DeadSize, info.PackSize))
 	}
+}
+
+// servedBaseNote says what a pair with a patch means to FOnline's own updater.
+func servedBaseNote(base string) string {
+	return "FOnline's server hands out only " + base + ", never its patch; to serve these files, run gamepak compact"
 }
 
 func (c *console) warnOfHost(name string, host *gamepak.Host) {

@@ -38,7 +38,7 @@ func (o *output) settle(cmd *cobra.Command) (err error) {
 			return usagef("%w; name one with --format", err)
 		}
 	}
-	if err := refuseZeroWriteFlags(cmd, o.options); err != nil {
+	if err := refuseZeroWriteFlags(cmd, o.format, o.options); err != nil {
 		return err
 	}
 	switch {
@@ -54,9 +54,9 @@ func (o *output) settle(cmd *cobra.Command) (err error) {
 }
 
 // refuseZeroWriteFlags fails for values that the library would take for its defaults.
-func refuseZeroWriteFlags(cmd *cobra.Command, o gamepak.WriteOptions) error {
+func refuseZeroWriteFlags(cmd *cobra.Command, f gamepak.Format, o gamepak.WriteOptions) error {
 	switch flags := cmd.Flags(); {
-	case flags.Changed("level") && o.Level == 0:
+	case flags.Changed("level") && o.Level == 0 && f != gamepak.RPAK: // to zstd, 0 does mean the default
 		return usagef("levels start at 1; to compress nothing, pass --store '*'")
 	case flags.Changed("append-to") && o.AppendTo == "":
 		return usagef("--append-to needs the path of a program")

@@ -14,6 +14,7 @@ import (
 
 // An engine is what export, check and why need to know of one kind of project.
 type engine struct {
+	format gamepak.Format
 	flags  []string // those that no other engine takes
 	check  func(context.Context, *project) (*check.Report, error)
 	export func(context.Context, *project, *exportFlags) (check.Result, error)

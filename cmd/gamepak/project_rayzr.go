@@ -10,7 +10,8 @@ import (
 )
 
 var rayzrEngine = engine{
-	flags: []string{"preset", "referenced-only"},
+	format: gamepak.Rayzr,
+	flags:  []string{"preset", "referenced-only"},
 	check: func(ctx context.Context, p *project) (*check.Report, error) {
 		return rayzr.Check(ctx, p.dir, rayzrOptions(p))
 	},

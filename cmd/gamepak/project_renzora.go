@@ -3,13 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"github.com/gamepak/gamepak"
 
 	"github.com/gamepak/gamepak/check"
 	"github.com/gamepak/gamepak/renzora"
 )
 
 var renzoraEngine = engine{
-	flags: []string{"server", "only-ext", "optimize-meshes", "lods"},
+	format: gamepak.RPAK,
+	flags:  []string{"server", "only-ext", "optimize-meshes", "lods"},
 	check: func(ctx context.Context, p *project) (*check.Report, error) {
 		return renzora.Check(ctx, p.dir, renzoraOptions(p))
 	},
