@@ -67,8 +67,8 @@ func TestEmbeddedMayBeAZipFile(t *testing.T) {
 	wantError(t, err, gamepak.ErrDamaged, "Embedded")
 }
 
-// verifyInSteps returns a verifier's verdict, and checks that no step goes past its budget.
-func verifyInSteps(t *testing.T, a *gamepak.Archive, o gamepak.VerifyOptions) error {
+// stepThrough returns a verifier's verdict, and checks that no step goes past its budget.
+func stepThrough(t *testing.T, a *gamepak.Archive, o gamepak.VerifyOptions) error {
 	const budget = 3000
 	var last gamepak.Progress
 	o.Progress = func(p gamepak.Progress) { last = p }
@@ -107,7 +107,7 @@ func TestVerifyingInStepsAndOneFileOfAPair(t *testing.T) {
 		testkit.Must(t, err)
 		for _, o := range []gamepak.VerifyOptions{{}, {SkipBase: true}, {SkipPatch: true}} {
 			fails := damaged == inBase && !o.SkipBase || damaged == inPatch && !o.SkipPatch
-			for _, err := range []error{a.Verify(t.Context(), o), verifyInSteps(t, a, o)} {
+			for _, err := range []error{a.Verify(t.Context(), o), stepThrough(t, a, o)} {
 				blamesPatch := errors.Is(err, gamepak.ErrDamagedPatch)
 				if errors.Is(err, gamepak.ErrDamaged) != fails || blamesPatch != (fails && damaged == inPatch) {
 					t.Errorf("damage in %q, options %+v: %v", damaged, o, err)
@@ -117,8 +117,8 @@ func TestVerifyingInStepsAndOneFileOfAPair(t *testing.T) {
 	}
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
 		pack := packOf(t, format, testkit.Files{"a": testkit.Text(1, 50_000)})
-		testkit.Must(t, verifyInSteps(t, mustOpenBytes(t, pack), gamepak.VerifyOptions{}))
+		testkit.Must(t, stepThrough(t, mustOpenBytes(t, pack), gamepak.VerifyOptions{}))
 		pack[1000] ^= 1
-		wantError(t, verifyInSteps(t, mustOpenBytes(t, pack), gamepak.VerifyOptions{}), gamepak.ErrDamaged, "")
+		wantError(t, stepThrough(t, mustOpenBytes(t, pack), gamepak.VerifyOptions{}), gamepak.ErrDamaged, "")
 	})
 }
