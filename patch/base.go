@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 
 	"github.com/gamepak/gamepak"
-
 	"github.com/gamepak/gamepak/internal/fores"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/writer"
 )
 
@@ -33,6 +33,7 @@ type Compaction struct {
 // checked and copied, not compressed again. A patch with bytes that could not be
 // read is first copied to a file beside it, whose name ends in ".unread".
 //
+// An update that is downloaded into the patch but not applied is dropped.
 // The new base goes beside the patch: a base in another folder is only read.
 func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, error) {
 	if err := checkPaths(pair); err != nil {
@@ -54,34 +55,27 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 	if err != nil {
 		return Compaction{}, err
 	}
-	defer func() { _ = current.Close() }() // only read from
+	defer current.Close()
 
 	result := Compaction{Base: pair.Base, Files: info.Files, OldSize: info.PackSize, NewSize: info.PackSize}
 	patch := cmp.Or(info.Patch, &gamepak.Patch{})
 	result.Unchanged = patch.CommittedSize == 0
 	if result.Unchanged && base != filepath.Clean(pair.Base) {
-		return result, nil // the patch may belong to a base beside it
+		return result, nil // the patch is kept, since it may apply to another base in its own folder
 	}
 	if current.CheckPatch() != nil {
-		if result.SetAside, err = setAside(held, pair.Patch); err != nil {
+		if result.SetAside, err = fores.SetAside(held, pair.Patch); err != nil {
 			return result, err
 		}
 	}
 	if result.Unchanged {
-		result.Dropped = patch.Ignored
+		if !patch.Staged {
+			result.Dropped = patch.Ignored
+		}
 		return result, fores.Tidy(held, base)
 	}
-	result.Base, result.DroppedTail = base, patch.Size-patch.CommittedSize
-	if result.DroppedTail > 0 {
-		if err := truncate(held, pair.Patch, patch.CommittedSize); err != nil {
-			return result, err
-		}
-		whole, _, err := open(pair, o)
-		if err != nil {
-			return result, err
-		}
-		_ = current.Close() // only read from
-		current = whole
+	if result.Base = base; !patch.Staged {
+		result.DroppedTail = patch.Size - patch.CommittedSize
 	}
 	result.NewSize, err = rewrite(ctx, current, base, o)
 	return result, err
@@ -90,15 +84,21 @@ func Compact(ctx context.Context, pair gamepak.Pair, o Options) (Compaction, err
 // rewrite makes base hold the files of current, and returns its size.
 func rewrite(ctx context.Context, current *gamepak.Archive, base string, o Options) (int64, error) {
 	w := o.newWriter()
-	if err := w.AddFS(current); err != nil {
+	if err := pack.CheckCopyable(current); err != nil {
 		return 0, err
+	}
+	// AddFS would refuse a patch with unread bytes, which Compact has copied by now.
+	for path := range current.Paths() {
+		if err := w.AddEntry(path, current, path); err != nil {
+			return 0, err
+		}
 	}
 	summary, err := writer.Replace(ctx, w, base, true)
 	return summary.PackSize, err
 }
 
 // Install moves the finished and synced fores pack at staged to base, which must
-// be on the same file system, and retires the old base's patch and backup. It
+// be on the same file system, and deletes the old base's patch and backup. It
 // checks only the header and the catalog: verify a pack that came from elsewhere first.
 func Install(ctx context.Context, staged, base string, o Options) error {
 	if err := checkBase(base); err != nil {

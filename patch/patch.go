@@ -1,12 +1,12 @@
 // Package patch changes a .fores pack by appending to its patch file, so that
-// the cost is that of the change and readers are never disturbed.
+// it writes only what changed, and readers keep the version that they opened.
 //
 // [Apply] makes a pair show a folder or another pack. [NewPlan] does the same
 // in two steps, for an updater that must know the cost first. [Compact] folds
 // the patch into a new base.
 //
-// Whenever a call fails or the power does, the pair opens as it was or as it
-// was to be, and the same call again finishes the work.
+// After a failed call or a power loss the pair opens with its old files or its
+// new ones, and repeating the call finishes the work.
 //
 // Every call waits for the lock on the patch's folder. To keep that lock across
 // several calls, pass what [disk.Hold] returns as [Options.Disk].
@@ -56,6 +56,9 @@ type Summary struct {
 	Resumed   int64 `json:"resumed"`    // bytes that an interrupted append had written already
 	PatchSize int64 `json:"patch_size"` // afterwards, up to the end of its last commit
 
+	// SetAside is the path of a copy of the patch, made if bytes that may have been a commit had to be removed.
+	SetAside string `json:"set_aside,omitempty"`
+
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -63,7 +66,7 @@ type Summary struct {
 // [*gamepak.Folder] or a [*gamepak.Archive]. It appends only the content that
 // the pair does not hold, under any name.
 func Apply(ctx context.Context, pair gamepak.Pair, target fs.FS, o Options) (Summary, error) {
-	p, err := begin(ctx, pair, o)
+	p, err := lockAndOpen(ctx, pair, o)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -72,7 +75,7 @@ func Apply(ctx context.Context, pair gamepak.Pair, target fs.FS, o Options) (Sum
 	if err := w.AddFS(target); err != nil {
 		return Summary{}, err
 	}
-	job, err := p.keepOrRemove(w)
+	job, err := p.targetJob(w)
 	if err != nil {
 		return Summary{}, err
 	}

@@ -20,8 +20,8 @@ import (
 type File struct {
 	Path string
 
-	// Keep is a path of the pair as it is now. Its payload is used unread:
-	// the caller vouches that it is sound and holds the right content. A
+	// Keep is a path of the pair as it is now. Its payload is not read, so the
+	// caller must know that it is undamaged and holds the right content. A
 	// compressed one is decoded and appended if the options say to store Path.
 	Keep string
 
@@ -44,17 +44,15 @@ type Plan struct {
 	base    uint64        // the PackHash
 	patch   gamepak.Patch // zero if there is no such file
 
-	entries   []format.Entry  // of the target; those of missing content have only a path
-	missing   []encode.Source // the content that the pair lacks
-	positions []int           // where each of missing belongs in entries
-	encoding  encode.Options
-	spent     bool
+	update   encode.Update // the target's files
+	encoding encode.Options
+	used     bool // Append or Close has been called
 }
 
 // NewPlan works out how to make a pair show exactly files. It checks all the
 // content that is to be appended, and writes nothing.
 func NewPlan(ctx context.Context, pair gamepak.Pair, files []File, o Options) (*Plan, error) {
-	p, err := begin(ctx, pair, o)
+	p, err := lockAndOpen(ctx, pair, o)
 	if err != nil {
 		return nil, err
 	}
@@ -73,12 +71,12 @@ func (p *Plan) Close() error {
 		return nil
 	}
 	err := errors.Join(p.current.Close(), p.lock.Close())
-	p.lock, p.spent = nil, true
+	p.lock, p.used = nil, true
 	return err
 }
 
-// begin locks and opens a pair.
-func begin(ctx context.Context, pair gamepak.Pair, o Options) (*Plan, error) {
+// lockAndOpen returns a plan that holds the lock and the open pair, and has no files yet.
+func lockAndOpen(ctx context.Context, pair gamepak.Pair, o Options) (*Plan, error) {
 	if err := checkPaths(pair); err != nil {
 		return nil, err
 	}
@@ -97,7 +95,7 @@ func begin(ctx context.Context, pair gamepak.Pair, o Options) (*Plan, error) {
 	return p, nil
 }
 
-// checkPaths matters because a file at pair.Patch that is no patch gets replaced.
+// checkPaths refuses names that are not those of a base and a patch, since any file at pair.Patch may be replaced.
 func checkPaths(pair gamepak.Pair) error {
 	if err := checkBase(pair.Base); err != nil || foresfmt.IsPatch(pair.Patch) {
 		return err
@@ -143,7 +141,7 @@ func (p *Plan) planFiles(ctx context.Context, files []File) error {
 	return p.planJob(ctx, job)
 }
 
-// planJob sorts the files of job into those whose content the pair has and those to append.
+// planJob divides the files of job into those whose content the pair has and those to append.
 func (p *Plan) planJob(ctx context.Context, job writer.Job) error {
 	p.encoding = job.Options
 	p.encoding.Previous = p.current
@@ -151,24 +149,23 @@ func (p *Plan) planJob(ctx context.Context, job writer.Job) error {
 	if err != nil {
 		return err
 	}
-	p.entries = make([]format.Entry, len(found))
+	p.update.Entries = make([]format.Entry, 0, len(found))
 	p.Summary = Summary{Files: len(found), Removed: p.current.Len(), Unchanged: true, Warnings: job.Warnings()}
 	for i, s := range job.Sources {
 		if found[i] == nil {
-			p.missing, p.positions = append(p.missing, s), append(p.positions, i)
+			p.update.Add(s)
 		} else {
-			p.entries[i] = *found[i]
+			p.update.Keep(s.Path, *found[i])
 		}
-		p.entries[i].Path = s.Path
 		now, exists := pack.Find(p.current, s.Path)
 		if exists {
 			p.Summary.Removed--
 		}
-		if !exists || found[i] == nil || *now.Entry != p.entries[i] {
+		if !exists || found[i] == nil || *now.Entry != p.update.Entries[i] {
 			p.Summary.Unchanged = false
 		}
 	}
-	p.Summary.Stored, p.Summary.PatchSize = len(p.missing), p.patch.CommittedSize
+	p.Summary.Stored, p.Summary.PatchSize = len(p.update.Missing), p.patch.CommittedSize
 	p.Summary.Unchanged = p.Summary.Unchanged && p.Summary.Removed == 0
 	return nil
 }

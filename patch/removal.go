@@ -10,9 +10,9 @@ import (
 	"github.com/gamepak/gamepak/internal/writer"
 )
 
-// keepOrRemove decides on the files of the pair that w lacks, and returns the job
-// of all files that the pair is to show.
-func (p *Plan) keepOrRemove(w *gamepak.Writer) (writer.Job, error) {
+// targetJob returns all the files that the pair is to show: those of w and, with
+// [Options.Add], the pair's other files. Otherwise it checks that those may be removed.
+func (p *Plan) targetJob(w *gamepak.Writer) (writer.Job, error) {
 	job, err := writer.Prepare(w)
 	if err != nil {
 		return job, err

@@ -6,7 +6,7 @@ It decodes with C zlib and libzstd. It holds the pack in memory and hashes about
 
     check.py PACK          print "sha256  path" per entry; Pack.patch.fores is applied if present
     check.py X.foindex     check the cache against the packs beside it, then print the same
-    check.py PACK --recover   let a patch be torn or stale; without it, it must end in a valid commit
+    check.py PACK --recover   let a patch be torn or stale, and let bytes follow an rpak's or rayzr's index
 """
 from __future__ import annotations
 
@@ -108,17 +108,19 @@ def table(data: bytes, index: bytes, count: int, end: int, length: str, record: 
     return tree(files)
 
 
-def read_rpak(data: bytes) -> Files:
+def read_rpak(data: bytes, recover: bool = False) -> Files:
     magic, version, flags, at, stored, size, zero = struct.unpack_from("<4sIIQIII", data)
-    need((magic, version, zero) == (b"RPAK", 2, 0) and flags < 2 and at + stored == len(data), "bad header")
-    index = decode(data[at:], flags, size, unzstd)
+    need((magic, version, zero) == (b"RPAK", 2, 0) and flags < 2, "bad header")
+    need(recover or at + stored == len(data), "the index does not end the file")
+    index = decode(extent(data, at, stored, 32, len(data)), flags, size, unzstd)
     return table(data, index[4:], struct.unpack_from("<I", index)[0], at, "<I", "<QQQII", unzstd, True)
 
 
-def read_rayzr(data: bytes) -> Files:
+def read_rayzr(data: bytes, recover: bool = False) -> Files:
     magic, version, count, at, size, flags = struct.unpack_from("<4sIIQQI", data)
-    need(magic in (b"RYZ1", b"ORE1") and (version, flags) == (1, 0) and at + size == len(data), "bad header")
-    return table(data, data[at:], count, at, "<H", "<QQQBI", inflate, False)
+    need(magic in (b"RYZ1", b"ORE1") and (version, flags) == (1, 0), "bad header")
+    need(recover or at + size == len(data), "the index does not end the file")
+    return table(data, extent(data, at, size, 32, len(data)), count, at, "<H", "<QQQBI", inflate, False)
 
 
 def catalog(index: bytes, count: int, content_hash: int, regions: list[tuple[int, int]]) -> Catalog:
@@ -211,7 +213,7 @@ def read(path: str, recover: bool = False) -> Files:
         return read_pair(path, recover)[0]
     if data[:4] == b"FOIX":
         return read_foindex(path)
-    return read_rpak(data) if data[:4] == b"RPAK" else read_rayzr(data)
+    return read_rpak(data, recover) if data[:4] == b"RPAK" else read_rayzr(data, recover)
 
 
 if __name__ == "__main__":

@@ -33,9 +33,7 @@ that cannot be read in full is kept, as BASE.patch.fores.HASH.unread.`,
 			if result.DroppedTail > 0 {
 				c.warn("the patch ended in " + size(result.DroppedTail) + " of an unfinished or damaged commit")
 			}
-			if result.SetAside != "" {
-				c.warn("the patch could not be read in full, and is kept as " + result.SetAside)
-			}
+			c.warnOfSetAside(result.SetAside)
 			switch {
 			case result.Dropped != "":
 				return c.finish(result, "%s is unchanged, and its patch was removed: %s", result.Base, result.Dropped)

@@ -48,6 +48,9 @@ func newInfoCommand(c *console) *cobra.Command {
 			if info.Format == gamepak.Fores {
 				c.printForesInfo(info, commits)
 			}
+			if info.DeadSize > 0 {
+				c.printField("dead bytes", "%s, %s", exactSize(info.DeadSize), percent(info.DeadSize, info.PackSize))
+			}
 			if commits > 0 {
 				c.printField("note", "%s", printable(servedBaseNote(args[0])))
 			}
@@ -65,7 +68,6 @@ func (c *console) printForesInfo(info gamepak.Info, commits int) {
 	c.printField("content hash", "%016x", info.ContentHash)
 	if commits > 0 {
 		c.printField("patch", "%s in %s", count(commits, "commit"), exactSize(info.Patch.Size))
-		c.printField("dead bytes", "%s, %s", exactSize(info.DeadSize), percent(info.DeadSize, info.PackSize))
 	}
 }
 

@@ -107,6 +107,7 @@ func (c *console) finishPatch(pair gamepak.Pair, s patch.Summary, target tree) e
 		s.Warnings = append(s.Warnings, "the pack is now empty")
 	}
 	c.warn(s.Warnings...)
+	c.warnOfSetAside(s.SetAside)
 	result := struct {
 		Patch string `json:"patch"`
 		patch.Summary
@@ -125,10 +126,17 @@ func (c *console) finishPatch(pair gamepak.Pair, s patch.Summary, target tree) e
 	return c.finish(result, "%s%s", line, describeLeftOut(result.LeftOut))
 }
 
+// warnOfSetAside names the copy that was made of a patch, if any.
+func (c *console) warnOfSetAside(path string) {
+	if path != "" {
+		c.warn("the patch could not be read in full, and is kept as " + path)
+	}
+}
+
 // warnOfPatch says what part of a patch file is not applied, if any.
 func (c *console) warnOfPatch(p *gamepak.Patch) {
 	switch {
-	case p == nil, p.Ignored == gamepak.PatchForbidden: // openPack reports that one
+	case p == nil, p.Staged, p.Ignored == gamepak.PatchForbidden: // openPack reports the last
 	case p.Ignored != "":
 		c.warn(fmt.Sprintf("%s is ignored: %s", p.Path, p.Ignored))
 	case p.Size > p.CommittedSize:

@@ -104,7 +104,8 @@ const (
 // mountPair opens the first of bases that exists and, if that is a fores base, its patch.
 //
 // Two files cannot be opened in one step. If a writer replaced the base in
-// between, or cut off the patch's tail during the scan, it starts again.
+// between, or cut off the patch's tail during the scan, it starts again. So it
+// does if an rpak or rayzr was updated in place while it was being opened.
 func mountPair(o pack.Opener, bases []string, patch string, d depth) (*mounted, error) {
 	const attempts = 16
 	for attempt := 1; ; attempt++ {
@@ -112,7 +113,14 @@ func mountPair(o pack.Opener, bases []string, patch string, d depth) (*mounted, 
 		if err != nil {
 			return nil, err
 		}
+		start, _ := base.Start() // if that fails, so does mountBase
 		m, err := mountBase(base, o.Limits, d)
+		if attempt < attempts && wasUpdated(o, base, start, err) {
+			if err == nil {
+				m.Close()
+			}
+			continue
+		}
 		if err != nil || m.Rules != foresfmt.Format || patch == "" {
 			return m, err
 		}
@@ -125,6 +133,24 @@ func mountPair(o pack.Opener, bases []string, patch string, d depth) (*mounted, 
 			return nil, err
 		}
 	}
+}
+
+// wasUpdated reports whether mounting p, which began with the bytes start and ended in mountErr, may have
+// seen parts of two versions: a header while it was being overwritten, or a new header and an old size.
+func wasUpdated(o pack.Opener, p pack.Part, start []byte, mountErr error) bool {
+	if rules := pack.FormatStarting(start); rules == nil || rules == foresfmt.Format {
+		return false
+	}
+	size := p.Size()
+	if errors.Is(mountErr, packerr.ErrDamaged) { // which has closed p
+		var err error
+		if p, err = o.OpenPart(p.Name); err != nil {
+			return false
+		}
+		defer p.Close()
+	}
+	now, err := p.Start()
+	return err == nil && (p.Size() != size || !bytes.Equal(now, start))
 }
 
 // openFirst opens the first of paths that exists, and returns those before it.
@@ -179,11 +205,17 @@ func (m *mounted) applyPatch(o pack.Opener, path string, d depth) error {
 	}
 	m.patch = &pack.Patch{Path: path, Size: p.Size()}
 	commit, entries, err := m.readPatch(&p, d)
-	if commit == nil {
+	if commit != nil {
+		m.patch.CommittedSize = commit.End()
+	}
+	if err == nil && m.patch.Ignored == PatchUncommitted {
+		m.patch.Staged, err = foresfmt.IsStaged(p, m.patch.CommittedSize, p.Size())
+	}
+	if commit == nil || err != nil {
 		return errors.Join(p.WrapErr(err), p.Close())
 	}
 	commit.Catalog, p.IsPatch, m.base().ModTime = nil, true, p.ModTime
-	m.patch.CommittedSize, m.patch.Ignored = commit.End(), ""
+	m.patch.Ignored = ""
 	m.commit, m.Parts, m.Entries = commit, append(m.Parts, p), entries
 	return nil
 }

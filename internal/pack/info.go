@@ -21,7 +21,7 @@ type Info struct {
 	Host *Host `json:"host,omitempty"` // nil unless the pack is appended to a program
 
 	Patch *Patch `json:"patch,omitempty"` // nil unless a pair has a patch file
-	// DeadSize is how much of a patched pair no file needs, which is about what compacting it frees.
+	// DeadSize is how much of a pack that was patched or updated no file needs, which is about what rewriting it frees.
 	DeadSize int64    `json:"dead_size,omitempty"`
 	Packs    []string `json:"packs,omitempty"`   // of a pack set, lowest first
 	Indexed  bool     `json:"indexed,omitempty"` // the set was mounted through its index
@@ -45,6 +45,8 @@ type Patch struct {
 	CommittedSize int64 `json:"committed_size"`
 	// Ignored says why the pair shows the base alone. It is empty if there is a commit.
 	Ignored PatchProblem `json:"ignored,omitempty"`
+	// Staged means that what follows CommittedSize is an update that is downloaded and not yet applied.
+	Staged bool `json:"staged,omitempty"`
 }
 
 // A PatchProblem is a reason to ignore a patch.
@@ -64,6 +66,8 @@ func (a *Archive) Info() Info {
 	}
 	if a.composite != nil {
 		a.composite.Describe(&info)
+	} else if index := a.parts[0].Header.Index; index.Offset > 0 {
+		info.DeadSize = max(0, info.PackSize-info.StoredSize-int64(a.rules.HeaderSize)-index.Stored)
 	}
 	return info
 }
@@ -79,7 +83,7 @@ func (a *Archive) CheckPatch() error {
 	}
 	for _, p := range a.composite.Patches() {
 		switch {
-		case p.Size == p.CommittedSize:
+		case p.Size == p.CommittedSize, p.Staged:
 		case p.Ignored != "":
 			return fmt.Errorf("%w: %s is ignored, because %s", ErrPatchUnread, p.Path, p.Ignored)
 		default:

@@ -70,6 +70,14 @@ func (l Layout) Footer() []byte {
 	return append(b, rayzrMagic...)
 }
 
+// MagicSpan is how many bytes at the end of a file hold the magic number of a footer.
+const MagicSpan = 8
+
+// HasMagic reports whether b holds the magic number of either footer anywhere.
+func HasMagic(b []byte) bool {
+	return bytes.Contains(b, []byte(rpakMagic)) || bytes.Contains(b, []byte(rayzrMagic))
+}
+
 // Find reads the footer at the end of r, or the one before an Authenticode
 // signature. The layout lies within size; the pack's own bytes are not read.
 func Find(r io.ReaderAt, size int64) (Layout, error) {

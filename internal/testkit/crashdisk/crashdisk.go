@@ -28,7 +28,7 @@ type Fault string
 // A write that fails in any of these ways still stores half of its bytes.
 const (
 	Glitch    Fault = "glitch"     // this operation fails, and the rest work
-	FullDisk  Fault = "full disk"  // from here on, nothing can be written or created
+	FullDisk  Fault = "full disk"  // from here on, no file can grow or be created
 	PowerLoss Fault = "power loss" // from here on, nothing can be changed at all
 )
 
@@ -289,7 +289,11 @@ func (f *file) WriteAt(p []byte, off int64) (int, error) {
 	d := f.disk
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	fault := d.begin("write", f.path, true)
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	fault := d.begin("write", f.path, off+int64(len(p)) > info.Size())
 	if fault != nil {
 		if d.ops-1 > d.faultAt {
 			return 0, fault

@@ -1,18 +1,18 @@
-package patch
+package fores
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 
 	"github.com/gamepak/gamepak/disk"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 
-// setAside durably copies a patch, and returns the copy's path. The name comes from
+// SetAside durably copies a patch, and returns the copy's path. The name comes from
 // the content, so that a second run makes no second copy and replaces no other.
-func setAside(fsys disk.FS, patch string) (string, error) {
+func SetAside(fsys disk.FS, patch string) (string, error) {
 	f, err := fsys.Open(patch)
 	if err != nil {
 		return "", err
@@ -35,10 +35,14 @@ func setAside(fsys disk.FS, patch string) (string, error) {
 	return path, out.Commit()
 }
 
-func truncate(fsys disk.FS, path string, size int64) error {
-	f, err := fsys.Edit(path)
-	if err != nil {
-		return err
+// saveCommits sets the patch aside if its bytes from start to end, which are about
+// to be removed, may hold a commit. It returns the copy's path, or "" if it made none.
+func (a Appender) saveCommits(patch io.ReaderAt, start, end int64) (string, error) {
+	if a.Patch.Staged {
+		return "", nil
 	}
-	return errors.Join(f.Truncate(size), f.Close())
+	if may, err := foresfmt.MayHoldCommit(patch, start, end, a.Base); !may {
+		return "", err
+	}
+	return SetAside(a.Disk, a.Path)
 }
