@@ -39,7 +39,7 @@ func (p *Plan) encoding() encode.Options {
 	standard, highest := p.rules.Codec.Levels()
 	o := encode.Options{
 		Format: p.rules, Level: min(p.options.Level, highest), Gain: p.rules.DefaultGain,
-		Reuse:    pack.NewPayloadIndex(p.rules.Checksum, p.old),
+		Previous: p.old, // Reuse would index every old payload, to find content that the caller has matched already
 		Progress: pack.Counter(p.options.Progress, pack.StagePatch, encode.TotalSize(p.update.Missing)),
 	}
 	if o.Level <= 0 {
