@@ -1,0 +1,111 @@
+// Package tomlfile reads the TOML files that people write, with errors that name
+// the line. Call [Parse], take each value with the methods of [Table], and then
+// call [Table.Err], which also reports the keys that nothing asked for.
+package tomlfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A Position is a line of a file. Line is zero for the file as a whole.
+type Position struct {
+	File string
+	Line int
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// Errorf is [fmt.Errorf] with the position before the message.
+func (p Position) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
+}
+
+// A document is what the tables of one file share.
+type document struct {
+	name     string
+	lines    map[string]int // by the path of a value, as keyLines gives them
+	tables   []*Table
+	problems []problem
+}
+
+type problem struct {
+	line int
+	err  error
+}
+
+const backslashHint = `between double quotes a backslash starts an escape; write "art/ui" or 'art\ui'`
+
+// unquoted matches a line whose value starts as a word, a path or a size does.
+var unquoted = regexp.MustCompile(`=[\s\[]*([^\s"'\[{\d]|[\d.]+ ?[A-Za-z])`)
+
+// Parse returns the top table of a file, which errors call name.
+func Parse(name string, data []byte) (*Table, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	var values map[string]any
+	if err == nil {
+		err = toml.Unmarshal(data, &values)
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		return nil, explain(name, string(data), syntax)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	doc := &document{name: name, lines: keyLines(data)}
+	return doc.newTable("", values), nil
+}
+
+// explain adds the likely cause to an error of syntax.
+func explain(name, text string, err *toml.DecodeError) error {
+	row, _ := err.Position()
+	lines := strings.Split(text, "\n")
+	line, message := lines[min(max(row, 1), len(lines))-1], strings.TrimPrefix(err.Error(), "toml: ")
+	switch {
+	case strings.ContainsRune(line, 0) || strings.ToValidUTF8(line, "") != line:
+		message = "the text is not UTF-8; save the file as UTF-8"
+	case strings.Contains(strings.TrimRight(line, "\r"), "\r"):
+		message = "a line ends with CR alone; save the file with LF or CRLF line ends"
+	case strings.ContainsAny(line, "“”‘’"):
+		message += `; TOML takes only straight quotes`
+	case strings.Contains(line, `\`):
+		message += "; " + backslashHint
+	case unquoted.MatchString(line):
+		message += `; text needs quotes, as in "assets" or "30MB"`
+	}
+	return Position{name, row}.Errorf("%s", message)
+}
+
+// Err returns all that is wrong with the file so far, in the order of its lines.
+func (t *Table) Err() error {
+	problems := slices.Clone(t.doc.problems)
+	for _, table := range t.doc.tables {
+		for key := range table.values {
+			if at := table.At(key); !slices.Contains(table.known, key) {
+				err := at.Errorf("unknown key %q; the keys here are %s", key, strings.Join(table.known, ", "))
+				problems = append(problems, problem{at.Line, err})
+			}
+		}
+	}
+	slices.SortFunc(problems, func(a, b problem) int {
+		return cmp.Or(a.line-b.line, strings.Compare(a.err.Error(), b.err.Error()))
+	})
+	var errs []error
+	for _, p := range problems {
+		errs = append(errs, p.err)
+	}
+	return errors.Join(errs...)
+}
