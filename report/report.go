@@ -1,6 +1,6 @@
 // Package report shows where a pack's bytes go.
 //
-// Begin with [New], then [Report.WriteHTML] for one self-contained page with a
+// Begin with [New] or [NewSet], then [Report.WriteHTML] for one self-contained page with a
 // treemap, the file types, the largest files, duplicates and, against an older
 // pack, what was added, removed, changed and renamed. The scripts in the page
 // folder draw the page from the Report's JSON form.
@@ -27,6 +27,7 @@ type Options struct {
 // A Report is the sizes of a pack's files.
 type Report struct {
 	Pack    Pack   `json:"pack"`
+	Packs   []Pack `json:"packs,omitempty"` // of a set, whose totals are in Pack
 	Against *Pack  `json:"against,omitempty"`
 	Files   []File `json:"files"` // sorted by path, and followed by those that only the older pack has
 }
