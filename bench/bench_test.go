@@ -30,7 +30,7 @@ func TestEveryTargetCanBeMeasured(t *testing.T) {
 	for _, j := range jobs {
 		for _, input := range slices.Concat(j.inputs, j.large) {
 			for _, c := range j.contenders {
-				all[key{j.name, c.name, input}] = []figures{{millis: 1, size: 1, heap: 1, allocs: 1}}
+				all[key{j.name, c.name, input}] = []figures{{millis: 1, size: 1, heap: 1, allocs: 1, overhead: 1, roundTrips: 1}}
 			}
 		}
 	}
@@ -66,7 +66,8 @@ func TestRun(t *testing.T) {
 	t.Setenv("PATH", os.Getenv("PATH")) // restores it afterwards
 	dir := t.TempDir()
 	o := options{
-		only: []string{"pack", "read", "stream", "extract", "diff"}, inputs: []string{"tiny"}, runs: 2, budget: time.Second,
+		only:   []string{"pack", "load", "cold", "fetch", "read", "stream", "extract", "diff"},
+		inputs: []string{"tiny"}, runs: 2, budget: time.Second,
 		cache: dir, tmp: dir, markdown: filepath.Join(dir, "report.md"), svg: filepath.Join(dir, "chart.svg"),
 	}
 	var stdout bytes.Buffer
@@ -76,6 +77,17 @@ func TestRun(t *testing.T) {
 	markdown, _ := os.ReadFile(o.markdown)
 	if !regexp.MustCompile(`\| gamepak fores \| [\d.]+ m?s, \d+ B \|`).Match(markdown) || !strings.Contains(stdout.String(), "== read") {
 		t.Errorf("the report lacks measurements:\n%s", markdown)
+	}
+
+	chart, _ := os.ReadFile(o.svg)
+	o.only, o.inputs = []string{"diff"}, []string{"tiny", t.TempDir()} // the second has no file to pack or edit
+	if err := run(t.Context(), o, &stdout); err == nil {
+		t.Error("an empty folder was measured")
+	}
+	for path, want := range map[string][]byte{o.markdown: markdown, o.svg: chart} {
+		if got, _ := os.ReadFile(path); !bytes.Equal(got, want) {
+			t.Errorf("a failed run changed %s", path)
+		}
 	}
 	if left, _ := filepath.Glob(filepath.Join(dir, "gamepak-bench-*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)

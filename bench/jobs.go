@@ -18,8 +18,8 @@ type job struct {
 }
 
 // A contender is a command line, run in a scratch folder without a shell. $IN is
-// the input's folder, and $SCALE multiplies built-in data. A word that names a fixture
-// has it made first. The program "bench task" calls the library; see tasks.go.
+// the input's folder, $DISK is a folder on a real disk, and $SCALE multiplies built-in data. A word that
+// names a fixture has it made first. The program "bench task" calls the library; see tasks.go.
 type contender struct {
 	name, command string
 	output        string   // removed before each run and sized after it
@@ -34,10 +34,14 @@ func one(name, command, output string, setup ...string) []contender {
 }
 
 // perFormat makes a contender for each format: {f} is its name and {max} its highest level.
-func perFormat(name, command, output string) (all []contender) {
+func perFormat(name, command, output string, setup ...string) (all []contender) {
 	for _, f := range packFormats {
 		expand := strings.NewReplacer("{f}", f, "{max}", highestLevel[f]).Replace
-		all = append(all, contender{name: expand(name), command: expand(command), output: expand(output)})
+		c := contender{name: expand(name), command: expand(command), output: expand(output)}
+		for _, command := range setup {
+			c.setup = append(c.setup, expand(command))
+		}
+		all = append(all, c)
 	}
 	return all
 }
@@ -76,6 +80,25 @@ var jobs = []job{{
 	contenders: slices.Concat(
 		perFormat("afresh {f}", "gamepak pack edited --format {f} -o out --level {max}", scratch),
 		perFormat("gamepak {f}", "gamepak pack edited --format {f} -o out --level {max} --reuse best.{f}", scratch)),
+}, {
+	name: "load", about: "Open a pack, read every file and keep it. load-parallel is the baseline on all cores.",
+	inputs: games, large: []string{"tiny", "100k", "1m", "320mib"}, anyInput: true, sameBytes: true,
+	contenders: slices.Concat(loaders("game.{f} 1"),
+		perFormat("ReadFile {f}", "bench task load readfile game.{f} 1", ""),
+		perFormat("baseline {f}", "baseline load game.{f}", "")),
+}, {
+	name: "cold", about: "Load every fifth file, asked for in random order, from a pack that is not in the page cache.",
+	inputs: games, large: []string{"100k"}, anyInput: true, sameBytes: true,
+	contenders: loaders("$DISK/game.{f} 5",
+		"cp -u game.{f} $DISK", "sync $DISK/game.{f}", "dd if=$DISK/game.{f} iflag=nocache count=0"),
+}, {
+	name: "fetch", about: "Open a pack over HTTP and read 500 files at random. A round trip takes 10 ms. " +
+		"The multiple of the payload leaves out the index; the other figures include it.",
+	inputs: []string{"wesnoth", untuned}, large: games, anyInput: true,
+	shows: []string{size, overhead, requests, roundTrips},
+	contenders: slices.Concat(
+		perFormat("gamepak {f}", "bench task fetch load game.{f}", ""),
+		one("ReadFile rpak", "bench task fetch readfile game.rpak", "")),
 }, {
 	name: "read", about: "Open a pack and read every file whole, on one goroutine. The baseline reads the same packs.",
 	inputs: games, large: []string{"tiny", "100k", "1m"}, anyInput: true, sameBytes: true,
@@ -197,6 +220,14 @@ var jobs = []job{{
 		one("AVX2", "env GODEBUG=cpu.avx512bw=off bench task fnv AVX2", ""),
 		one("hash/fnv", "bench task fnv hash/fnv", "")),
 }}
+
+// loaders read files on all cores and keep them. arguments are a pack, and n to take every nth file.
+func loaders(arguments string, setup ...string) []contender {
+	return slices.Concat(
+		perFormat("gamepak {f}", "bench task load archive "+arguments, "", setup...),
+		perFormat("vfs {f}", "bench task load vfs "+arguments, "", setup...),
+		perFormat("load-parallel {f}", "baseline load-parallel "+arguments, "", setup...))
+}
 
 // readers are the libraries that a game could read its assets with.
 func readers(task, argument string) []contender {

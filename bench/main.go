@@ -25,7 +25,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"github.com/gamepak/gamepak/disk"
 )
 
 type options struct {
@@ -45,7 +48,7 @@ func main() {
 	if len(os.Args) > 2 && os.Args[1] == "task" {
 		err = runTask(os.Stdout, os.Args[2], os.Args[3:])
 	} else {
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		err = run(ctx, parseFlags(), os.Stdout)
 		stop()
 	}
@@ -64,7 +67,7 @@ func parseFlags() (o options) {
 	flag.BoolVar(&o.large, "large", false, "add the slow inputs: every game for every job, a million files, one 5 GiB file (takes hours, and 30 GB in -tmp)")
 	flag.IntVar(&o.runs, "runs", 5, "how many runs to take the median of")
 	flag.DurationVar(&o.budget, "budget", time.Second/2, "stop repeating a measurement once its runs have taken this long")
-	flag.StringVar(&o.cache, "cache", filepath.Join(cache, "gamepak-bench"), "the `folder` that keeps inputs between runs")
+	flag.StringVar(&o.cache, "cache", filepath.Join(cache, "gamepak-bench"), "the `folder` on a real disk that keeps inputs between runs")
 	flag.StringVar(&o.corpora, "corpora", "", "the `folder` that keeps the games, if not the cache")
 	flag.StringVar(&o.history, "history", "", "a `folder` with four releases of a game in v1 to v4, for the update-size job")
 	flag.StringVar(&o.tmp, "tmp", "/dev/shm", "the `folder` to write in, which should be a tmpfs")
@@ -83,6 +86,11 @@ func (o options) check() error {
 	for _, name := range o.inputs {
 		if info, err := os.Stat(name); !slices.Contains(inputNames(), name) && (err != nil || !info.IsDir()) {
 			return fmt.Errorf("%q is neither a folder nor one of %s", name, strings.Join(inputNames(), ", "))
+		}
+	}
+	for _, path := range []string{o.markdown, o.svg} {
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("%s cannot be written: %w", path, err)
 		}
 	}
 	if o.runs < 1 {
@@ -111,14 +119,12 @@ func run(ctx context.Context, o options, stdout io.Writer) (err error) {
 		return err
 	}
 	o.corpora = cmp.Or(o.corpora, o.cache)
-	work, err := os.MkdirTemp(o.tmp, "gamepak-bench-")
-	if err != nil {
+	b := &bench{options: o, results: results{}}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.work), os.RemoveAll(b.disk)) }()
+	if b.work, err = makeScratch(o.tmp); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-
-	b := &bench{options: o, results: results{}}
-	if b.work, err = filepath.Abs(work); err != nil {
+	if b.disk, err = makeScratch(o.cache); err != nil {
 		return err
 	}
 	if err := b.buildPrograms(ctx); err != nil {
@@ -128,7 +134,6 @@ func run(ctx context.Context, o options, stdout io.Writer) (err error) {
 	for _, j := range jobs {
 		inputs = append(inputs, o.inputsOf(j)...)
 	}
-	// What was measured before a failure may have taken long, and is still reported.
 	for _, input := range unique(inputs) {
 		if err = b.measureInput(ctx, input); err != nil {
 			err = fmt.Errorf("%s: %w", input, err)
@@ -136,15 +141,33 @@ func run(ctx context.Context, o options, stdout io.Writer) (err error) {
 		}
 	}
 
+	// What was measured before a failure may have taken long. It is printed, but replaces no earlier report.
 	report := b.report()
-	_, writeErr := stdout.Write(report.text())
-	err = errors.Join(err, writeErr)
+	_, printErr := stdout.Write(report.text())
+	if err = cmp.Or(err, ctx.Err(), printErr); err != nil {
+		return err
+	}
+	if len(b.results) == 0 {
+		return errors.New("nothing could be measured")
+	}
 	for path, content := range map[string][]byte{o.markdown: report.markdown(), o.svg: chart(b.results)} {
 		if path != "" {
-			err = errors.Join(err, os.WriteFile(path, content, 0o666))
+			err = errors.Join(err, disk.WriteFile(disk.OS, path, content, 0o666))
 		}
 	}
 	return err
+}
+
+// makeScratch makes a new folder in parent, and returns its absolute path.
+func makeScratch(parent string) (string, error) {
+	parent, err := filepath.Abs(parent)
+	if err == nil {
+		err = os.MkdirAll(parent, 0o777)
+	}
+	if err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, "gamepak-bench-")
 }
 
 // unique drops repeats and keeps the order.

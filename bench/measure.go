@@ -19,6 +19,7 @@ import (
 type bench struct {
 	options
 	work    string
+	disk    string // a folder like work, but on a real disk
 	results results
 	inputs  [][]string // a row of the report for each
 	skipped []string
@@ -39,6 +40,10 @@ const (
 	heap   = "heap"   // the most that the Go heap ever held
 	allocs = "allocs" // for each lookup
 	read   = "bytes"  // how much a reader was given
+
+	requests   = "requests"
+	roundTrips = "round_trips" // that follow one another
+	overhead   = "overhead"    // bytes fetched for each byte of payload
 )
 
 func (r results) median(k key, figure string) (float64, bool) {
@@ -80,7 +85,7 @@ func (b *bench) measureInput(ctx context.Context, input string) error {
 		b.inputs = append(b.inputs, []string{input, strconv.Itoa(files), formatSize(float64(total))})
 	}
 
-	s := site{dir: filepath.Join(b.work, "site"), in: in, scale: "1"}
+	s := site{dir: filepath.Join(b.work, "site"), in: in, disk: b.disk, scale: "1"}
 	if input == tenfold {
 		s.scale = "10"
 	}
@@ -132,7 +137,7 @@ func (b *bench) measureJob(ctx context.Context, s site, j job, input string) err
 }
 
 // A site is the folder in which contenders run on one input.
-type site struct{ dir, in, scale string }
+type site struct{ dir, in, disk, scale string }
 
 // measure runs c once.
 func (s site) measure(ctx context.Context, c contender) (figures, error) {
@@ -164,7 +169,7 @@ func (s site) run(ctx context.Context, command, output string) (figures, error) 
 		if err := s.makeFixture(ctx, strings.TrimSuffix(arg, "/"), output); err != nil {
 			return nil, err
 		}
-		argv[i] = strings.NewReplacer("$IN", s.in, "$PWD", s.dir, "$SCALE", s.scale).Replace(arg)
+		argv[i] = strings.NewReplacer("$IN", s.in, "$PWD", s.dir, "$DISK", s.disk, "$SCALE", s.scale).Replace(arg)
 	}
 	start := time.Now()
 	stdout, err := execute(ctx, s.dir, argv...)

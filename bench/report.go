@@ -84,6 +84,10 @@ var formats = map[string]func(float64) string{
 	size:   formatSize,
 	heap:   func(v float64) string { return fmt.Sprintf("%.0f MiB heap", v/(1<<20)) },
 	allocs: func(v float64) string { return fmt.Sprintf("%.0f allocations", v) },
+
+	requests:   func(v float64) string { return fmt.Sprintf("%.0f requests", v) },
+	roundTrips: func(v float64) string { return fmt.Sprintf("%.0f round trips", v) },
+	overhead:   func(v float64) string { return fmt.Sprintf("%.2f× the payload", v) },
 }
 
 func formatTime(ms float64) string {

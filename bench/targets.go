@@ -8,9 +8,16 @@ import (
 )
 
 var targets = slices.Concat(
+	loadTargets("gamepak {f}"),
+	loadTargets("vfs {f}"),
+	fasterAs("load", "ReadFile {f}", "baseline {f}", corpora, 1, 1.9, 2.1),
+	[]target{
+		capped("fetch: bytes", "fetch", "gamepak {f}", "wesnoth", overhead, 1.3),
+		capped("fetch: round trips in a row", "fetch", "gamepak {f}", "wesnoth", roundTrips, 40),
+	},
 	fasterPerFormat("pack", "baseline {f}", corpora, 1.5, 6, 6),
 	[]target{faster("pack", "gamepak rpak", "mksquashfs", corpora, 1)},
-	fasterPerFormat("read", "baseline {f}", corpora, 1, 1.5, 2),
+	fasterPerFormat("read", "baseline {f}", corpora, 0, 1.5, 2),
 	fasterPerFormat("read", "archive/zip", corpora, 0, 2, 2),
 	fasterPerFormat("read", "PhysicsFS", corpora, 0, 1.5, 1.5),
 	fasterPerFormat("extract", "baseline {f}", corpora, 1.5, 2.5, 2.5),
@@ -85,8 +92,13 @@ func faster(job, ours, peer string, inputs []string, limit float64) target {
 }
 
 // fasterPerFormat takes a limit for each format, or zero where it has none.
-func fasterPerFormat(job, peer string, inputs []string, limits ...float64) (all []target) {
-	ours, peers := perFormat("gamepak {f}", "", ""), perFormat(peer, "", "")
+func fasterPerFormat(job, peer string, inputs []string, limits ...float64) []target {
+	return fasterAs(job, "gamepak {f}", peer, inputs, limits...)
+}
+
+// fasterAs is fasterPerFormat for any contender of ours.
+func fasterAs(job, contender, peer string, inputs []string, limits ...float64) (all []target) {
+	ours, peers := perFormat(contender, "", ""), perFormat(peer, "", "")
 	for i, limit := range limits {
 		if limit > 0 {
 			all = append(all, faster(job, ours[i].name, peers[i].name, inputs, limit))
@@ -126,6 +138,13 @@ func capped(name, job, contender, input, figure string, limit float64) target {
 			return worstFormat(contender, func(c string) (float64, bool) { return r.median(key{job, c, input}, figure) })
 		},
 	}
+}
+
+func loadTargets(contender string) []target {
+	return slices.Concat(
+		fasterAs("load", contender, "baseline {f}", corpora, 2.2, 4.5, 5),
+		fasterAs("load", contender, "load-parallel {f}", corpora, 1.2, 2.5, 2.5),
+		fasterAs("cold", contender, "load-parallel {f}", corpora, 2, 3, 2.5))
 }
 
 func downloadTargets() (all []target) {

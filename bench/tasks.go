@@ -19,6 +19,8 @@ import (
 var tasks = map[string]func(ctx context.Context, m *meter, args []string) error{
 	"read":     readTask,
 	"readinto": readIntoTask,
+	"load":     loadTask,
+	"fetch":    fetchTask,
 	"stream":   streamTask,
 	"seek":     seekTask,
 	"open":     openTask,
