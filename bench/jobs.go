@@ -13,8 +13,11 @@ type job struct {
 	inputs, large []string // the second with -large only
 	anyInput      bool     // -inputs may replace them
 	sameBytes     bool     // every contender must read as many bytes as the others
-	shows         []string // the figures to report beside the time
-	contenders    []contender
+	// warmUp runs each contender once untimed before every timed run. A virtual machine may hand idle memory
+	// back to its host within seconds, and touching that again then costs more than the job itself.
+	warmUp     bool
+	shows      []string // the figures to report beside the time
+	contenders []contender
 }
 
 // A contender is a command line, run in a scratch folder without a shell. $IN is
@@ -81,14 +84,15 @@ var jobs = []job{{
 		perFormat("afresh {f}", "gamepak pack edited --format {f} -o out --level {max}", scratch),
 		perFormat("gamepak {f}", "gamepak pack edited --format {f} -o out --level {max} --reuse best.{f}", scratch)),
 }, {
-	name: "load", about: "Open a pack, read every file and keep it. load-parallel is the baseline on all cores.",
-	inputs: games, large: []string{"tiny", "100k", "1m", "320mib"}, anyInput: true, sameBytes: true,
+	name: "load", about: "Open a pack, read every file and keep it. load-parallel is the baseline on all cores. " +
+		"Here and in the next job, each run follows an untimed one.",
+	inputs: games, large: []string{"tiny", "100k", "1m", "320mib"}, anyInput: true, sameBytes: true, warmUp: true,
 	contenders: slices.Concat(loaders("game.{f} 1"),
 		perFormat("ReadFile {f}", "bench task load readfile game.{f} 1", ""),
 		perFormat("baseline {f}", "baseline load game.{f}", "")),
 }, {
 	name: "cold", about: "Load every fifth file, asked for in random order, from a pack that is not in the page cache.",
-	inputs: games, large: []string{"100k"}, anyInput: true, sameBytes: true,
+	inputs: games, large: []string{"100k"}, anyInput: true, sameBytes: true, warmUp: true,
 	contenders: loaders("$DISK/game.{f} 5",
 		"cp -u game.{f} $DISK", "sync $DISK/game.{f}", "dd if=$DISK/game.{f} iflag=nocache count=0"),
 }, {

@@ -114,6 +114,9 @@ func (b *bench) measureJob(ctx context.Context, s site, j job, input string) err
 				continue
 			}
 			f, err := s.measure(ctx, c)
+			if err == nil && j.warmUp {
+				f, err = s.measure(ctx, c)
+			}
 			if errors.Is(err, errAbsent) {
 				b.skip(err)
 				spent[c.name] = math.MaxInt64
