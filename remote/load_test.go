@@ -164,3 +164,26 @@ func TestCancellingALoadSparesThoseWhoShareItsRequest(t *testing.T) {
 	}
 	reader.Wait()
 }
+
+func TestPartOfALargeFileCostsOnlyItsBlock(t *testing.T) {
+	files := testkit.Files{"large": testkit.Text(1, 12<<20)}
+	a, c, _ := servePack(t, files)
+	entry, _ := a.Entry("large")
+	f, err := a.OpenFile("large")
+	testkit.Must(t, err)
+	defer f.Close()
+	const at = 7<<20 + 5000
+	before, piece := c.Traffic(), make([]byte, 4096)
+	_, err = f.ReadAt(piece, at)
+	testkit.Must(t, err)
+	if fetched := c.Traffic().Bytes - before.Bytes; !bytes.Equal(piece, files["large"][at:][:len(piece)]) ||
+		!entry.Compressed || fetched > entry.StoredSize/8 {
+		t.Errorf("other content, or %d of %d bytes fetched", fetched, entry.StoredSize)
+	}
+
+	before = c.Traffic()
+	wantLoad(t, a, files, []string{"large"})
+	if n := c.Traffic().Requests - before.Requests; n != 1 {
+		t.Errorf("loading it took %d requests", n)
+	}
+}

@@ -3,6 +3,7 @@ package pack
 import (
 	"cmp"
 	"context"
+	"io"
 	"io/fs"
 	"runtime"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 
@@ -113,9 +115,10 @@ func (s Selection) LoadEach(ctx context.Context, o LoadOptions, use func(i int, 
 type loader struct {
 	Selection
 	LoadOptions
-	batches   []*loadBatch
-	total     int64 // bytes of content
-	streaming bool  // content counts against Memory, and files share little of it
+	batches     []*loadBatch
+	total       int64 // bytes of content
+	sparesCores bool  // the caller asked for fewer workers than there are cores
+	streaming   bool  // content counts against Memory, and files share little of it
 
 	budget *semaphore.Weighted // of Memory
 	idle   chan *buffer.Arena  // one for each worker that is not decoding
@@ -132,6 +135,7 @@ func (s Selection) newLoader(ctx context.Context, o LoadOptions) (*loader, error
 	}
 	l := &loader{Selection: s, LoadOptions: o, budget: semaphore.NewWeighted(o.Memory)}
 	l.batches, l.total = planBatches(files, o.Memory)
+	l.sparesCores = o.Workers < runtime.GOMAXPROCS(0)
 	l.Workers = max(1, min(o.Workers, len(l.batches)))
 	l.done = Counter(o.Progress, StageLoad, l.total)
 	return l, nil
@@ -191,6 +195,12 @@ func (l *loader) load(ctx context.Context, b *loadBatch) error {
 }
 
 func (l *loader) readFiles(ctx context.Context, b *loadBatch, arena *buffer.Arena) (err error) {
+	if f := &b.files[0]; f.other == nil && f.size > codec.MaxUnblocked { // it has the batch to itself
+		if f.content, err = l.readLarge(ctx, f.record); err != nil {
+			return cmp.Or(ctx.Err(), l.WrapErr(f.index, err))
+		}
+		return nil
+	}
 	for i := range b.files {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -201,8 +211,6 @@ func (l *loader) readFiles(ctx context.Context, b *loadBatch, arena *buffer.Aren
 		case i > 0 && f.sharesPayload(&b.files[i-1]):
 			f.content = slices.Clip(arena.Take(int(f.size)))
 			copy(f.content, b.files[i-1].content)
-		case f.size > maxInMemory:
-			f.content, err = f.record.readNew()
 		default:
 			content := arena.Take(int(f.size))
 			f.content, err = slices.Clip(content), f.record.readAll(content)
@@ -213,4 +221,21 @@ func (l *loader) readFiles(ctx context.Context, b *loadBatch, arena *buffer.Aren
 	}
 	l.done(b.size)
 	return nil
+}
+
+// readLarge reads a file into memory of its own. Between blocks, it reports progress and can be cancelled.
+func (l *loader) readLarge(ctx context.Context, r Record) ([]byte, error) {
+	if err := r.checkDeclaredSize(ctx); err != nil {
+		return nil, err
+	}
+	content := buffer.Large(int(r.Size))
+	blocks, err := r.scan(codec.ScanOptions{Into: content, Serial: l.sparesCores})
+	if blocks != nil {
+		err = blocks.copyTo(ctx, io.Discard, l.done)
+	} else if err == nil {
+		if err = r.readAll(content); err == nil {
+			l.done(r.Size)
+		}
+	}
+	return content, err
 }

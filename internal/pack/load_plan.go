@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/parallel"
 	"github.com/gamepak/gamepak/internal/tree/listing"
 )
@@ -140,8 +141,8 @@ func (b *loadBatch) readAhead() {
 func planBatches(files []loadFile, memory int64) (batches []*loadBatch, total int64) {
 	const (
 		localBytes  = 1 << 20
-		remoteBytes = 4 << 20
-		fileCost    = 2 << 10 // what starting on a file costs, in bytes read
+		remoteBytes = codec.MaxUnblocked // no more, so that a file in blocks is always a batch of its own
+		fileCost    = 2 << 10            // what starting on a file costs, in bytes read
 	)
 	for _, group := range groupByPart(files) {
 		limit, maxGap := min(localBytes, memory/8), int64(0)

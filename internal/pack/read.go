@@ -23,13 +23,9 @@ func (a *Archive) ReadFile(name string) ([]byte, error) { return a.ReadInto(nil,
 // ReadInto is ReadFile into the memory of buf, and allocates nothing if cap(buf)
 // is at least the file's size. Any of buf's capacity may be overwritten.
 func (a *Archive) ReadInto(buf []byte, name string) ([]byte, error) {
-	r := Record{a, a.index.files.Find(name)}
-	if r.Entry == nil {
-		return nil, a.index.files.NotFound("open", name)
-	}
-	if size := r.readCost(); size > a.limits.ReadSize {
-		return nil, r.wrapErr(packerr.Limit(
-			"the file has %d bytes, and at most %d are read in one piece; open and stream it", size, a.limits.ReadSize))
+	r, err := a.findWhole(name)
+	if err != nil {
+		return nil, err
 	}
 	if buf == nil || int64(cap(buf)) < r.Size {
 		return r.readNew()
@@ -38,6 +34,19 @@ func (a *Archive) ReadInto(buf []byte, name string) ([]byte, error) {
 		return nil, err
 	}
 	return buf[:r.Size], nil
+}
+
+// findWhole returns the record of a file that is to be held in memory whole.
+func (a *Archive) findWhole(name string) (Record, error) {
+	r := Record{a, a.index.files.Find(name)}
+	if r.Entry == nil {
+		return Record{}, a.index.files.NotFound("open", name)
+	}
+	if size := r.readCost(); size > a.limits.ReadSize {
+		return Record{}, r.wrapErr(packerr.Limit(
+			"the file has %d bytes, and at most %d are read in one piece; open and stream it", size, a.limits.ReadSize))
+	}
+	return r, nil
 }
 
 // readNew reads the content into new memory.
@@ -50,17 +59,22 @@ func (r Record) readNew() (content []byte, err error) {
 		})
 		return content, err
 	}
-	// Over 64 MiB and 64:1, decode once to check the declared size before allocating it.
-	if r.Size > 4*maxInMemory && r.Size/64 > r.Stored {
-		if err := r.CopyTo(context.Background(), io.Discard, nil); err != nil {
-			return nil, err
-		}
+	if err := r.checkDeclaredSize(context.Background()); err != nil {
+		return nil, err
 	}
 	content = make([]byte, r.Size, r.Size+buffer.Slack)
 	if err := r.readAll(content); err != nil {
 		return nil, err
 	}
 	return content, nil
+}
+
+// checkDeclaredSize comes before r.Size bytes are allocated. Over 64 MiB and 64:1, it decodes the file once.
+func (r Record) checkDeclaredSize(ctx context.Context) error {
+	if r.Size > 4*maxInMemory && r.Size/64 > r.Stored {
+		return r.CopyTo(ctx, io.Discard, nil)
+	}
+	return nil
 }
 
 // readAll fills content, which is r.Size bytes long, and checks it.

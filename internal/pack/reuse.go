@@ -18,7 +18,7 @@ type PayloadIndex struct {
 	checksum *format.Checksum
 	archives []*Archive
 
-	build sync.Once // the maps are not needed while every file is found at its path
+	build sync.Once     // the maps are not needed while every file is found at its path
 	sizes map[int64]int // how many payloads in bySum have each size
 	bySum map[sizeAndSum][]Record
 }

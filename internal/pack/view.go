@@ -3,8 +3,6 @@ package pack
 import (
 	"errors"
 	"io/fs"
-
-	"github.com/gamepak/gamepak/internal/packerr"
 )
 
 var errWroteToView = errors.New("the content that View lends was written to; change a copy from ReadFile instead")
@@ -37,17 +35,4 @@ func (a *Archive) View(name string, use func(content []byte) error) error {
 		return &fs.PathError{Op: "view", Path: name, Err: errWroteToView}
 	}
 	return err
-}
-
-// findWhole returns the record of a file that is to be held in memory whole.
-func (a *Archive) findWhole(name string) (Record, error) {
-	r := Record{a, a.index.files.Find(name)}
-	if r.Entry == nil {
-		return Record{}, a.index.files.NotFound("open", name)
-	}
-	if size := r.readCost(); size > a.limits.ReadSize {
-		return Record{}, r.wrapErr(packerr.Limit(
-			"the file has %d bytes, and at most %d are read in one piece; open and stream it", size, a.limits.ReadSize))
-	}
-	return r, nil
 }
