@@ -33,6 +33,8 @@ type (
 	Entry = pack.Entry
 	// Info describes a whole pack: its format, sizes and identity.
 	Info = pack.Info
+	// Skipped is a member of a ZIP file that is not served, and why.
+	Skipped = pack.Skipped
 	// A Host describes the program to which a pack is appended.
 	Host = pack.Host
 

@@ -10,6 +10,7 @@ const (
 	RPAK  Format = "rpak"  // Renzora, version 2
 	Rayzr Format = "rayzr" // Rayzr, version 1
 	Fores Format = "fores" // FOnline, version 2.0
+	ZIP   Format = "zip"   // read, and never written
 )
 
 // FormatFor returns the format that a file name's extension stands for.

@@ -16,8 +16,8 @@ import (
 // Open opens the pack at path, whose format it tells from its bytes. It reads
 // the index and no payload.
 //
-// The path may also name a program with a pack appended, or a stored member of a
-// ZIP file, as in game.apk!/assets/game.rpak. Both are read in place.
+// The path may also name a ZIP file, a program with a pack appended, or a stored
+// member of a ZIP file, as in game.apk!/assets/game.rpak. All are read in place.
 // X.fores opens with X.patch.fores applied. A .foindex opens as the packs that it
 // lists, or fails with [ErrStaleIndex].
 func Open(path string) (*Archive, error) { return Opener{}.Open(path) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/format/zipfile"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -33,10 +34,6 @@ func (p Problem) Error() string {
 
 // Unwrap returns p.Err.
 func (p Problem) Unwrap() error { return p.Err }
-
-// zipExtensions are those that games give to ZIP files. A mod is not recognised by its content, because players turn
-// one off by renaming it to mod.zip.disabled.
-var zipExtensions = []string{".zip", ".pk3", ".pk4", ".ipk3", ".pke", ".dpk", ".iwd", ".kpf"}
 
 var (
 	errNotMod = errors.New("it is not named as a pack or a ZIP file; if it is an archive, unpack it into a folder")
@@ -67,7 +64,8 @@ func findMods(dir string) (mods []string, others []Problem, err error) {
 			if !slices.ContainsFunc(mods, isBase) { // X.fores sorts before X.patch.fores
 				others = append(others, Problem{Mod: path, Err: errNoBase})
 			}
-		case formatErr == nil || slices.Contains(zipExtensions, filepath.Ext(name)) || isFolder(path):
+		// A mod is not recognised by its content, because players turn one off by renaming it to mod.zip.disabled.
+		case formatErr == nil || slices.Contains(zipfile.Format.Extensions, filepath.Ext(name)) || isFolder(path):
 			mods = append(mods, path)
 		default:
 			others = append(others, Problem{Mod: path, Err: errNotMod})

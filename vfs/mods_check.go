@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/format/zipfile"
 	"github.com/gamepak/gamepak/internal/tree/names"
 	"github.com/gamepak/gamepak/internal/tree/scan"
 )
@@ -19,8 +18,8 @@ import (
 func skippedFiles(ctx context.Context, fsys fs.FS) (notes []error, err error) {
 	byReason := map[string][]string{}
 	switch fsys := fsys.(type) {
-	case *zipfile.FS:
-		for _, s := range fsys.Skipped {
+	case *gamepak.Archive:
+		for _, s := range fsys.Info().Skipped {
 			if s.Litter {
 				byReason["litter"] = append(byReason["litter"], s.Path)
 			} else {

@@ -34,7 +34,11 @@ func newInfoCommand(c *console) *cobra.Command {
 					Commits int `json:"commits,omitempty"`
 				}{info, commits})
 			}
-			c.printField("format", "%s (%s)", info.Format, info.Format.Codec())
+			if codec := info.Format.Codec(); codec != "" {
+				c.printField("format", "%s (%s)", info.Format, codec)
+			} else {
+				c.printField("format", "%s", info.Format)
+			}
 			c.printField("files", "%s", humanize.Comma(int64(info.Files)))
 			c.printField("size", "%s", exactSize(info.Size))
 			c.printField("stored size", "%s, %s", exactSize(info.StoredSize), percent(info.StoredSize, info.Size))

@@ -1,10 +1,6 @@
 package fores
 
 import (
-	"bytes"
-	"errors"
-	"io/fs"
-
 	"github.com/gamepak/gamepak/internal/format"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/format/zipfile"
@@ -19,38 +15,29 @@ const EmbeddedName = "Embedded"
 // mountEmbedded mounts a fores base or a ZIP file. FOnline's packager embeds a
 // ZIP file after its length, which ZIP readers pass over.
 func mountEmbedded(b []byte, limits format.Limits) (*mounted, error) {
-	p := pack.Part{Name: "the Embedded pack", Source: source.Bytes(b)}
-	if pack.FormatStarting(b) == nil {
-		contents, err := unzip(b, limits.OrDefaults())
-		if !errors.Is(err, zipfile.ErrNotZip) {
-			contents.Parts[0].Name = p.Name
-			return &mounted{Contents: contents}, p.WrapErr(err)
-		}
+	p := pack.Part{Name: "the Embedded pack", Source: source.Bytes(b), MayBeZip: true}
+	m, err := mountBase(p, limits, readCatalogs)
+	if err != nil || m.Rules != zipfile.Format {
+		return m, err
 	}
-	return mountBase(p, limits, readCatalogs)
-}
-
-// unzip decodes a whole ZIP file into memory, as stored entries of a fores pack.
-func unzip(b []byte, limits format.Limits) (*pack.Contents, error) {
-	c := &pack.Contents{Rules: foresfmt.Format, Limits: limits, Parts: make([]pack.Part, 1)}
-	zip, err := zipfile.Read(bytes.NewReader(b), int64(len(b)), limits)
-	if err != nil {
-		return c, err
+	zip := m.Archive()
+	if size := pack.Files(zip).Size(); size > m.Limits.ReadSize {
+		return nil, p.WrapErr(
+			packerr.Limit("its files come to more than the %d bytes that are read in one piece", m.Limits.ReadSize))
 	}
+	// A set's ContentHash needs the FNV-1a of every file, so they become stored entries of a fores pack in memory.
 	var payloads []byte
+	c := &pack.Contents{Rules: foresfmt.Format, Limits: m.Limits}
 	for name := range zip.Paths() {
-		content, err := fs.ReadFile(zip, name)
+		content, err := zip.ReadFile(name)
 		if err != nil {
-			return c, err
+			return nil, err
 		}
 		offset, size := int64(len(payloads)), int64(len(content))
-		if offset+size > limits.ReadSize {
-			return c, packerr.Limit("its files come to more than the %d bytes that are read in one piece", limits.ReadSize)
-		}
 		payloads = append(payloads, content...)
 		c.Entries = append(c.Entries,
 			format.Entry{Path: name, Offset: offset, Stored: size, Size: size, Sum: c.Rules.Checksum.Of(content)})
 	}
-	c.Parts[0].Source = source.Bytes(payloads)
-	return c, nil
+	c.Parts = []pack.Part{{Name: p.Name, Source: source.Bytes(payloads)}}
+	return &mounted{Contents: c}, nil
 }

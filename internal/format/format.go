@@ -29,6 +29,7 @@ type Entry struct {
 	Sum        uint64 // of the content
 	Source     uint32 // which file holds the payload, where there are several
 	Compressed bool
+	Method     uint16 // a key of Format.Methods, in a format that has them
 }
 
 // A Header is what a pack says of itself before its index is read.
@@ -67,6 +68,7 @@ type Format struct {
 	AppendStyle appended.Style // how a pack is appended to a program; zero if it cannot be
 
 	Codec       codec.Codec
+	Methods     map[uint16]codec.Decoder // in place of Codec, where each entry names its own
 	Checksum    *Checksum
 	OptionalSum bool // a sum of zero means that none was computed
 	HasPackHash bool

@@ -29,6 +29,7 @@ type Archive struct {
 	host      *Host
 	composite Composite
 	index     index
+	skipped   []Skipped
 
 	storedSize func() int64
 	trailing   sync.Map // the ID of each payload found to have bytes after the end of its stream
@@ -46,8 +47,9 @@ type Entry struct {
 	Key        string `json:"key,omitempty"` // how the pack spells Path, if not canonically
 	Size       int64  `json:"size"`
 	StoredSize int64  `json:"stored_size"`
-	Offset     int64  `json:"offset"` // of the payload, from the start of the pack
+	Offset     int64  `json:"offset"` // of the payload, from the start of the pack; zero in a ZIP file
 	Compressed bool   `json:"compressed"`
+	Method     string `json:"method,omitempty"` // in a ZIP file, the codec of a compressed file
 	// Checksum is the CRC-32 of the content or, in fores, its FNV-1a. Renzora's
 	// own packer leaves it zero.
 	Checksum uint64 `json:"checksum,string"`
@@ -112,10 +114,16 @@ func (a *Archive) ByPrecedence() iter.Seq[Entry] {
 
 func (a *Archive) describe(e *format.Entry) Entry {
 	part := &a.parts[e.Source]
-	return Entry{
+	entry := Entry{
 		Path: e.Path, Key: a.index.rawKey[e.Path], Size: e.Size, StoredSize: e.Stored, Offset: e.Offset,
 		Compressed: e.Compressed, Checksum: e.Sum, Pack: part.Pack, InPatch: part.IsPatch,
 	}
+	if IsZip(a) {
+		if entry.Offset = 0; e.Compressed {
+			entry.Method = Record{a, e}.decoder().Name()
+		}
+	}
+	return entry
 }
 
 // Open implements [fs.FS]. What it returns for a file is a [*File].

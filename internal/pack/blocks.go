@@ -26,7 +26,9 @@ func (r Record) readBlocks() (*codec.Blocks, error) {
 	return codec.ReadBlocks(r.Rules().Codec, r.Payload(), r.Size)
 }
 
-func (r Record) mayHaveBlocks() bool { return r.Compressed && r.Size > codec.MaxUnblocked }
+func (r Record) mayHaveBlocks() bool {
+	return r.Compressed && r.Size > codec.MaxUnblocked && !IsZip(r.archive)
+}
 
 // checkTable fails if the payload has a damaged block table. A sound one is
 // checked against the stream whenever the content is read whole.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/format/appended"
+	"github.com/gamepak/gamepak/internal/format/zipfile"
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 
@@ -24,6 +25,8 @@ type Contents struct {
 	Entries   []format.Entry // in the order of the index, and checked against their parts
 	Host      *Host
 	Composite Composite // nil for a pack that is one file
+
+	zip *zipfile.Directory // nil unless it is a ZIP file
 }
 
 // A Composite knows how an archive was put together from several files.
@@ -39,6 +42,12 @@ func (c *Contents) Archive() *Archive {
 	a := &Archive{
 		rules: c.Rules, limits: c.Limits, parts: c.Parts, host: c.Host, composite: c.Composite,
 		index: newIndex(c.Entries, c.Rules.RawKeys),
+	}
+	if c.zip != nil {
+		a.skipped = c.zip.Skipped
+		if c.zip.Outside != "" {
+			a.index.unserved = errOutsideRoot(c.zip.Outside)
+		}
 	}
 	a.storedSize = sync.OnceValue(func() int64 { return sumOver(DistinctPayloads(a), Record.storedSize) })
 	return a
@@ -97,7 +106,7 @@ func (c *Contents) readHeader() error {
 		}
 		layout, err := p.FindAppended()
 		if errors.Is(err, appended.ErrNone) {
-			return explainNoPack(p.Name, start)
+			return c.readZipOrExplain(start)
 		} else if err != nil {
 			return err
 		}
@@ -124,11 +133,14 @@ func explainNoPack(name string, start []byte) error {
 		return fmt.Errorf("%w: it is a program with no pack at its end; strip and UPX remove one, so append after them",
 			packerr.ErrNotPack)
 	}
-	return fmt.Errorf("%w: it does not start like any format (%s), and no pack is appended to it",
+	return fmt.Errorf("%w: it does not start like any format (%s) or a ZIP file, and no pack is appended to it",
 		packerr.ErrNotPack, formatNames())
 }
 
 func (c *Contents) readEntries() error {
+	if c.zip != nil {
+		return nil // they came with the header
+	}
 	p := &c.Parts[0]
 	extent := &p.Header.Index
 	begin, end := int64(c.Rules.HeaderSize), extent.Offset

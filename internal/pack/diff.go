@@ -118,7 +118,7 @@ func (d *differ) equal(ctx context.Context, c *Change) (bool, error) {
 		before, errBefore := d.before.digest(ctx, c.Path)
 		after, errAfter := d.after.digest(ctx, c.Path)
 		return before == after, cmp.Or(errBefore, errAfter)
-	case packs && a.Compressed && b.Compressed && a.Rules().Codec == b.Rules().Codec && a.Stored == b.Stored:
+	case packs && a.Compressed && b.Compressed && a.decoder() == b.decoder() && a.Stored == b.Stored:
 		// Equal payloads need no decoding.
 		if equal, err := fileio.Equal(ctx, a.Stored, a.openPayload, b.openPayload); equal || err != nil {
 			return equal, err

@@ -238,7 +238,7 @@ func (f *File) openContent() error {
 	case blocks != nil:
 		f.content = blocks.NewReader()
 	case r.Compressed:
-		f.content = r.Rules().Codec.NewStream(r.Payload(), r.Size)
+		f.content = r.decoder().NewStream(r.Payload(), r.Size)
 	default:
 		f.content = r.Payload()
 	}

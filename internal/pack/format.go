@@ -13,13 +13,13 @@ import (
 	"github.com/gamepak/gamepak/internal/format/rpak"
 )
 
-// Formats lists every format. Nothing else does.
+// Formats lists every format that is written as well as read. Nothing else does.
 var Formats = []*format.Format{rpak.Format, rayzr.Format, fores.Format}
 
 // A Format is an engine's pack format, named as its extension is.
 type Format string
 
-// Codec names the format's compression method.
+// Codec names the format's compression method. It is empty for ZIP, where each file has its own.
 func (f Format) Codec() string {
 	rules, err := RulesOf(f)
 	if err != nil {
@@ -36,6 +36,9 @@ func FormatFor(filename string) (Format, error) {
 			return Format(f.Name), nil
 		}
 	}
+	if NamedAsZip(filename) {
+		return "", fmt.Errorf("%s: %w", filename, ErrZipOutput)
+	}
 	return "", fmt.Errorf("the extension of %s names no format (%s)", filename, formatNames())
 }
 
@@ -46,17 +49,24 @@ func RulesOf(f Format) (*format.Format, error) {
 			return rules, nil
 		}
 	}
+	if f == ZIP {
+		return nil, ErrZipOutput
+	}
 	return nil, fmt.Errorf("%q is no format (%s)", string(f), formatNames())
 }
 
 // FormatStarting returns the format whose magic number starts b, or nil.
 func FormatStarting(b []byte) *format.Format {
 	for _, f := range Formats {
-		if slices.ContainsFunc(f.Magics, func(magic string) bool { return bytes.HasPrefix(b, []byte(magic)) }) {
+		if hasMagic(b, f) {
 			return f
 		}
 	}
 	return nil
+}
+
+func hasMagic(b []byte, f *format.Format) bool {
+	return slices.ContainsFunc(f.Magics, func(magic string) bool { return bytes.HasPrefix(b, []byte(magic)) })
 }
 
 // explainCompanion says what a file that starts with b is, if it is one of a

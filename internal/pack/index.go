@@ -62,7 +62,7 @@ func (x *index) cleanKeys() {
 		name, inside := names.Clean(e.Path)
 		switch {
 		case !inside || name == ".":
-			x.unserved = packerr.Damaged("the path %q is no name inside the pack's root", e.Path)
+			x.unserved = errOutsideRoot(e.Path)
 		case name != e.Path:
 			x.raw, x.rawKey[name] = append(x.raw, e), e.Path
 			e.Path = name
@@ -79,6 +79,10 @@ func (x *index) cleanKeys() {
 		canonical = append(cleaned, canonical...)
 	}
 	x.raw, x.files = listing.Sort(x.raw), listing.Sort(canonical)
+}
+
+func errOutsideRoot(key string) error {
+	return packerr.Damaged("the path %q is no name inside the pack's root", key)
 }
 
 // byKey finds a file by its key, or else by its served name.

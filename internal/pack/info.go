@@ -3,6 +3,7 @@ package pack
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Info describes a whole pack.
@@ -25,6 +26,8 @@ type Info struct {
 	DeadSize int64    `json:"dead_size,omitempty"`
 	Packs    []string `json:"packs,omitempty"`   // of a pack set, lowest first
 	Indexed  bool     `json:"indexed,omitempty"` // the set was mounted through its index
+
+	Skipped []Skipped `json:"skipped,omitempty"` // the members of a ZIP file that are not served
 }
 
 // A Host describes the program to which a pack is appended.
@@ -57,6 +60,7 @@ func (a *Archive) Info() Info {
 	info := Info{
 		Format: a.Format(), Files: a.Len(), Size: a.index.files.Size(), StoredSize: a.storedSize(),
 		PackHash: a.parts[0].Header.PackHash, ContentHash: a.parts[0].Header.ContentHash,
+		Skipped: slices.Clone(a.skipped),
 	}
 	if a.host != nil {
 		info.Host = new(*a.host)

@@ -19,11 +19,12 @@ import (
 // A Part is one file that holds payloads: a pack, or the patch of one.
 type Part struct {
 	*source.Source
-	Name    string // what errors call it
-	ModTime time.Time
-	Header  format.Header // zero until it is read, and in a patch
-	IsPatch bool
-	Pack    string // the name that its pack has in a pack set
+	Name     string // what errors call it
+	ModTime  time.Time
+	Header   format.Header // zero until it is read, and in a patch
+	IsPatch  bool
+	Pack     string // the name that its pack has in a pack set
+	MayBeZip bool   // look for a ZIP directory at its end, whatever it starts with
 
 	// The file on disk that is or holds the part. Both are zero if there is none.
 	Path     string
@@ -113,7 +114,7 @@ func (o Opener) OpenPart(path string) (Part, error) {
 	if err != nil {
 		return Part{}, errors.Join(fmt.Errorf("%s: %w", outer, err), p.Close())
 	}
-	p.Source, p.Name = p.Slice(offset, size), path
+	p.Source, p.Name, p.MayBeZip = p.Slice(offset, size), path, NamedAsZip(path)
 	return p, nil
 }
 
@@ -134,7 +135,8 @@ func (o Opener) openFile(path string) (Part, error) {
 		return Part{}, errors.Join(err, f.Close())
 	}
 	return Part{
-		Source: source.Own(f, info.Size(), !o.NoMmap), Name: path, ModTime: info.ModTime(), Path: path, FileInfo: info,
+		Source: source.Own(f, info.Size(), !o.NoMmap), Name: path, ModTime: info.ModTime(),
+		Path: path, FileInfo: info, MayBeZip: NamedAsZip(path),
 	}, nil
 }
 
@@ -163,6 +165,7 @@ const (
 )
 
 // KindOf goes by the magic numbers alone, so a damaged pack is still a pack.
+// A ZIP file is an [OtherFile], since it is never an earlier output.
 func KindOf(fsys disk.Reader, path string) (Kind, error) {
 	p, err := Opener{NoMmap: true, Disk: fsys}.openFile(path)
 	if err != nil {

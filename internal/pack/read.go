@@ -98,7 +98,7 @@ func (r Record) decode(content []byte) error {
 		return err
 	}
 	return r.part().View(r.Offset, int(r.Stored), func(payload []byte) error {
-		return r.allowTrailing(r.Rules().Codec.Decode(content, payload))
+		return r.allowTrailing(r.decoder().Decode(content, payload))
 	})
 }
 

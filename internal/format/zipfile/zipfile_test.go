@@ -15,8 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/gamepak/gamepak/internal/format"
-	"github.com/gamepak/gamepak/internal/format/zipfile"
+	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
@@ -57,10 +56,6 @@ func zipOf(t testing.TB, members ...member) []byte {
 	return b.Bytes()
 }
 
-func read(b []byte) (*zipfile.FS, error) {
-	return zipfile.Read(bytes.NewReader(b), int64(len(b)), format.Limits{})
-}
-
 func TestNamesAsToolsWriteThem(t *testing.T) {
 	for title, c := range map[string]struct {
 		members         []member
@@ -80,10 +75,10 @@ func TestNamesAsToolsWriteThem(t *testing.T) {
 		"Finder":          {[]member{named("__MACOSX/._a", ""), named("a", "x")}, "a", "__MACOSX/._a"},
 	} {
 		t.Run(title, func(t *testing.T) {
-			z, err := read(zipOf(t, c.members...))
+			z, err := gamepak.OpenBytes(zipOf(t, c.members...))
 			testkit.Must(t, err)
 			var skipped []string
-			for _, s := range z.Skipped {
+			for _, s := range z.Info().Skipped {
 				skipped = append(skipped, s.Path)
 			}
 			served := slices.Collect(z.Paths())
@@ -100,13 +95,13 @@ func TestNamesAsToolsWriteThem(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for want, b := range map[string][]byte{
-		"nor a ZIP file":           []byte("hello"),
+		"or a ZIP file":            []byte("hello"),
 		"cut short":                zipOf(t, named("a", "x"))[:50],
 		"both a file and a folder": zipOf(t, named("a", "x"), named("a/b", "x")),
 		"LZMA":                     zipOf(t, member{zip.FileHeader{Name: "a", Method: 14}, "x"}),
 		"password":                 zipOf(t, member{zip.FileHeader{Name: "a", Flags: 1}, "x"}),
 	} {
-		if _, err := read(b); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := gamepak.OpenBytes(b); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -116,7 +111,7 @@ func TestEveryMethodReadsAtOffsetsAndFindsDamage(t *testing.T) {
 	song := testkit.Text(1, 100_000)
 	for _, method := range []uint16{zip.Store, zip.Deflate, 93} {
 		b := zipOf(t, member{zip.FileHeader{Name: "song", Method: method}, string(song)})
-		z, err := read(b)
+		z, err := gamepak.OpenBytes(b)
 		testkit.Must(t, err)
 		f, err := z.Open("song")
 		testkit.Must(t, err)
@@ -147,17 +142,17 @@ func (c *countingReader) ReadAt(p []byte, off int64) (int, error) {
 func TestSeekingInAStoredMemberReadsOnlyWhatIsAskedFor(t *testing.T) {
 	b := zipOf(t, named("song", string(make([]byte, 1<<20))))
 	disk := &countingReader{ReaderAt: bytes.NewReader(b)}
-	z, err := zipfile.Read(disk, int64(len(b)), format.Limits{})
+	z, err := gamepak.OpenReaderAt(disk, int64(len(b)))
 	testkit.Must(t, err)
 	f, err := z.Open("song")
 	testkit.Must(t, err)
 	disk.bytes = 0
 	for i := range int64(100) {
-		_, seekErr := f.(io.Seeker).Seek(-10_000*(i+1), io.SeekEnd)
-		_, err := io.ReadFull(f, make([]byte, 16))
-		testkit.Must(t, errors.Join(seekErr, err))
+		_, err := f.(io.ReaderAt).ReadAt(make([]byte, 16), 1<<20-10_000*(i+1))
+		testkit.Must(t, err)
 	}
-	if disk.bytes != 1600 {
+	const memberHeader = 30
+	if disk.bytes != memberHeader+1600 {
 		t.Errorf("100 reads of 16 bytes took %d bytes from the disk", disk.bytes)
 	}
 }
