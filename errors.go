@@ -43,6 +43,8 @@ var (
 	ErrNoMatch = writer.ErrNoMatch
 	// ErrWouldReplace means that an output's path holds a file of another kind.
 	ErrWouldReplace = writer.ErrWouldReplace
+	// ErrRemovesMost means that a result would lack most of the files of the pack that it replaces or changes.
+	ErrRemovesMost = writer.ErrRemovesMost
 	// ErrLinkLeaves means that a symbolic link leads out of the folder being packed.
 	ErrLinkLeaves = scan.ErrLinkLeaves
 	// ErrNotWritten means that a [Writer] was closed with files added and no attempt to write them.

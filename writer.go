@@ -12,18 +12,24 @@ import (
 // compresses on all cores, in bounded memory. Equal content is stored once, and
 // the same files and options always give the same bytes.
 //
+//	AddSources(ctx, paths, options)   folders, packs and ZIP files laid over one another
 //	AddFS(fsys)                       a Folder, an Archive or any fs.FS
 //	AddFile, AddBytes, AddReader      one file
 //	AddFunc(name, size, open)         one file, opened when it is needed
 //	AddEntry(name, archive, path)     one file of another pack
 //	WriteFile(ctx, path), Bytes(ctx)  write the pack
-//	Close()                           needed only after AddReader
+//	Close()                           needed only after AddSources and AddReader
 type Writer = writer.Writer
 
 type (
 	// WriteOptions set a [Writer]'s compression, what it may reuse, and its
 	// guards. The zero value follows the format's engine.
 	WriteOptions = writer.Options
+	// SourceOptions say what each source of AddSources contributes, and whether
+	// to keep only the differences from a base, as a mod.
+	SourceOptions = writer.SourceOptions
+	// Merged counts what AddSources added, replaced and removed, and lists what it left out.
+	Merged = writer.Merged
 	// A Summary describes a pack that was written.
 	Summary = writer.Summary
 

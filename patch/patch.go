@@ -14,7 +14,6 @@ package patch
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 
 	"github.com/gamepak/gamepak"
@@ -24,7 +23,7 @@ import (
 
 // ErrRemovesMost means that a target lacks most of the pair's files. It is
 // usually a folder of changes only, or the wrong folder.
-var ErrRemovesMost = errors.New("refusing to remove most of the pack")
+var ErrRemovesMost = gamepak.ErrRemovesMost
 
 // Options are the settings of every call. The zero value follows the engine.
 type Options struct {

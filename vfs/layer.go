@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/tree/removals"
 )
 
 // Layer is one source of files in an [FS].
@@ -49,6 +50,7 @@ type mount struct {
 	files   fs.FS        // Layer.FS beneath its prefix
 	rank    int          // higher wins
 	indexed []item       // what a static layer put in the index
+	removes []string     // from its list of removals; nil if it has none
 	refs    atomic.Int64 // one while it is mounted, and one for each open file and read in progress
 }
 
@@ -68,7 +70,9 @@ func newMount(layer Layer, rank int) (*mount, error) {
 		m.Static = true
 	}
 	m.refs.Store(1)
-	return m, nil
+	var err error
+	m.removes, err = removals.Read(m.FS)
+	return m, err
 }
 
 // acquire keeps the layer open until release. It fails once the layer is closed.

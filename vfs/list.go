@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ func (s *snapshot) list(dir string) ([]fs.DirEntry, error) {
 			if err := ignoreNotExist(err); err != nil {
 				return nil, top.layer.wrapErr(err)
 			}
-			merged.add(top.layer, entries)
+			merged.add(top.layer, name, entries)
 		}
 		more = len(folders) > 0
 	}
@@ -44,8 +45,11 @@ type mergedFolder struct {
 	shown   map[string]bool   // with folded names: each spelling, and each folder's key and a slash
 }
 
-func (l *mergedFolder) add(layer *mount, entries []fs.DirEntry) {
+func (l *mergedFolder) add(layer *mount, dir string, entries []fs.DirEntry) {
 	for _, e := range entries {
+		if l.removals != nil && l.removals[l.key(path.Join(dir, e.Name()))].hides(layer) {
+			continue
+		}
 		key := l.key(e.Name())
 		if owner, taken := l.owners[key]; taken && owner != layer || l.fold && l.isDuplicate(key, e) {
 			continue

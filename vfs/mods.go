@@ -92,9 +92,9 @@ func (f *FS) MountMods(ctx context.Context, dir string) []Problem {
 	return problems
 }
 
-// MountMod checks a layer and puts it on top. It reports the files that the layer does not serve, and a folder around
-// its files that keeps them from overriding anything. A layer that cannot be mounted, or a folder that could not be
-// packed, is closed and gives one problem, with Mounted false.
+// MountMod checks a layer and puts it on top. It reports the files that the layer does not serve, removals that match
+// nothing, and a folder around its files that keeps them from overriding anything. A layer that cannot be mounted, or
+// a folder that could not be packed, is closed and gives one problem, with Mounted false.
 func (f *FS) MountMod(ctx context.Context, layer Layer) []Problem {
 	notes, err := skippedFiles(ctx, layer.FS)
 	if err == nil {
@@ -102,6 +102,7 @@ func (f *FS) MountMod(ctx context.Context, layer Layer) []Problem {
 			notes = append(notes, fmt.Errorf(
 				"it overrides nothing, because its files are inside %q; make that folder's contents the mod", wrapper))
 		}
+		notes = append(notes, f.idleRemovals(layer)...)
 		err = f.Mount(layer)
 	}
 	if err != nil {

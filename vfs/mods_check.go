@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/tree/names"
+	"github.com/gamepak/gamepak/internal/tree/removals"
 	"github.com/gamepak/gamepak/internal/tree/scan"
 )
 
@@ -41,13 +43,25 @@ func skippedFiles(ctx context.Context, fsys fs.FS) (notes []error, err error) {
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		paths, more := byReason[reason], ""
-		if len(paths) > 1 {
-			more = fmt.Sprintf(" and %d more", len(paths)-1)
-		}
-		notes = append(notes, fmt.Errorf("left out (%s): %q%s", reason, paths[0], more))
+		notes = append(notes, fmt.Errorf("left out (%s): %s", reason, names.Some(byReason[reason])))
 	}
 	return notes, nil
+}
+
+// idleRemovals describes the removals of a layer that name nothing in f.
+func (f *FS) idleRemovals(layer Layer) []error {
+	if layer.FS == nil {
+		return nil
+	}
+	paths, _ := removals.Read(layer.FS) // mounting reports the error
+	idle := slices.DeleteFunc(paths, func(name string) bool {
+		_, err := f.Stat(path.Join(layer.Prefix, name))
+		return !errors.Is(err, fs.ErrNotExist)
+	})
+	if len(idle) == 0 {
+		return nil
+	}
+	return []error{fmt.Errorf("it removes %s, which the layers beneath it do not have", names.Some(idle))}
 }
 
 // wrapperFolder returns the folder of a layer that its author probably meant as its root, or "". That is so if the

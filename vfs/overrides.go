@@ -12,9 +12,11 @@ type Override struct {
 	Path   string   `json:"path"`
 	Winner string   `json:"winner"` // the highest layer that has the path, or a file above it
 	Hidden []string `json:"hidden"` // the layers whose file is not served, highest first
+	// Removed means that Winner has no such file, but lists the path among its removals.
+	Removed bool `json:"removed,omitempty"`
 }
 
-// Overrides lists, sorted by path, every file that a later layer hides.
+// Overrides lists, sorted by path, every file that a later layer hides or removes.
 func (f *FS) Overrides(ctx context.Context) ([]Override, error) {
 	s := f.snapshot()
 	var overrides []Override
@@ -25,7 +27,7 @@ func (f *FS) Overrides(ctx context.Context) ([]Override, error) {
 			return nil, err
 		}
 		for _, it := range items {
-			winner, err := s.overriddenBy(m, it)
+			winner, removed, err := s.overriddenBy(m, it)
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return nil, err
 			}
@@ -36,7 +38,7 @@ func (f *FS) Overrides(ctx context.Context) ([]Override, error) {
 			i, known := positions[key]
 			if !known {
 				i, positions[key] = len(overrides), len(overrides)
-				overrides = append(overrides, Override{Path: it.name, Winner: winner.Name})
+				overrides = append(overrides, Override{Path: it.name, Winner: winner.Name, Removed: removed})
 			}
 			if o := &overrides[i]; len(o.Hidden) == 0 || o.Hidden[len(o.Hidden)-1] != m.Name {
 				o.Hidden = append(o.Hidden, m.Name)
@@ -59,15 +61,20 @@ func (m *mount) listAll(limit int64) ([]item, error) {
 	return items, errors.Join(m.wrapErr(err), m.release())
 }
 
-// overriddenBy returns the layer that hides a file of m, or nil.
-func (s *snapshot) overriddenBy(m *mount, it item) (*mount, error) {
-	if it.kind != file {
-		return nil, nil
-	}
+// overriddenBy returns the layer that hides or removes a file of m, or nil.
+func (s *snapshot) overriddenBy(m *mount, it item) (winner *mount, removed bool, err error) {
 	q := s.search(it.name)
-	top, err := q.next()
-	if err != nil || top == nil || !outranks(top.layer, m) {
-		return nil, err
+	if it.kind != file || q.removed.isList {
+		return nil, false, nil
 	}
-	return top.layer, nil
+	top, err := q.next()
+	switch {
+	case err != nil:
+		return nil, false, err
+	case top != nil && outranks(top.layer, m):
+		return top.layer, false, nil
+	case q.removed.hides(m):
+		return q.removed.by, true, nil
+	}
+	return nil, false, nil
 }

@@ -18,11 +18,12 @@ type search struct {
 	indexed   *entry   // the entries of static layers not yet passed
 	fileAbove *mount   // the highest static layer with a file in place of a parent folder of the path
 	liveLeft  []*mount // the live layers not yet passed
+	removed   removal
 }
 
 func (s *snapshot) search(name string) search {
 	key := s.key(name)
-	q := search{snapshot: s, name: name, indexed: s.index.get(key), liveLeft: s.live}
+	q := search{snapshot: s, name: name, indexed: s.index.get(key), liveLeft: s.live, removed: s.removalOf(key)}
 	if s.clashes || len(s.live) > 0 {
 		for dir := parent(key); dir != "."; dir = parent(dir) {
 			if c := s.index.get(dir); c != nil && outranks(c.topFile, q.fileAbove) {
@@ -43,13 +44,16 @@ func (q *search) next() (*entry, error) {
 		static = &entry{layer: q.fileAbove, kind: belowFile}
 	}
 	for _, m := range slices.Backward(q.liveLeft) {
-		if static != nil && outranks(static.layer, m) {
+		if static != nil && outranks(static.layer, m) || q.removed.hides(m) {
 			break
 		}
 		q.liveLeft = q.liveLeft[:len(q.liveLeft)-1]
 		if c, err := q.lookUpLive(m); c != nil || err != nil {
 			return c, m.wrapErr(err)
 		}
+	}
+	if static != nil && q.removed.hides(static.layer) {
+		return nil, nil
 	}
 	for q.indexed != nil && q.indexed.layer == static.layer {
 		q.indexed = q.indexed.below

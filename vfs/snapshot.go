@@ -20,6 +20,8 @@ type snapshot struct {
 	live    []*mount // those of mounts that are not in the index
 	index   index
 	clashes bool // some key has been both a file and a folder in the index
+
+	removals map[string]removal // by key; nil if no layer has any
 }
 
 // key returns the form in which names are compared.
@@ -43,7 +45,7 @@ func (s *snapshot) edit() edit {
 }
 
 func (e edit) finish() *snapshot {
-	e.live = nil
+	e.live, e.removals = nil, e.indexRemovals()
 	for _, m := range e.mounts {
 		if !m.Static {
 			e.live = append(e.live, m)

@@ -9,8 +9,9 @@
 //
 // An FS shows what copying each layer over the ones before it would leave.
 // Folders merge. A later file replaces an earlier file, or an earlier folder with
-// all that it holds; a later folder replaces an earlier file. An error in a layer
-// is reported: the lookup never falls through to the layer beneath.
+// all that it holds; a later folder replaces an earlier file. A layer can also
+// remove paths: see [RemovalsName]. An error in a layer is reported: the lookup
+// never falls through to the layer beneath.
 package vfs
 
 import (

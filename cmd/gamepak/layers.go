@@ -10,7 +10,6 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/tree/names"
-	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/vfs"
 )
 
@@ -19,7 +18,7 @@ func newLayersCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "layers SOURCE...",
 		Short: "Show who overrides whom among packs and mods",
-		Long: `Stack the sources as a game would, and list every file that a later one hides.
+		Long: `Stack the sources as a game would, and list every file that a later one hides or removes.
 A SOURCE is a pack, a folder or a ZIP file. Whatever a game would skip is named.
 If that is a whole SOURCE, the others are still stacked, and the exit status is 1.`,
 		Example: `  gamepak layers game.rpak mods/hd.zip mods/my-mod
@@ -92,10 +91,14 @@ func (c *console) failLayer(p vfs.Problem) {
 }
 
 func (c *console) mountSource(ctx context.Context, stack *vfs.FS, name string) []vfs.Problem {
-	pack, err := c.openPack(ctx, name)
-	layer := vfs.Layer{Name: name, FS: pack, Closer: pack}
-	if errors.Is(err, gamepak.ErrNotPack) && !remote.IsURL(name) {
+	var err error
+	layer := vfs.Layer{Name: name}
+	if isFolder(name) {
 		layer, err = vfs.OpenLayer(name, c.opener)
+	} else {
+		var pack *gamepak.Archive
+		pack, err = c.openPathOrURL(ctx, name)
+		layer.FS, layer.Closer = pack, pack
 	}
 	if err != nil {
 		return []vfs.Problem{{Mod: name, Err: err}}
@@ -140,7 +143,11 @@ func (c *console) printOverrides(result layersResult) error {
 			for i, name := range o.Hidden {
 				hidden[i] = printable(name)
 			}
-			c.printf("%s: %s overrides %s\n", printable(o.Path), printable(o.Winner), strings.Join(hidden, ", "))
+			verb := "overrides"
+			if o.Removed {
+				verb = "removes it from"
+			}
+			c.printf("%s: %s %s %s\n", printable(o.Path), printable(o.Winner), verb, strings.Join(hidden, ", "))
 		}
 	}
 	return c.finish(result, "%s, %s overridden",

@@ -46,8 +46,8 @@ func newRootCommand(c *console) *cobra.Command {
 		Long: `Gamepak takes a game's assets from a project folder to the player's machine, in the
 formats of Renzora (.rpak), Rayzr (.rayzr) and FOnline (.fores).
 
-PACK is a pack of any format, a program with a pack appended, a stored ZIP member
-such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
+PACK is a pack of any format, a ZIP file, a program with a pack appended, a stored ZIP
+member such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		Example: `  gamepak pack assets -o game.rpak
   gamepak ls game.rpak
   gamepak extract game.rpak -o unpacked`,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -12,7 +13,20 @@ import (
 )
 
 // openPack opens whatever PACK stands for on the command line.
+// It names the members of a ZIP file that somebody may miss.
 func (c *console) openPack(ctx context.Context, name string) (*gamepak.Archive, error) {
+	pack, err := c.openPathOrURL(ctx, name)
+	if err == nil && pack.Format() == gamepak.ZIP {
+		for _, s := range pack.Info().Skipped {
+			if !s.Litter {
+				c.warn(fmt.Sprintf("%s: %q is skipped: %s", remote.Redact(name), s.Path, s.Reason))
+			}
+		}
+	}
+	return pack, err
+}
+
+func (c *console) openPathOrURL(ctx context.Context, name string) (*gamepak.Archive, error) {
 	if !remote.IsURL(name) {
 		return c.opener.Open(name)
 	}
@@ -46,12 +60,17 @@ type tree struct {
 }
 
 func (c *console) openTree(ctx context.Context, name string, o gamepak.FolderOptions) (tree, error) {
-	if info, err := os.Stat(name); err == nil && info.IsDir() {
+	if isFolder(name) {
 		folder, err := gamepak.ScanFolder(ctx, name, o)
 		return tree{FS: folder}, err
 	}
 	pack, err := c.openPack(ctx, name)
 	return tree{FS: pack, pack: pack}, err
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (t tree) Close() error {

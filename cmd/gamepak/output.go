@@ -2,15 +2,19 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/pack"
+	"github.com/gamepak/gamepak/remote"
 )
 
 // An output is the pack that pack or convert is asked to write.
@@ -26,13 +30,16 @@ func (o *output) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.options.AppendTo, "append-to", "", "make OUT a copy of `PROGRAM` with the pack appended")
 	addWriteFlags(cmd, &o.options)
 	addForceFlag(cmd, &o.options.Force, "pack")
+	cmd.Flags().BoolVar(&o.options.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
 	cmd.Flags().IntVar(&o.options.MinGain, "min-gain", 0, "for fores, the `PERCENT` that compression must save (default 5)")
 }
 
 // settle completes the settings from the flags, and checks them.
 func (o *output) settle(cmd *cobra.Command) (err error) {
 	if o.format == "" {
-		if o.format, err = gamepak.FormatFor(o.path); err != nil && o.options.AppendTo != "" {
+		if o.format, err = gamepak.FormatFor(o.path); errors.Is(err, pack.ErrZipOutput) {
+			return usageError{err}
+		} else if err != nil && o.options.AppendTo != "" {
 			o.format = formatAppendedTo(o.options.AppendTo)
 		} else if err != nil {
 			return usagef("%w; name one with --format", err)
@@ -41,6 +48,8 @@ func (o *output) settle(cmd *cobra.Command) (err error) {
 	if err := refuseZeroWriteFlags(cmd, o.format, o.options); err != nil {
 		return err
 	}
+	o.options.Recompress = cmd.Flags().Changed("level") || cmd.Flags().Changed("min-gain")
+	o.options.CompressStored = o.options.CompressStored || cmd.Flags().Changed("min-gain")
 	switch {
 	case o.options.MinGain < 0:
 		return usagef("--min-gain takes 0 to 100")
@@ -71,31 +80,66 @@ func formatAppendedTo(program string) gamepak.Format {
 		return gamepak.RPAK // writing reports whatever is wrong with the program
 	}
 	defer old.Close()
+	if old.Info().Host == nil {
+		return gamepak.RPAK
+	}
 	return old.Format()
 }
 
-func (o *output) write(ctx context.Context, c *console, files fs.FS) (summary gamepak.Summary, err error) {
-	o.options.Progress = c.progress
-	w := gamepak.NewWriter(o.format, o.options)
-	if err := w.AddFS(files); err != nil {
-		return summary, err
+// programAmong returns the source that is a single-file program of the output's kind, or "".
+func (o *output) programAmong(sources []string) string {
+	if _, err := gamepak.FormatFor(o.path); err == nil {
+		return ""
 	}
-	err = inFolderFor(o.path, func() error {
+	for _, name := range sources {
+		if kind, _ := pack.KindOf(disk.OS, name); kind == pack.ProgramWithPack &&
+			strings.EqualFold(filepath.Ext(name), filepath.Ext(o.path)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// write packs the sources, and ends the command.
+func (o *output) write(ctx context.Context, c *console, sources []string, options gamepak.SourceOptions) error {
+	o.options.Progress = c.progress
+	options.Folder.Output = o.path
+	options.Open = func(name string) (*gamepak.Archive, error) { return c.openPack(ctx, name) }
+	w := gamepak.NewWriter(o.format, o.options)
+	defer w.Close()
+	merged, err := w.AddSources(ctx, sources, options)
+	if err != nil {
+		return err
+	}
+	var summary gamepak.Summary
+	if err := inFolderFor(o.path, func() error {
 		summary, err = w.WriteFile(ctx, o.path)
 		return err
-	})
-	return summary, err
+	}); err != nil {
+		return err
+	}
+	switch {
+	case summary.Files == 0 && options.Against != "":
+		summary.Warnings = append(summary.Warnings, "the mod is empty: nothing differs from "+remote.Redact(options.Against))
+	case summary.Files == 0:
+		summary.Warnings = append(summary.Warnings, "the pack is empty")
+	}
+	return c.finishPack(o.path, summary, merged)
 }
 
 // finishPack ends any command that wrote a pack.
-func (c *console) finishPack(path string, s gamepak.Summary, leftOut []gamepak.LeftOut) error {
+func (c *console) finishPack(path string, s gamepak.Summary, merged gamepak.Merged) error {
 	c.warn(s.Warnings...)
 	result := struct {
 		Output string `json:"output"`
 		gamepak.Summary
-		LeftOut []gamepak.LeftOut `json:"left_out,omitempty"`
-	}{path, s, leftOut}
-	return c.finish(result, "%s", describePack(path, s, leftOut))
+		gamepak.Merged
+	}{path, s, merged}
+	changes := ""
+	if merged.Added+merged.Replaced+merged.Removed > 0 {
+		changes = fmt.Sprintf("; %d added, %d replaced, %d removed", merged.Added, merged.Replaced, merged.Removed)
+	}
+	return c.finish(result, "%s", describePack(path, s, nil)+changes+describeLeftOut(merged.LeftOut))
 }
 
 func describePack(path string, s gamepak.Summary, leftOut []gamepak.LeftOut) string {

@@ -11,29 +11,42 @@ import (
 
 func newPackCommand(c *console) *cobra.Command {
 	var (
-		out   output
-		scan  gamepak.FolderOptions
-		reuse string
+		out     output
+		sources gamepak.SourceOptions
+		reuse   string
 	)
 	cmd := &cobra.Command{
-		Use:   "pack DIR -o OUT",
-		Short: "Pack a folder",
-		Long: `Pack the files below DIR. OUT's extension gives the format: .rpak, .rayzr or .fores.
+		Use:   "pack SOURCE... -o OUT",
+		Short: "Pack folders, packs and ZIP files, or make a mod",
+		Long: `Pack the files of each SOURCE: a folder, a pack or a ZIP file. Later sources win, and
+a mod's removals apply to those before it. A pack's files are checked and copied
+without being compressed again, unless --level or --min-gain asks for that.
+OUT may be one of the sources. Its extension gives the format: .rpak, .rayzr or .fores.
 
-Left out are paths with a name that starts with a dot, litter such as Thumbs.db,
-whatever a .gamepakignore file (gitignore syntax) in or above DIR matches, and the
-packs in OUT's folder. The same files and flags always give the same bytes. OUT
-replaces only a pack, and a run that fails leaves the old OUT as it was.
+Left out of a folder or ZIP file are paths with a name that starts with a dot, litter
+such as Thumbs.db, whatever a .gamepakignore file (gitignore syntax) in or above it
+matches, and the packs in OUT's folder. The same files and flags always give the same
+bytes. OUT replaces only a pack, and a run that fails leaves the old OUT as it was.
+
+With --against, OUT is a mod: the files that are new or differ from those of BASE,
+and a list of the files that only BASE has.
 
 With --append-to, OUT is a single-file program. Its pack replaces any that PROGRAM
-has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
+has, and is of that one's format, or else rpak; Rayzr needs --format rayzr. A SOURCE
+that is such a program stands in for --append-to if OUT has the same extension.`,
 		Example: `  gamepak pack assets -o game.rpak
   gamepak pack assets -o game.fores --level 9 --exclude '*.psd' --exclude raw/
   gamepak pack assets -o game.rpak --level 19 --reuse game.rpak
-  gamepak pack assets -o dist/game --append-to build/game`,
-		Args: needs("DIR"),
+  gamepak pack assets -o dist/game --append-to build/game
+  gamepak pack game.rpak changes --exclude intro.webm -o game.rpak
+  gamepak pack unpacked --against game.rpak -o mod.rpak
+  gamepak pack game.exe mod.zip -o modded.exe`,
+		Args: needs("SOURCE..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if sources.Against == "" && !cmd.Flags().Changed("append-to") {
+				out.options.AppendTo = out.programAmong(args)
+			}
 			if err := out.settle(cmd); err != nil {
 				return err
 			}
@@ -48,26 +61,17 @@ has, and is of that one's format, or else rpak; Rayzr needs --format rayzr.`,
 					out.options.Reuse = old
 				}
 			}
-			scan.Output = out.path
-			folder, err := gamepak.ScanFolder(ctx, args[0], scan)
-			if err != nil {
-				return err
-			}
-			summary, err := out.write(ctx, c, folder)
-			if err != nil {
-				return err
-			}
-			if summary.Files == 0 {
-				summary.Warnings = append(summary.Warnings, "the pack is empty")
-			}
-			return c.finishPack(out.path, summary, folder.LeftOut)
+			return out.write(ctx, c, withoutPatches(args), sources)
 		},
 	}
 	out.addFlags(cmd)
-	addFolderFlags(cmd, &scan)
-	addSideFlag(cmd, &scan)
-	cmd.Flags().StringArrayVar(&scan.Include, "include", nil, "pack only files that match `GLOB`; may be repeated")
-	cmd.Flags().StringVar(&reuse, "reuse", "", "take the payloads of unchanged files from the pack `OLD`")
-	cmd.Flags().BoolVar(&out.options.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
+	addFolderFlags(cmd, &sources.Folder)
+	addSideFlag(cmd, &sources.Folder)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&sources.Folder.Include, "include", nil, "pack only files that match `GLOB`; may be repeated")
+	flags.StringVar(&reuse, "reuse", "", "take the payloads of unchanged files from the pack `OLD`")
+	flags.Var((*pathFlag)(&sources.Against), "against", "write a mod of only the differences from `BASE`")
+	flags.BoolVar(&sources.AllowRemoval, "allow-removal", false,
+		"go ahead even if that removes most of the files of OUT or BASE")
 	return cmd
 }

@@ -83,8 +83,11 @@ func (w *Writer) AddFile(name, path string) error {
 func (w *Writer) AddFS(fsys fs.FS) error {
 	switch fsys := fsys.(type) {
 	case *pack.Archive:
-		return w.addArchive(fsys)
+		return w.addArchive(fsys, "", func(string) bool { return true })
 	case *scan.Folder:
+		if err := checkMatched(fsys.UnmatchedIncludes, fsys.UnmatchedExcludes); err != nil {
+			return err
+		}
 		return w.addFolder(fsys)
 	}
 	files, err := pack.List(fsys)
@@ -102,13 +105,21 @@ func (w *Writer) AddFS(fsys fs.FS) error {
 	return nil
 }
 
+// checkMatched fails if there are patterns that match nothing.
+func checkMatched(includes, excludes []string) error {
+	if unmatched := append(glob.NoMatch("include", includes), glob.NoMatch("exclude", excludes)...); len(unmatched) > 0 {
+		return fmt.Errorf("%w: %s", ErrNoMatch, strings.Join(unmatched, "; "))
+	}
+	return nil
+}
+
+func errNoSide(path string) error {
+	return fmt.Errorf("%w: %s must not reach players", ErrNoSide, path)
+}
+
 func (w *Writer) addFolder(f *scan.Folder) error {
 	if path, found := scan.UnassignedFile(f); found && string(w.format) == foresfmt.Format.Name {
-		return fmt.Errorf("%w: %s must not reach players", ErrNoSide, path)
-	}
-	unmatched := append(glob.NoMatch("include", f.UnmatchedIncludes), glob.NoMatch("exclude", f.UnmatchedExcludes)...)
-	if len(unmatched) > 0 {
-		return fmt.Errorf("%w: %s", ErrNoMatch, strings.Join(unmatched, "; "))
+		return errNoSide(path)
 	}
 	w.sources = slices.Grow(w.sources, f.Len())
 	for file := range scan.DiskFiles(f) {
@@ -135,8 +146,8 @@ func (w *Writer) AddEntry(name string, a *pack.Archive, path string) error {
 	return w.addRecord(name, r, w.options.RawKeys)
 }
 
-// addArchive keeps raw keys within one format, since its engine looks those up.
-func (w *Writer) addArchive(a *pack.Archive) error {
+// addArchive adds the files that keep picks. Raw keys stay within one format, since its engine looks those up.
+func (w *Writer) addArchive(a *pack.Archive, side string, keep func(name string) bool) error {
 	if err := a.CheckPatch(); err != nil {
 		return err
 	}
@@ -148,7 +159,13 @@ func (w *Writer) addArchive(a *pack.Archive) error {
 	if sameFormat {
 		records = pack.Records(a)
 	}
+	needsSide := side == "" && pack.IsZip(a) && string(w.format) == foresfmt.Format.Name
 	for r := range records {
+		if name, _ := names.Clean(r.Path); !keep(name) {
+			continue
+		} else if needsSide && scan.IsForOtherSide(name, "client") {
+			return errNoSide(name)
+		}
 		if err := w.addRecord(r.Path, r, sameFormat); err != nil {
 			return err
 		}

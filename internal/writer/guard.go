@@ -19,15 +19,19 @@ var (
 )
 
 // inspector returns the function that refuses content which must not ship. It
-// passes over files of other packs, which have shipped already.
+// passes over files of other packs, which have shipped already, but not
+// over those of a ZIP file.
 func (o Options) inspector(s *encode.Source) func(piece []byte) error {
 	search := secretSearch{name: s.Path, size: s.Size}
+	name, inZip := cmp.Or(s.DiskPath, s.Path), s.IsPacked() && pack.IsZip(s.From.Archive())
+	if inZip {
+		name = pack.Parts(s.From.Archive())[0].Name + "!/" + name
+	}
 	return func(piece []byte) error {
-		name := cmp.Or(s.DiskPath, s.Path)
-		if s.OnDisk && s.Size < fileio.LFSPointerLimit && fileio.IsLFSPointer(piece) {
+		if (s.OnDisk || inZip) && s.Size < fileio.LFSPointerLimit && fileio.IsLFSPointer(piece) {
 			return fmt.Errorf("%w: %s only stands for its content; fetch that with 'git lfs pull'", ErrLFSPointer, name)
 		}
-		if s.IsPacked() || o.AllowSecrets {
+		if s.IsPacked() && !inZip || o.AllowSecrets {
 			return nil
 		}
 		if kind := search.next(piece); kind != "" {

@@ -37,9 +37,11 @@ type Writer struct {
 	format    pack.Format
 	options   Options
 	sources   []encode.Source
-	inputs    map[*pack.Archive]bool // the packs that sources come from
+	inputs    map[*pack.Archive]bool   // the packs that sources come from
+	opened    map[string]*pack.Archive // those that the writer opened itself, by name
 	spool     spool
-	unwritten bool // a file was added since the last attempt to write
+	warnings  []string // about what was added
+	unwritten bool     // a file was added since the last attempt to write
 }
 
 // A Summary describes a pack that was written.
@@ -56,7 +58,7 @@ type Summary struct {
 
 // New starts an empty pack.
 func New(f pack.Format, o Options) *Writer {
-	w := &Writer{format: f, options: o, inputs: map[*pack.Archive]bool{}}
+	w := &Writer{format: f, options: o, inputs: map[*pack.Archive]bool{}, opened: map[string]*pack.Archive{}}
 	if o.Reuse != nil {
 		w.inputs[o.Reuse] = true
 	}
@@ -107,15 +109,21 @@ func Replace(ctx context.Context, w *Writer, path string, closeInput bool) (Summ
 // closeInputsAt closes each input that has the file at path open, or the patch of that.
 func (w *Writer) closeInputsAt(fsys disk.FS, path string) (err error) {
 	for _, path := range []string{path, foresfmt.PatchOf(path)} {
-		target, statErr := fsys.Stat(path)
-		isTarget := func(p pack.Part) bool { return p.FileInfo != nil && disk.SameFile(p.FileInfo, target) }
 		for input := range w.inputs {
-			if statErr == nil && slices.ContainsFunc(pack.Parts(input), isTarget) {
+			if readsFrom(input, fsys, path) {
 				err = errors.Join(err, input.Close())
 			}
 		}
 	}
 	return err
+}
+
+// readsFrom reports whether a has the file at path open.
+func readsFrom(a *pack.Archive, fsys disk.Reader, path string) bool {
+	info, err := fsys.Stat(path)
+	return err == nil && slices.ContainsFunc(pack.Parts(a), func(p pack.Part) bool {
+		return p.FileInfo != nil && disk.SameFile(p.FileInfo, info)
+	})
 }
 
 // Bytes returns the pack.
@@ -182,7 +190,7 @@ type Job struct {
 	Sources []encode.Source // sorted by path
 	Files   int             // fewer than Sources if raw keys clean to one name
 	Options encode.Options
-	// Warnings waits for, and returns, the store patterns that match nothing and the unportable names.
+	// Warnings waits for, and returns, those about sources, store patterns and unportable names.
 	Warnings func() []string
 }
 
@@ -206,10 +214,11 @@ func Prepare(w *Writer) (Job, error) {
 			return Job{}, fmt.Errorf("%q is both a file and the folder of %q; rename one", file, name)
 		}
 	}
+	added := w.warnings
 	store, _ := glob.New(w.options.Store) // forEncoder has accepted them
 	warnings := sync.OnceValue(func() []string {
 		all := slices.Values(served)
-		return slices.Concat(glob.NoMatch("store", store.Unmatched(all)), names.Unportable(all))
+		return slices.Concat(added, glob.NoMatch("store", store.Unmatched(all)), names.Unportable(all))
 	})
 	go warnings()
 	return Job{Sources: w.sources, Options: o, Files: len(served), Warnings: warnings}, nil
@@ -219,16 +228,21 @@ func Prepare(w *Writer) (Job, error) {
 func (w *Writer) servedNames() []string {
 	served := make([]string, len(w.sources))
 	for i := range w.sources {
-		served[i], _ = names.Clean(w.sources[i].Path)
+		served[i] = servedName(&w.sources[i])
 	}
 	slices.Sort(served)
 	return slices.Compact(served)
 }
 
-// Close drops what [Writer.AddReader] has kept. It does not write the pack, and
-// fails with [ErrNotWritten] if files were added since the last attempt to.
+// Close drops what [Writer.AddReader] has kept, and closes what [Writer.AddSources]
+// has opened. It does not write the pack, and fails with [ErrNotWritten] if files
+// were added since the last attempt to.
 func (w *Writer) Close() error {
 	err := w.spool.close()
+	for _, a := range w.opened {
+		err = errors.Join(err, a.Close())
+	}
+	clear(w.opened)
 	if w.unwritten {
 		w.unwritten = false
 		return errors.Join(ErrNotWritten, err)

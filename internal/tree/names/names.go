@@ -3,6 +3,7 @@
 package names
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -48,4 +49,12 @@ func Fold(name string) string {
 		}
 	}
 	return strings.ToLower(name)
+}
+
+// Some is for a message about one or more paths. It quotes the first, and counts the others.
+func Some(paths []string) string {
+	if len(paths) == 1 {
+		return fmt.Sprintf("%q", paths[0])
+	}
+	return fmt.Sprintf("%q and %d more", paths[0], len(paths)-1)
 }
