@@ -26,6 +26,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"host": host, "exits": exits, "flip": flip, "envfile": envfile,
+			"mkzip": mkzip, "servework": serveWork,
 		},
 	})
 }
