@@ -54,7 +54,7 @@ func ExampleFS_Overrides() {
 	}
 	overrides, _ := assets.Overrides(context.Background())
 	fmt.Printf("%+v\n", overrides)
-	// Output: [{Path:maps/town.json Winner:mod Hidden:[base]}]
+	// Output: [{Path:maps/town.json Winner:mod Hidden:[base] Removed:false}]
 }
 
 func ExampleAssetReader() {

@@ -123,7 +123,12 @@ type brokenFS struct{}
 
 var errBroken = errors.New("broken")
 
-func (brokenFS) Open(string) (fs.File, error) { return nil, errBroken }
+func (brokenFS) Open(name string) (fs.File, error) {
+	if name == vfs.RemovalsName { // mounting reads it
+		return nil, fs.ErrNotExist
+	}
+	return nil, errBroken
+}
 
 func TestAnErrorNeverFallsThrough(t *testing.T) {
 	f := mounted(t, vfs.Options{}, layer("base", true, "a"), vfs.Layer{Name: "bad-mod", FS: brokenFS{}})

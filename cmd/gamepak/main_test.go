@@ -25,8 +25,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"host": host, "exits": exits, "flip": flip, "envfile": envfile,
-			"mkzip": mkzip, "servework": serveWork,
+			"host": host, "exits": exits, "flip": flip, "envfile": envfile, "mkzip": mkzip,
 		},
 	})
 }

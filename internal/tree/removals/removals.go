@@ -31,7 +31,7 @@ const maxSize = 64 << 20
 // Read returns the sorted paths that a mod removes. It returns nil if the mod has no list.
 func Read(mod fs.FS) ([]string, error) {
 	f, err := mod.Open(Name)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
