@@ -42,7 +42,7 @@ func EncodeBlocks(ctx context.Context, c Codec, w io.Writer, r io.Reader, size i
 		return err
 	}
 	// Blocks differ in size, so a few must wait for each core to keep it busy. Large ones wait in fewer numbers.
-	waiting := min(4, max(2, (8<<20)/nominal))
+	waiting := min(3, max(2, (8<<20)/nominal))
 	pool := parallel.OrderedPool[*encodeJob]{
 		Workers: o.Cores, Budget: int64(waiting * o.Cores), Weight: func(*encodeJob) int64 { return 1 },
 	}
