@@ -16,7 +16,7 @@
 //
 // Every whole read is checked against the entry's size and checksum, and damage
 // is reported as [ErrDamaged], never as a missing file. A read of only part of
-// a file is not checked.
+// a file is checked if gamepak compressed it: see [File].
 //
 // Most types here are aliases of the core's, so that packages patch, vfs, release
 // and update can share them. Follow an alias for its fields and methods in full.

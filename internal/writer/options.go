@@ -25,7 +25,8 @@ type Options struct {
 	// StoreIf, if set, picks further files to keep uncompressed, by their exact names.
 	StoreIf func(name string) bool
 	// Reuse is an earlier pack. A file whose content is the same there keeps that
-	// pack's payload, whatever its level, and is not compressed again.
+	// pack's payload, whatever its level, and is not compressed again. A large file
+	// that has changed keeps those blocks which have not.
 	Reuse *pack.Archive
 	// Recompress encodes the compressed files of other packs anew. Otherwise
 	// their payloads are copied where the codec and the format's rule allow.
