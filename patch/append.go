@@ -50,7 +50,9 @@ func (p *Plan) run(ctx context.Context, stage pack.Stage, write appendFunc) erro
 }
 
 func (p *Plan) appender() fores.Appender {
-	return fores.Appender{Disk: p.options.fsys(), Path: p.pair.Patch, Base: p.base, Patch: p.patch, IsFatal: isBadContent}
+	return fores.Appender{
+		Disk: p.options.fsys(), Path: p.pair.Patch, Base: p.base, Patch: p.patch, IsFatal: isBadContent,
+	}
 }
 
 // isBadContent reports whether err refuses a file of the target, which no second attempt would accept.

@@ -61,7 +61,8 @@ func readPackFile(file disk.ReadOnlyFile, path string, limits format.Limits) (*p
 	}
 	header := make([]byte, c.Rules.HeaderSize)
 	_, err = c.Parts[0].ReadAt(header, 0)
-	return &packFile{header: header, index: index, committed: index.Offset + index.Stored, size: size, oldEnd: size}, err
+	committed := index.Offset + index.Stored
+	return &packFile{header: header, index: index, committed: committed, size: size, oldEnd: size}, err
 }
 
 // editExisting is Edit, but creates no file.

@@ -233,7 +233,9 @@ func TestReasonsToRebuild(t *testing.T) {
 		want  inplace.Reason
 	}{
 		{"game.rpak", func(*testing.T, *installed) testkit.Files { return v2 }, ""},
-		{"game.rayzr", func(*testing.T, *installed) testkit.Files { return with(v1, "big.bin", nil) }, inplace.TooMuchDead},
+		{"game.rayzr", func(*testing.T, *installed) testkit.Files {
+			return with(v1, "big.bin", nil)
+		}, inplace.TooMuchDead},
 		{"game.rpak", func(t *testing.T, p *installed) testkit.Files {
 			must(t, os.Chmod(p.pair.Base, 0o444))
 			return v2
@@ -358,6 +360,29 @@ func TestRandomHistories(t *testing.T) {
 			if rebuilds == 0 || rebuilds > 15 {
 				t.Errorf("seed %d: %d of 50 updates were rebuilds", seed, rebuilds)
 			}
+		}
+	})
+}
+
+func TestLargeEntryKeepsItsUnchangedBlocks(t *testing.T) {
+	eachFormat(t, func(t *testing.T, name string) {
+		text := testkit.Text(1, 9<<20)
+		p, _ := inMemory(t, name, testkit.Files{"world": text})
+		old, target := p.open(t), testkit.Files{"world": slices.Insert(text, 8<<20, 'x')}
+		// At another level, only a copied block has the bytes that it had.
+		plan, err := inplace.NewPlan(old, p.pair, entries(t, old, target), inplace.Options{Disk: p.disk, Level: 1})
+		must(t, err)
+		s, err := plan.Stage(t.Context())
+		must(t, err)
+		p.flip(t, s)
+		p.want(t, target)
+		was, _ := pack.Find(old, "world")
+		is, _ := pack.Find(p.open(t), "world")
+		before, after := make([]byte, was.Stored/4), make([]byte, is.Stored)
+		_, errBefore := was.Payload().ReadAt(before, 100)
+		_, errAfter := is.Payload().ReadAt(after, 0)
+		if must(t, errors.Join(errBefore, errAfter)); !bytes.Contains(after, before) {
+			t.Error("the start of the file was compressed again")
 		}
 	})
 }

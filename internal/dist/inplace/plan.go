@@ -128,7 +128,8 @@ func (p *Plan) checkKey(key string) error {
 		return fmt.Errorf("%q is listed twice or out of order", key)
 	}
 	clean, inside := names.Clean(key)
-	if !inside || clean == "." || clean != key && !p.rules.RawKeys || strings.ContainsAny(key, p.rules.ForbiddenInPaths) {
+	forbidden := clean != key && !p.rules.RawKeys || strings.ContainsAny(key, p.rules.ForbiddenInPaths)
+	if !inside || clean == "." || forbidden {
 		return fmt.Errorf("%s cannot hold the name %q", p.rules.Name, key)
 	}
 	limits := p.options.Limits.OrDefaults()
@@ -137,7 +138,7 @@ func (p *Plan) checkKey(key string) error {
 
 // add adds e to the update, and reports whether the old index has the very same entry.
 func (p *Plan) add(e Entry) (unchanged bool) {
-	if e.From.Archive() == p.old && !(e.Stored && e.From.Compressed) {
+	if e.From.Archive() == p.old && (!e.Stored || !e.From.Compressed) {
 		p.update.Keep(e.Key, *e.From.Entry)
 		now, found := pack.Find(p.old, e.Key)
 		return found && *now.Entry == p.update.Entries[len(p.update.Entries)-1] && hasKey(p.old, e.Key)
