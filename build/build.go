@@ -130,7 +130,7 @@ func (b *builder) build(ctx context.Context) (*Result, error) {
 		}
 	}()
 	for _, t := range b.planner.packs {
-		o := newOutput(t, b.planner.taken[t])
+		o := newOutput(t, b.planner.taken[t], b.started)
 		outputs = append(outputs, o)
 		b.journal.tidy(o.place)
 		if err := o.compare(ctx, b.state[b.key(o)]); err != nil {
@@ -178,7 +178,12 @@ func (b *builder) stage(ctx context.Context, outputs []*output) error {
 	}
 	progress := pack.Counter(b.Progress, pack.StagePack, total)
 	for _, o := range changed {
-		if err := o.stage(ctx, progress); err != nil {
+		err := o.stage(ctx, progress)
+		if errors.Is(err, gamepak.ErrDamaged) { // the old pack has decayed on the disk
+			o.closeOld()
+			err = o.stage(ctx, func(int64) {})
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", o.Path, err)
 		}
 	}
@@ -194,7 +199,7 @@ func (b *builder) stage(ctx context.Context, outputs []*output) error {
 func (b *builder) remember(outputs []*output) (warnings []string) {
 	next := state{}
 	for _, o := range outputs {
-		next[b.key(o)] = o.record(b.started)
+		next[b.key(o)] = o.record()
 	}
 	for _, key := range slices.Sorted(maps.Keys(b.state)) {
 		if _, built := next[key]; built {

@@ -26,10 +26,11 @@ import (
 type output struct {
 	*target
 	Pack
-	place    string          // the real path of the pack
-	files    []scan.DiskFile // by their names in the pack
-	checksum uint32
-	warnings []string
+	place        string          // the real path of the pack
+	files        []scan.DiskFile // by their names in the pack
+	fingerprints []fingerprint   // of files
+	checksum     uint32
+	warnings     []string
 
 	old       *gamepak.Archive // the pack in place, if the last build made it by the same recipe and it is needed
 	unchanged []bool           // for each of files, whether old has its content under its name
@@ -38,29 +39,22 @@ type output struct {
 	finishing errgroup.Group   // sets checksum and isStaged
 }
 
-func newOutput(t *target, files []scan.DiskFile) *output {
+func newOutput(t *target, files []scan.DiskFile, scanned time.Time) *output {
 	o := &output{target: t, Pack: Pack{Path: t.path, Files: len(files), Budget: t.budget}, files: files}
 	o.place = filepath.Join(realPath(filepath.Dir(t.path)), filepath.Base(t.path))
 	for i := range files {
 		files[i].Name = t.prefix + files[i].Name
 		o.Size += files[i].Size
+		o.fingerprints = append(o.fingerprints, fingerprintOf(files[i], scanned))
 	}
 	return o
 }
 
 // stage writes the pack under a hidden name. The caller must then wait for o.finishing.
 func (o *output) stage(ctx context.Context, progress func(int64)) error {
-	var done int64
-	store := o.store.compile()
-	w := writer.New(o.format, writer.Options{
-		Level: o.level, MinGain: o.minGain, AllowSecrets: o.allowSecrets, Reuse: o.reusable(),
-		StoreIf:  func(name string) bool { return store.Covers(name[len(o.prefix):]) },
-		Progress: func(p gamepak.Progress) { progress(p.Done - done); done = p.Done },
-	})
-	for _, file := range o.files {
-		if err := writer.AddScanned(w, file); err != nil {
-			return err
-		}
+	w, err := o.newWriter(progress)
+	if err != nil {
+		return err
 	}
 	o.removeStaged()
 	staged, err := disk.OS.Create(hidden(o.place, stagedSuffix), 0o666)
@@ -74,6 +68,29 @@ func (o *output) stage(ctx context.Context, progress func(int64)) error {
 	o.PackSize, o.Reused, o.warnings = summary.PackSize, summary.Copied, summary.Warnings
 	o.finishing.Go(func() error { return errors.Join(o.finish(ctx, staged), staged.Close()) })
 	return nil
+}
+
+func (o *output) newWriter(progress func(int64)) (*writer.Writer, error) {
+	var done int64
+	store := o.store.compile()
+	copied, payloads := o.planReuse()
+	w := writer.New(o.format, writer.Options{
+		Level: o.level, MinGain: o.minGain, AllowSecrets: o.allowSecrets, Reuse: payloads, CompressStored: true,
+		StoreIf:  func(name string) bool { return store.Covers(name[len(o.prefix):]) },
+		Progress: func(p gamepak.Progress) { progress(p.Done - done); done = p.Done },
+	})
+	for i, file := range o.files {
+		var err error
+		if copied[i] {
+			err = w.AddEntry(file.Name, o.old, file.Name)
+		} else {
+			err = writer.AddScanned(w, file)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
 }
 
 // finish sums the staged pack, and makes it durable unless the same bytes are in place already.
@@ -136,14 +153,9 @@ func (o *output) checkBudget() error {
 		o.name.Value, size(o.PackSize-o.Budget), ErrOverBudget, size(o.Budget), firstLines(largest))
 }
 
-// record describes the pack now in place, whose sources were scanned after the given moment.
-func (o *output) record(started time.Time) record {
-	for i, file := range o.files {
-		if !file.Settled(started) {
-			o.files[i].Stamp = fileio.Stamp{Size: file.Size}
-		}
-	}
-	r := record{Recipe: o.recipe(), Checksum: o.checksum, Files: o.files, Warnings: o.warnings}
+// record describes the pack now in place.
+func (o *output) record() record {
+	r := record{Recipe: o.recipe(), Checksum: o.checksum, Files: o.fingerprints, Warnings: o.warnings}
 	if info, err := os.Stat(o.place); err == nil {
 		r.Stamp = fileio.StampOf(info)
 	}

@@ -5,17 +5,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/parallel"
-	"github.com/gamepak/gamepak/internal/tree/scan"
 )
 
-// compare finds out how the files differ from those of the pack in place, which
-// last describes. A file whose stamp is not as recorded is compared by its content.
+// compare finds out how the files differ from those of the pack in place, if last describes that.
 func (o *output) compare(ctx context.Context, last record) error {
 	info, err := os.Stat(o.place)
 	if err != nil {
@@ -26,33 +23,20 @@ func (o *output) compare(ctx context.Context, last record) error {
 	if last.Recipe != o.recipe() || !last.describes(ctx, o.place, fileio.StampOf(info)) {
 		return nil
 	}
+	recorded := make(map[fingerprint]bool, len(last.Files))
+	for _, f := range last.Files {
+		recorded[f] = f != unsettled
+	}
 	o.unchanged = make([]bool, len(o.files))
-	var doubtful []int
-	for i, file := range o.files {
-		j, found := slices.BinarySearchFunc(last.Files, file.Name, func(f scan.DiskFile, name string) int {
-			return strings.Compare(f.Name, name)
-		})
-		if found && last.Files[j] == file && file.ModTime != 0 {
-			o.unchanged[i] = true
-		} else if found && last.Files[j].Size == file.Size {
-			doubtful = append(doubtful, i)
-		}
+	for i, f := range o.fingerprints {
+		o.unchanged[i] = recorded[f]
 	}
 	isCurrent := func() bool {
 		return len(last.Files) == len(o.files) && !slices.Contains(o.unchanged, false) && !o.hasCompanions()
 	}
 	if !isCurrent() {
-		// The base alone is opened: a patch's payloads were made by other settings. A damaged pack is built anew.
-		if o.old, _ = new(gamepak.Opener).OpenPair(gamepak.Pair{Base: o.place}); o.old == nil {
-			return nil
-		}
+		err = o.compareContents(ctx)
 	}
-	size := func(i int) int64 { return o.files[i].Size }
-	err = parallel.EachBySize(ctx, doubtful, size, func(ctx context.Context, i *int) error {
-		r, found := pack.Find(o.old, o.files[*i].Name)
-		o.unchanged[*i] = found && r.Holds(ctx, opener(o.files[*i].Path))
-		return ctx.Err()
-	})
 	if o.isCurrent = isCurrent(); o.isCurrent {
 		o.PackSize, o.checksum, o.warnings = info.Size(), last.Checksum, last.Warnings
 	}
@@ -68,28 +52,55 @@ func (r record) describes(ctx context.Context, path string, stamp fileio.Stamp) 
 	return err == nil && sum == r.Checksum
 }
 
-// reusable returns the part of the old pack from which the writer can only take what a clean build would write.
-//
-// A compressed payload is always safe: the recipe is the same, and the writer checks
-// that it decodes to the file. But the writer takes a stored file of the same size
-// and checksum as proof that compression does not pay, when it may have been stored
-// for its name or for a duplicate's. So only files that stored their own payload, and
-// have not changed, may find a stored one.
-func (o *output) reusable() *gamepak.Archive {
-	if o.old == nil {
+// compareContents opens the old pack, and compares with it the files that their stamps do not show to be unchanged.
+func (o *output) compareContents(ctx context.Context) error {
+	// The base alone is opened, since a patch was not made by the recipe. One that does not open is built anew.
+	if o.old, _ = new(gamepak.Opener).OpenPair(gamepak.Pair{Base: o.place}); o.old == nil {
 		return nil
 	}
-	offsets, unsafeSizes := map[int64]bool{}, map[int64]bool{}
-	ownsPayload := map[string]bool{}
+	var doubtful []int
+	for i, unchanged := range o.unchanged {
+		if !unchanged {
+			doubtful = append(doubtful, i)
+		}
+	}
+	size := func(i int) int64 { return o.files[i].Size }
+	return parallel.EachBySize(ctx, doubtful, size, func(ctx context.Context, i *int) error {
+		file := o.files[*i]
+		r, found := pack.Find(o.old, file.Name)
+		o.unchanged[*i] = found && r.Size == file.Size && r.Holds(ctx, opener(file.Path))
+		return ctx.Err()
+	})
+}
+
+// planReuse says what the writer may take from the old pack, and still write what a clean build would.
+//
+// A file is copied from there if it is unchanged and its payload was made for it,
+// rather than for a duplicate under whose name other rules held. The rest are read
+// from disk, and may find their content among payloads. A compressed one is always
+// safe, since the recipe is the same. But the writer takes a stored one with the same
+// size and checksum as proof that compression does not pay, so it is shown none of those sizes.
+func (o *output) planReuse() (copied []bool, payloads *gamepak.Archive) {
+	copied = make([]bool, len(o.files))
+	if o.old == nil {
+		return copied, nil
+	}
+	owners := make(map[int64]string, o.old.Len()) // by offset; the first in order of path wrote the payload
 	for r := range pack.Served(o.old) {
-		if !r.Compressed && r.Size > 0 && !offsets[r.Offset] {
-			offsets[r.Offset], ownsPayload[r.Path] = true, true
+		if _, shared := owners[r.Offset]; !shared && r.Size > 0 {
+			owners[r.Offset] = r.Path
 		}
 	}
+	records, sizesFromDisk := make([]pack.Record, len(o.files)), map[int64]bool{}
 	for i, file := range o.files {
-		if r, _ := pack.Find(o.old, file.Name); !o.unchanged[i] || !r.Compressed && !ownsPayload[file.Name] {
-			unsafeSizes[file.Size] = true
+		records[i], _ = pack.Find(o.old, file.Name)
+		if copied[i] = o.unchanged[i] && owners[records[i].Offset] == file.Name; !copied[i] {
+			sizesFromDisk[file.Size] = true
 		}
 	}
-	return pack.Subset(o.old, func(r pack.Record) bool { return r.Compressed || !unsafeSizes[r.Size] })
+	isOffered := func(r pack.Record) bool { return r.Compressed || !sizesFromDisk[r.Size] }
+	for i := range copied {
+		copied[i] = copied[i] && isOffered(records[i])
+	}
+	return copied, pack.Subset(o.old, isOffered)
 }

@@ -39,6 +39,11 @@ func TestReuseGivesTheBytesOfACleanBuild(t *testing.T) {
 				default:
 					p.write(name, contents[random.IntN(len(contents))])
 				}
+				if step == 76 { // large files take another path through the writer
+					p.write("assets/large.txt", testkit.Text(5, 5<<20))
+					p.write("assets/large.bin", testkit.Noise(6, 5<<20))
+					level = 1
+				}
 				p.write("gamepak.toml", fmt.Appendf(nil, "%slevel = %d\nstore = %q\npack = [{name = 'c.%s'}]",
 					header, level, store, format))
 				reused += p.build().Packs[0].Reused
@@ -85,8 +90,9 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 		p.build()
 		p.write("assets/b", []byte("ASSETS/B"))
 		testkit.Must(t, os.Chtimes(p.path("assets/b"), time.Time{}, before.ModTime()))
-		if got := written(p.build()); !slices.Equal(got, []string{"c.fores"}) || p.contents("dist/c.fores")["b"] != "ASSETS/B" {
-			t.Errorf("settled %v: the build wrote %v, with %v", settled, got, p.contents("dist/c.fores"))
+		got, content := written(p.build()), p.contents("dist/c.fores")["b"]
+		if !slices.Equal(got, []string{"c.fores"}) || content != "ASSETS/B" {
+			t.Errorf("settled %v: the build wrote %v, with %q", settled, got, content)
 		}
 	}
 }

@@ -34,8 +34,9 @@ type tree struct {
 
 // scanSources scans each folder once, however many packs and sets draw on it.
 func scanSources(ctx context.Context, f *buildFile) (*tree, error) {
-	t, own := &tree{sources: map[string]*source{}, ids: map[string]int{}}, f.ownFiles()
+	t, own := &tree{sources: map[string]*source{}}, f.ownFiles()
 	var scanned []*source
+	files := 0
 	for _, dir := range f.sources() {
 		folder, err := scan.New(ctx, dir.Value, f.scan)
 		if err != nil {
@@ -43,10 +44,12 @@ func scanSources(ctx context.Context, f *buildFile) (*tree, error) {
 		}
 		s := &source{root: realPath(dir.Value), folder: folder}
 		t.sources[dir.Value], scanned = s, append(scanned, s)
+		files += folder.Len()
 		for _, left := range folder.LeftOut {
 			t.leaveOut(filepath.Join(dir.Value, left.Path), left.Reason)
 		}
 	}
+	t.ids = make(map[string]int, files)
 	for _, s := range scanned {
 		t.list(s, own)
 	}

@@ -2,6 +2,8 @@ package build
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -49,9 +51,27 @@ type record struct {
 	Recipe   string // all besides the files that the pack's bytes and warnings depend on
 	Stamp    fileio.Stamp
 	Checksum uint32 // recognises the pack when it has another stamp, as after a restore from a cache
-	// Files are sorted by their names in the pack. A stamp that a later edit could have kept has only its size.
-	Files    []scan.DiskFile
+	Files    []fingerprint
 	Warnings []string
+}
+
+// A fingerprint stands for a file's name in the pack, its path on disk and its stamp.
+type fingerprint = uint64
+
+// unsettled is the fingerprint of a file whose stamp a later edit could keep. It matches nothing.
+const unsettled fingerprint = 0
+
+// fingerprintOf takes a file that was scanned after the given moment.
+func fingerprintOf(file scan.DiskFile, scanned time.Time) fingerprint {
+	if !file.Settled(scanned) {
+		return unsettled
+	}
+	text := append(append(append(make([]byte, 0, 512), file.Name...), 0), file.Path...)
+	for _, n := range []uint64{uint64(file.Size), uint64(file.ModTime), uint64(file.ChangeTime), file.Inode} {
+		text = binary.LittleEndian.AppendUint64(text, n)
+	}
+	digest := sha256.Sum256(text)
+	return binary.LittleEndian.Uint64(digest[:])
 }
 
 func (r record) equal(other record) bool {

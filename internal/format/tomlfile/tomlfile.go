@@ -79,6 +79,8 @@ func explain(name, text string, err *toml.DecodeError) error {
 		message = "the text is not UTF-8; save the file as UTF-8"
 	case strings.Contains(strings.TrimRight(line, "\r"), "\r"):
 		message = "a line ends with CR alone; save the file with LF or CRLF line ends"
+	case strings.ContainsRune(line, '\u00a0'):
+		message += "; the line has a no-break space, as from a web page, where TOML takes only a plain one"
 	case strings.ContainsAny(line, "“”‘’"):
 		message += `; TOML takes only straight quotes`
 	case strings.Contains(line, `\`):

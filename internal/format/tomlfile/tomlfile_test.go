@@ -54,6 +54,7 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 		`folder = "art\textures"`:    "backslash",
 		`folder = "caf` + "\xe9\"":   "UTF-8",
 		`folder = “art”`:             "straight quotes",
+		"folder =\u00a0'art'":        "no-break space",
 		`folder = art`:               "needs quotes",
 		`folder = 3`:                 "takes text",
 		`folder = ""`:                "is empty",

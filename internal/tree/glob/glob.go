@@ -16,7 +16,8 @@ import (
 type pattern struct {
 	text       string // as it was given
 	glob       string
-	anchored   bool // matches the whole path, and not just the last name
+	suffix     string // the plain end of glob, which rules out most names quickly
+	anchored   bool   // matches the whole path, and not just the last name
 	folderOnly bool
 	negated    bool
 }
@@ -47,6 +48,7 @@ func parse(text string) (p pattern, ok bool) {
 	if strings.HasSuffix(p.glob, "/**") {
 		p.glob += "/*" // what is inside the folder, and not the folder itself
 	}
+	p.suffix = p.glob[strings.LastIndexAny(p.glob, `*?]}\/`)+1:]
 	return p, p.glob != "" && doublestar.ValidatePattern(p.glob)
 }
 
@@ -65,7 +67,8 @@ func (l List) match(name string, isFolder bool) (selected, decided bool) {
 		if p.anchored {
 			subject = name
 		}
-		if (isFolder || !p.folderOnly) && doublestar.MatchUnvalidated(p.glob, subject) {
+		mayMatch := (isFolder || !p.folderOnly) && strings.HasSuffix(subject, p.suffix)
+		if mayMatch && doublestar.MatchUnvalidated(p.glob, subject) {
 			return !p.negated, true
 		}
 	}
