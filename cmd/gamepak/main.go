@@ -61,6 +61,7 @@ member such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 
 	addGroup(root, "Make packs",
 		newPackCommand(c),
+		newBuildCommand(c),
 		newConvertCommand(c),
 	)
 	addGroup(root, "Work with game projects",

@@ -3,12 +3,16 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/redact"
 	"github.com/gamepak/gamepak/report"
 )
@@ -17,13 +21,17 @@ func newReportCommand(c *console) *cobra.Command {
 	var out, against string
 	var force bool
 	cmd := &cobra.Command{
-		Use:   "report PACK -o FILE.html",
+		Use:   "report PACK... -o FILE.html",
 		Short: "Show where a pack's bytes go, as a web page",
 		Long: `Write one self-contained page with a treemap of folders, sizes by file type, the
-largest files and duplicates. With --against it also lists every change.`,
+largest files and duplicates. With --against it also lists every change.
+
+Several packs are shown side by side, each as a folder. OLD is then a folder that
+holds their older versions under the same names.`,
 		Example: `  gamepak report game.rpak -o sizes.html
-  gamepak report v2.rpak -o sizes.html --against v1.rpak`,
-		Args: needs("PACK"),
+  gamepak report v2.rpak -o sizes.html --against v1.rpak
+  gamepak report dist/*.rpak -o sizes.html --against released`,
+		Args: needs("PACK..."),
 		PreRunE: func(*cobra.Command, []string) error {
 			// This also keeps a mistyped command from replacing a pack.
 			if ext := strings.ToLower(filepath.Ext(out)); ext != ".html" && ext != ".htm" {
@@ -31,17 +39,8 @@ largest files and duplicates. With --against it also lists every change.`,
 			}
 			return nil
 		},
-		RunE: c.withPack(func(ctx context.Context, pack *gamepak.Archive, args []string) error {
-			o := report.Options{Name: shortName(args[0]), Progress: c.progress}
-			if against != "" {
-				old, err := c.openPack(ctx, against)
-				if err != nil {
-					return err
-				}
-				defer old.Close()
-				o.Against, o.AgainstName = old, shortName(against)
-			}
-			r, err := report.New(ctx, pack, o)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := c.measurePacks(cmd.Context(), args, against)
 			if err != nil {
 				return err
 			}
@@ -49,12 +48,66 @@ largest files and duplicates. With --against it also lists every change.`,
 				return err
 			}
 			return c.finish(r, "%s: a report on %s in %s", out, count(r.Pack.Files, "file"), size(r.Pack.PackSize))
-		}),
+		},
 	}
 	addOutputFlag(cmd, &out, "write the page to `FILE.html`")
 	addForceFlag(cmd, &force, "report")
-	cmd.Flags().StringVar(&against, "against", "", "compare with the pack `OLD`")
+	cmd.Flags().StringVar(&against, "against", "", "compare with `OLD`, a pack or a folder of packs")
 	return cmd
+}
+
+// measurePacks reports on one pack, or on several as a set.
+func (c *console) measurePacks(ctx context.Context, paths []string, against string) (*report.Report, error) {
+	info, err := os.Stat(against)
+	inFolder := err == nil && info.IsDir()
+	if len(paths) > 1 && against != "" && !inFolder {
+		return nil, usagef("with several packs, --against takes the folder of their older versions")
+	}
+	members, compared := make([]report.Member, len(paths)), against == ""
+	for i, name := range memberNames(paths) {
+		m := &members[i]
+		if m.Pack, err = c.openPack(ctx, paths[i]); err != nil {
+			return nil, err
+		}
+		defer m.Pack.Close()
+		if m.Name = name; against == "" {
+			continue
+		}
+		old := against
+		if inFolder {
+			old = filepath.Join(against, name)
+		}
+		if m.Against, err = c.openPack(ctx, old); err == nil {
+			defer m.Against.Close()
+			compared = true
+		} else if !inFolder || !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	if !compared {
+		return nil, fmt.Errorf("%s has no older version of any of the packs, such as %s", against, members[0].Name)
+	}
+	o := report.Options{Name: members[0].Name, AgainstName: shortName(against), Progress: c.progress}
+	if len(members) == 1 {
+		o.Against = members[0].Against
+		return report.New(ctx, members[0].Pack, o)
+	}
+	o.Name = count(len(members), "pack")
+	return report.NewSet(ctx, members, o)
+}
+
+// memberNames returns the packs' file names or, where two are alike, those with the names of their folders.
+func memberNames(paths []string) []string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = shortName(path)
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
+		for i, path := range paths {
+			names[i] = strings.TrimLeft(filepath.Base(filepath.Dir(redact.URL(path)))+"/"+names[i], "./")
+		}
+	}
+	return names
 }
 
 // shortName keeps a private folder or a URL's token out of a page that will be passed around.

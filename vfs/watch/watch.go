@@ -78,7 +78,7 @@ func (w *Watcher) Changes() <-chan Change { return w.changes }
 // Close stops watching, and closes the channel. The FS stays open.
 func (w *Watcher) Close() error {
 	w.stop()
-	for range w.changes { //nolint:revive // this waits for the goroutine
+	for range w.changes { // this waits for the goroutine
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type game struct {
 
 func newGame(t *testing.T) *game {
 	g := &game{T: t, dir: t.TempDir(), assets: vfs.New(vfs.Options{Opener: gamepak.Opener{NoMmap: true}})}
-	t.Cleanup(func() { g.assets.Close() })
+	t.Cleanup(func() { testkit.Must(t, g.assets.Close()) })
 	return g
 }
 
@@ -41,7 +41,7 @@ func (g *game) watch(layers ...string) {
 	var err error
 	g.watcher, err = watch.New(g.assets, watch.Options{})
 	testkit.Must(g, err)
-	g.Cleanup(func() { g.watcher.Close() })
+	g.Cleanup(func() { testkit.Must(g, g.watcher.Close()) })
 }
 
 // save writes a file under another name and renames it, as editors do.

@@ -162,8 +162,8 @@ func (w *Watcher) Wait(ctx context.Context, timeout <-chan time.Time) (bool, err
 			return true, w.refresh()
 		case <-tooLong:
 			return true, w.refresh()
-		case <-w.events.Errors: // events were lost
-			w.stale = true
+		case err := <-w.events.Errors: // events were lost
+			w.stale = w.stale || err != nil
 		case event := <-w.events.Events:
 			if !w.counts(event) {
 				continue
