@@ -25,9 +25,9 @@ const (
 const (
 	// MaxUnblocked is the size of the largest content that is written and read without blocks.
 	MaxUnblocked = 4 << 20
-	// The limits on a block's content. Only the last block may be smaller. They bound
-	// the memory that a table can ask for, both for itself and for one block.
-	minBlockSize, maxBlockSize = 64 << 10, 16 << 20
+	// Limits on what a table may claim, which bound the memory that it can ask for:
+	// the average size of its blocks' content, and the size of any one.
+	minAverageBlockSize, maxBlockSize = 64 << 10, 16 << 20
 )
 
 // ErrBadTable means that a payload has a block table which is damaged or does
@@ -94,11 +94,11 @@ func ReadBlocks(c Codec, payload *io.SectionReader, size int64) (*Blocks, error)
 	if !bytes.HasSuffix(footer, []byte(tableMagic)) {
 		return nil, nil
 	}
-	// The last limit keeps a forged count from costing much memory. It is reached at about a terabyte.
+	// A longer table, as of a terabyte of content, is ignored so that a forged count costs little memory.
 	const maxBlocks = 1 << 21
 	count := int64(binary.LittleEndian.Uint32(footer))
 	tableSize := count*recordSize + footerSize
-	if count > size/minBlockSize+1 || c.trailerSize(tableSize) > payload.Size() {
+	if count > size/minAverageBlockSize+1 || c.trailerSize(tableSize) > payload.Size() {
 		return nil, ErrBadTable
 	} else if count > maxBlocks {
 		return nil, nil
@@ -135,7 +135,7 @@ func (b *Blocks) parse(records []byte, end int64) bool {
 	start, encodedStart := int64(0), int64(len(b.codec.appendHeader(nil, 0, 0)))
 	for ; len(records) > 0; records = records[recordSize:] {
 		size, encodedSize := le.Uint32(records), le.Uint32(records[4:])
-		if size == 0 || size > maxBlockSize || encodedSize > 2*maxBlockSize {
+		if size == 0 || size > maxBlockSize || encodedSize > 2*size+1024 {
 			return false
 		}
 		b.list = append(b.list, block{start, encodedStart, int(size), int(encodedSize), le.Uint32(records[8:])})

@@ -91,7 +91,7 @@ func TestBlocksAreOneOrdinaryStreamOnAnyNumberOfCores(t *testing.T) {
 	})
 }
 
-// repetitive returns content with short periods, which tempts an encoder to use the initial repeat offsets.
+// repetitive returns content with short periods, for which an encoder may use the initial repeat offsets.
 func repetitive(random *rand.Rand) (content []byte) {
 	for range 1 + random.IntN(12) {
 		period := testkit.Noise(byte(random.Uint32()), []int{1, 4, 8, 3, 1 + random.IntN(300)}[random.IntN(5)])
@@ -127,8 +127,8 @@ func TestBlocksJoinAtEveryLevel(t *testing.T) {
 	})
 }
 
-// The decoder is the judge here: a run of zstd blocks depends on the repeat
-// offsets if it decodes differently after a run that leaves other ones.
+// A run of zstd blocks depends on the repeat offsets that it starts with
+// exactly if it decodes differently after a run that leaves other ones.
 func TestIndependenceAgreesWithTheDecoder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var before []byte
@@ -258,7 +258,8 @@ func TestAnEditChangesOnlyTheBlocksNearIt(t *testing.T) {
 				fresh++
 			}
 		}
-		if got, err := scanAll(blocks, ScanOptions{}); !bytes.Equal(got, test.edited) || fresh == 0 || fresh > test.most {
+		got, err := scanAll(blocks, ScanOptions{})
+		if !bytes.Equal(got, test.edited) || fresh == 0 || fresh > test.most {
 			t.Errorf("%s: %d of %d blocks are new: %v", name, fresh, len(blocks.list), err)
 		}
 	}
@@ -313,7 +314,8 @@ func FuzzBlocksAgreeWithTheStream(f *testing.F) {
 		}
 		if scanned, err := scanAll(blocks, ScanOptions{}); err == nil {
 			streamed := make([]byte, len(want))
-			if err := c.Decode(streamed, payload); err != nil || !bytes.Equal(streamed, want) || !bytes.Equal(scanned, want) {
+			err := c.Decode(streamed, payload)
+			if err != nil || !bytes.Equal(streamed, want) || !bytes.Equal(scanned, want) {
 				t.Fatalf("the blocks and the stream differ: %v", err)
 			}
 		}
@@ -325,7 +327,8 @@ func BenchmarkCut(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(content)))
 			for b.Loop() {
-				for c := (cutter{r: bytes.NewReader(content), unread: int64(len(content)), nominal: 1 << 20}); c.more(); {
+				c := cutter{r: bytes.NewReader(content), unread: int64(len(content)), nominal: 1 << 20}
+				for c.more() {
 					block, err := c.next()
 					testkit.Must(b, err)
 					block.Release()

@@ -40,7 +40,8 @@ func TestAPayloadMustBeExact(t *testing.T) {
 			"followed by a byte":    {append(bytes.Clone(payload), 0), 1000},
 			"empty":                 {nil, 1000},
 		} {
-			if _, _, wholeErr, streamErr := decodeBothWays(c, test.payload, test.size); !errors.Is(wholeErr, packerr.ErrDamaged) || !errors.Is(streamErr, packerr.ErrDamaged) {
+			_, _, wholeErr, streamErr := decodeBothWays(c, test.payload, test.size)
+			if !errors.Is(wholeErr, packerr.ErrDamaged) || !errors.Is(streamErr, packerr.ErrDamaged) {
 				t.Errorf("%s, %s: %v, %v", c.Name(), name, wholeErr, streamErr)
 			}
 		}
@@ -84,7 +85,8 @@ func FuzzStreamAgreesWithDecode(f *testing.F) {
 			c = Zlib
 		}
 		whole, streamed, wholeErr, streamErr := decodeBothWays(c, payload, 1+int(size))
-		if c.Portable(section(payload)); (wholeErr == nil) != (streamErr == nil) || wholeErr == nil && !bytes.Equal(whole, streamed) {
+		c.Portable(section(payload)) // it must not panic
+		if (wholeErr == nil) != (streamErr == nil) || wholeErr == nil && !bytes.Equal(whole, streamed) {
 			t.Fatalf("whole: %v; streamed: %v", wholeErr, streamErr)
 		}
 	})

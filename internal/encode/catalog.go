@@ -20,7 +20,8 @@ func Catalog(decoded []byte) (format.Entry, []byte, error) {
 // checkIndexSize refuses to write what a reader would refuse to read.
 func checkIndexSize(index []byte) error {
 	if limit := (format.Limits{}).OrDefaults().IndexSize; int64(len(index)) > limit {
-		return packerr.Limit("the index takes %d bytes, and the limit is %d; split the files over several packs", len(index), limit)
+		return packerr.Limit("the index takes %d bytes, and the limit is %d; split the files over several packs",
+			len(index), limit)
 	}
 	return nil
 }

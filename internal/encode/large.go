@@ -65,7 +65,8 @@ func (r *run) reuseLarge(ctx context.Context, i int, p *plan, summed bool) error
 			return nil
 		}
 		tried = same
-		if err := r.stream(ctx, i, nil, func(content io.Reader) error { return copyAll(io.Discard, content) }); err != nil {
+		err := r.stream(ctx, i, nil, func(content io.Reader) error { return copyAll(io.Discard, content) })
+		if err != nil {
 			return err
 		}
 	}

@@ -96,7 +96,7 @@ func (f *File) ReadAt(p []byte, off int64) (int, error) {
 	}
 	f.mu.Unlock()
 	n, err := content.ReadAt(p, off)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped one is a failure
+	if err != nil && err != io.EOF {
 		return 0, f.record.wrapErr(err)
 	}
 	f.mu.Lock()

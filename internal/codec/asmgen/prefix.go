@@ -57,7 +57,8 @@ func (s isa) acrossQuadwordsAVX512(state vector) func(vector) vector {
 func (s isa) acrossQuadwordsAVX2(state vector) func(vector) vector {
 	const zero, lowToHigh, swapHalves = 0x80, 0x08, 0x01
 	shuffle := func(v vector, name string, low, high uint64) vector {
-		return s.apply(VPSHUFB, s.table(name, func(i uint64) uint64 { return everyByte * [2]uint64{low, high}[i%2] }), v)
+		quadword := func(i uint64) uint64 { return everyByte * [2]uint64{low, high}[i%2] }
+		return s.apply(VPSHUFB, s.table(name, quadword), v)
 	}
 	permute := func(v vector, order uint8) vector {
 		result := s.vector()
@@ -71,7 +72,8 @@ func (s isa) acrossQuadwordsAVX2(state vector) func(vector) vector {
 			}
 			return entries
 		})
-		return s.apply(VPSHUFB, s.and(nibbles, s.table("nibble", func(uint64) uint64 { return 0x0f * everyByte })), table)
+		mask := s.table("nibble", func(uint64) uint64 { return 0x0f * everyByte })
+		return s.apply(VPSHUFB, s.and(nibbles, mask), table)
 	}
 	zeros := s.splat(0)
 	return func(plane vector) vector {

@@ -61,7 +61,7 @@ func (k kernel) blocks(h uint64, b []byte, last *byte) uint64 {
 }
 
 // A weightTable holds prime^(maxBlock-i) for each position i of a block, cut into
-// signed 16-bit limbs. Widening bytes to words parts the low eight of every
+// signed 16-bit limbs. Widening bytes to words separates the low eight of every
 // sixteen from the high eight, so the table does too.
 type weightTable = [2][limbs][maxBlock / 2]int16
 

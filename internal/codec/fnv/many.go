@@ -1,11 +1,11 @@
 package fnv
 
-// lanes is how many hashes take turns, which is about the latency of one step.
+// lanes is how many hashes are interleaved: about the cycles that one step takes.
 const lanes = 4
 
 // SumAll sets sums[i] to the hash of bufs[i]. On a CPU without a vector kernel it
 // is faster than calling [Sum] for each: one hash waits on its multiplier most of
-// the time, so several can take turns at no cost.
+// the time, so several can be interleaved at no cost.
 func SumAll(sums []uint64, bufs [][]byte) { best.sumAll(sums, bufs) }
 
 // A lane is a hash in progress.

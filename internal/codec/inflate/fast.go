@@ -2,19 +2,19 @@ package inflate
 
 import "encoding/binary"
 
-// A fast loop works in rounds, and checks once a round that it has this much room.
+// A fast loop checks once in each iteration, or round, that this many bytes are left in its buffers.
 const (
 	inputMargin  = 16 // two refills
 	outputMargin = 32 // how far a copy may overshoot the end of a match
 )
 
-// fastLoopPortable decodes symbols for as long as nothing needs care. It stops
+// fastLoopPortable decodes symbols while they need no bounds checks. It stops
 // near the end of either buffer and before a special symbol. It also stops after
 // a match that is invalid or ends near the end of dst, and returns it uncopied.
 func fastLoopPortable(d *decoder, t *tables) (length, distance int) {
 	src, dst := d.src, d.dst
 	in, out, bits, count := d.in, d.out, d.bits, d.count
-	// A refill leaves all 64 bits right, though it counts fewer, and a round takes
+	// A refill makes all 64 bits valid, though it counts fewer, and a round takes
 	// at most 48. So the next entry can be looked up without waiting for a refill.
 	e := t.litLen[(bits|d.peek()<<(count&63))&litLenMask]
 	for in <= len(src)-inputMargin && out < len(dst)-outputMargin {

@@ -13,7 +13,7 @@ func fastLoop(d *decoder, t *tables) (length, distance int) {
 	return fastLoopPortable(d, t)
 }
 
-// fastLoopAVX2 is the twin of fastLoopPortable. There must be room for one round.
+// fastLoopAVX2 is fastLoopPortable in assembly. There must be room for one round.
 //
 //go:noescape
 func fastLoopAVX2(d *decoder, t *tables, p *[16]pattern) (length, distance int)
