@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"image"
 	"image/draw"
 	"image/png"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,7 +14,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -68,7 +72,7 @@ func TestPageDrawsFromAPack(t *testing.T) {
 	dir, url := browserSite(t)
 	gamepak, pack := buildCommand(t), filepath.Join(dir, "game.rpak")
 	tab := openPage(t, url)
-	if got := pageStatus(tab, t); !strings.Contains(got, "game.rpak: HTTP 404") {
+	if got := pageStatus(tab, t); !strings.Contains(got, "game.rpak: the host answered 404") {
 		t.Errorf("with no pack, the page says %q", got)
 	}
 	for _, format := range []string{"rpak", "rayzr", "fores"} {
@@ -83,5 +87,45 @@ func TestPageDrawsFromAPack(t *testing.T) {
 	run(tab, t, chromedp.Reload())
 	if got := pageStatus(tab, t); !strings.Contains(got, "damaged") {
 		t.Errorf("with a cut pack, the page says %q", got)
+	}
+}
+
+func TestPageDrawsBeforeTheRestHasLoaded(t *testing.T) {
+	dir, _ := browserSite(t)
+	assets, noise := filepath.Join(t.TempDir(), "assets"), rand.NewChaCha8([32]byte{})
+	must(t, os.CopyFS(assets, os.DirFS(sample)))
+	const tracks, trackSize = 3, 3 << 20
+	for i := range tracks {
+		track := make([]byte, trackSize)
+		_, _ = noise.Read(track)
+		must(t, os.WriteFile(filepath.Join(assets, fmt.Sprintf("music%d.ogg", i)), track, 0o666))
+	}
+	output(t, exec.Command(buildCommand(t), "pack", assets, "-o", filepath.Join(dir, "game.rpak")))
+
+	// The host holds back every track until the test has looked at the page.
+	asked, proceed := make(chan struct{}, 100), make(chan struct{})
+	answer := sync.OnceFunc(func() { close(proceed) })
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var first, last int
+		if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil && last-first > 1<<20 {
+			asked <- struct{}{}
+			<-proceed
+		}
+		http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	defer answer()
+	tab := openPage(t, server.URL)
+	for i := range tracks {
+		select {
+		case <-asked:
+		case <-time.After(time.Minute):
+			t.Fatalf("the page has asked for %d of %d tracks at once", i, tracks)
+		}
+	}
+	wantCanvas(tab, t, sample+"/textures/brick.png")
+	answer()
+	if got := pageStatus(tab, t); got != "Loaded 8 files in rpak" {
+		t.Errorf("the page says %q", got)
 	}
 }

@@ -32,12 +32,6 @@ func TestPageUpdatesInMemory(t *testing.T) {
 	gamepak("pack", assets, "-o", filepath.Join(site, "game.rpak"))
 	publish()
 
-	var white bytes.Buffer
-	brick := filepath.Join(assets, "textures", "brick.png")
-	must(t, png.Encode(&white, &image.Gray{Pix: bytes.Repeat([]byte{255}, 16), Stride: 4, Rect: image.Rect(0, 0, 4, 4)}))
-	must(t, os.WriteFile(brick, white.Bytes(), 0o666))
-	publish()
-
 	tab := openPage(t, url)
 	pageStatus(tab, t)
 	press := func() string {
@@ -51,6 +45,15 @@ func TestPageUpdatesInMemory(t *testing.T) {
 	wantCanvas(tab, t, sample+"/textures/brick.png")
 
 	must(t, os.Rename(key+".pub", filepath.Join(site, "release.pub")))
+	if got := press(); !strings.HasPrefix(got, "Release 1") {
+		t.Errorf("the page says %q", got)
+	}
+
+	var white bytes.Buffer
+	brick := filepath.Join(assets, "textures", "brick.png")
+	must(t, png.Encode(&white, &image.Gray{Pix: bytes.Repeat([]byte{255}, 16), Stride: 4, Rect: image.Rect(0, 0, 4, 4)}))
+	must(t, os.WriteFile(brick, white.Bytes(), 0o666))
+	publish()
 	var files, cost int
 	got := press()
 	if _, err := fmt.Sscanf(got, "Release 2: %d files, for %d bytes", &files, &cost); err != nil || cost > 3000 {

@@ -1,7 +1,7 @@
 //go:build js && wasm
 
-// Browser is a game for a web page. JavaScript fetches a pack and hands over its
-// bytes, and Go draws an image from it. From the repository's root:
+// Browser is a game for a web page. It opens a pack by its URL, draws an image
+// as soon as that one file has arrived, and then loads the rest. From the repository's root:
 //
 //	mkdir site
 //	GOOS=js GOARCH=wasm go build -o site/game.wasm ./examples/browser
@@ -18,37 +18,49 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image"
 	"image/draw"
 	"image/png"
 	"io/fs"
+	"slices"
 	"syscall/js"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/remote"
 )
 
+const titleImage = "textures/brick.png"
+
 func main() {
-	js.Global().Set("showPack", promised(func(args []js.Value) (any, error) {
-		data := make([]byte, args[0].Length())
-		js.CopyBytesToGo(data, args[0])
-		if err := disk.WriteFile(memory, packName, data, 0o666); err != nil {
-			return nil, err
-		}
-		pack, err := gamepak.OpenBytes(data)
-		if err != nil {
-			return nil, err
-		}
-		defer pack.Close()
-		return fmt.Sprintf("%d files in %s", pack.Len(), pack.Format()), drawBrick(pack, args[1])
-	}))
+	js.Global().Set("loadAndShow", promised(loadAndShow))
 	js.Global().Set("updateAndShow", promised(updateAndShow))
 	select {} // stay alive for the page's calls
 }
 
-func drawBrick(assets fs.FS, canvas js.Value) error {
-	data, err := fs.ReadFile(assets, "textures/brick.png")
+// loadAndShow takes the pack's URL, the canvas, and a function to tell of the share that has loaded.
+func loadAndShow(args []js.Value) (any, error) {
+	ctx := context.Background()
+	pack, err := remote.OpenPack(ctx, args[0].String()) // fetches the index only
+	if err != nil {
+		return nil, err
+	}
+	defer pack.Close()
+	if err := drawTitle(pack, args[1]); err != nil {
+		return nil, err
+	}
+
+	// The player has something to look at. The page stays responsive while the rest arrives.
+	rest := slices.DeleteFunc(slices.Collect(pack.Paths()), func(name string) bool { return name == titleImage })
+	level, err := gamepak.Load(ctx, pack, rest, gamepak.LoadOptions{
+		Progress: func(p gamepak.Progress) { args[2].Invoke(float64(p.Done) / float64(max(p.Total, 1))) },
+	})
+	return fmt.Sprintf("Loaded %d files in %s", 1+len(level), pack.Format()), err
+}
+
+func drawTitle(assets fs.FS, canvas js.Value) error {
+	data, err := fs.ReadFile(assets, titleImage)
 	if err != nil {
 		return err
 	}

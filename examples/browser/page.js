@@ -1,7 +1,7 @@
 /**
  * What main.go adds to the page.
  * @typedef {object} Game
- * @property {(pack: Uint8Array, canvas: HTMLCanvasElement) => Promise<string>} showPack
+ * @property {(url: string, canvas: HTMLCanvasElement, progress: (share: number) => void) => Promise<string>} loadAndShow
  * @property {(url: string, publicKey: string, canvas: HTMLCanvasElement) => Promise<string>} updateAndShow
  */
 
@@ -48,7 +48,8 @@ button.onclick = () =>
     return (await started).updateAndShow(new URL("releases", location.href).href, publicKey, canvas);
   });
 
-await report(async () => {
-  const [game, pack] = await Promise.all([started, get("game.rpak").then((r) => r.arrayBuffer())]);
-  return game.showPack(new Uint8Array(pack), canvas);
-});
+await report(async () =>
+  (await started).loadAndShow(new URL("game.rpak", location.href).href, canvas, (share) => {
+    status.textContent = `Loading… ${Math.floor(100 * share)}%`;
+  }),
+);

@@ -16,7 +16,8 @@ import (
 
 const packName = "game.rpak"
 
-// memory is the game's folder. It lasts until the page is reloaded.
+// memory is the game's folder. The first update fills it, and later ones fetch only
+// what changed. It lasts until the page is reloaded.
 var memory = disk.NewMemory()
 
 // updateAndShow takes the releases' URL, the public key and the canvas. A real
@@ -36,5 +37,5 @@ func updateAndShow(args []js.Value) (any, error) {
 	}
 	defer pack.Close()
 	status := fmt.Sprintf("Release %d: %d files, for %d bytes", result.Release.Sequence, pack.Len(), result.Traffic.Bytes)
-	return status, drawBrick(pack, args[2])
+	return status, drawTitle(pack, args[2])
 }
