@@ -40,7 +40,7 @@ func OpenSelf() (*Archive, error) { return Opener{}.OpenSelf() }
 //	IndexSize   bytes of decoded index, and 128 for each file; 512 MiB
 //	PathLength  bytes in a path; 4096
 //	PathDepth   names in a path; 256
-//	ReadSize    bytes that ReadFile or ReadInto returns; 2 GiB. Open streams any size
+//	ReadSize    bytes in a file that is read whole, as by ReadFile or Load; 2 GiB. Open streams any size
 //	TotalSize   bytes that verifying, extracting or copying a whole pack decodes; 1 TiB
 type Limits = format.Limits
 
