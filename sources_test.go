@@ -33,7 +33,8 @@ func TestAChangedFileReachesEverySpellingOfItsKey(t *testing.T) {
 	}
 	_, err := w.WriteFile(t.Context(), game)
 	testkit.Must(t, err)
-	testkit.Must(t, packSources(t, game, gamepak.SourceOptions{}, game, testkit.Files{"a.png": []byte("new")}.Folder(t)))
+	changes := testkit.Files{"a.png": []byte("new")}.Folder(t)
+	testkit.Must(t, packSources(t, game, gamepak.SourceOptions{}, game, changes))
 
 	a, err := gamepak.Open(game)
 	testkit.Must(t, err)

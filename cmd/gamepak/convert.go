@@ -35,7 +35,8 @@ folder would: see 'gamepak pack --help'.`,
 	}
 	out.addFlags(cmd)
 	addSideFlag(cmd, &source.Folder)
-	cmd.Flags().BoolVar(&source.Folder.Hidden, "hidden", false, "keep a ZIP file's paths with a name that starts with a dot")
+	cmd.Flags().BoolVar(&source.Folder.Hidden, "hidden", false,
+		"keep a ZIP file's paths with a name that starts with a dot")
 	cmd.Flags().BoolVar(&out.options.CompressStored, "compress-stored", false,
 		"also compress the files that PACK holds uncompressed")
 	return cmd

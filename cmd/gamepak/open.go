@@ -42,7 +42,9 @@ func (c *console) openPathOrURL(ctx context.Context, name string) (*gamepak.Arch
 }
 
 // withPack is the RunE of a command whose first argument is a pack.
-func (c *console) withPack(run func(ctx context.Context, pack *gamepak.Archive, args []string) error) func(*cobra.Command, []string) error {
+func (c *console) withPack(
+	run func(ctx context.Context, pack *gamepak.Archive, args []string) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		pack, err := c.openPack(cmd.Context(), args[0])
 		if err != nil {

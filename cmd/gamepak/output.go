@@ -26,12 +26,14 @@ type output struct {
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	addOutputFlag(cmd, &o.path, "write the pack to `OUT`")
-	cmd.Flags().StringVar((*string)(&o.format), "format", "", "write `FORMAT` (rpak, rayzr or fores), whatever OUT's extension")
+	cmd.Flags().StringVar((*string)(&o.format), "format", "",
+		"write `FORMAT` (rpak, rayzr or fores), whatever OUT's extension")
 	cmd.Flags().StringVar(&o.options.AppendTo, "append-to", "", "make OUT a copy of `PROGRAM` with the pack appended")
 	addWriteFlags(cmd, &o.options)
 	addForceFlag(cmd, &o.options.Force, "pack")
 	cmd.Flags().BoolVar(&o.options.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
-	cmd.Flags().IntVar(&o.options.MinGain, "min-gain", 0, "for fores, the `PERCENT` that compression must save (default 5)")
+	cmd.Flags().IntVar(&o.options.MinGain, "min-gain", 0,
+		"for fores, the `PERCENT` that compression must save (default 5)")
 }
 
 // settle completes the settings from the flags, and checks them.
@@ -120,7 +122,8 @@ func (o *output) write(ctx context.Context, c *console, sources []string, option
 	}
 	switch {
 	case summary.Files == 0 && options.Against != "":
-		summary.Warnings = append(summary.Warnings, "the mod is empty: nothing differs from "+remote.Redact(options.Against))
+		summary.Warnings = append(summary.Warnings,
+			"the mod is empty: nothing differs from "+remote.Redact(options.Against))
 	case summary.Files == 0:
 		summary.Warnings = append(summary.Warnings, "the pack is empty")
 	}

@@ -61,7 +61,8 @@ func (p *Part) FindAppended() (appended.Layout, error) {
 		return layout, err
 	}
 	if rules := FormatStarting(start); rules == nil || rules.AppendStyle != layout.Style {
-		return layout, packerr.Damaged("its footer points to offset %d, where no pack of its kind starts", layout.Program)
+		return layout, packerr.Damaged("its footer points to offset %d, where no pack of its kind starts",
+			layout.Program)
 	}
 	return layout, nil
 }

@@ -8,13 +8,13 @@ import (
 	"io"
 	"slices"
 	"sort"
-	"strconv"
 
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/codec/fnv"
 	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/packerr"
 	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
 // ErrDamagedPatch accompanies [packerr.ErrDamaged] when only a patch is damaged.
@@ -163,14 +163,8 @@ func (a *Archive) reportOddities(payloads []Record, warn func(string)) error {
 			unchecked = append(unchecked, r.Path)
 		}
 	}
-	some := func(paths []string) string {
-		if len(paths) == 1 {
-			return strconv.Quote(paths[0])
-		}
-		return fmt.Sprintf("%q and %d more", paths[0], len(paths)-1)
-	}
 	if len(trailing) > 0 {
-		message := "bytes follow the end of the compressed stream of " + some(trailing)
+		message := "bytes follow the end of the compressed stream of " + names.Some(trailing)
 		if a.rules.ForbidsTrailing {
 			return a.parts[0].WrapErr(packerr.Damaged("%s; the files can be read, but the engine's packager "+
 				"refuses such a pack, and converting it drops those bytes", message))
@@ -179,7 +173,7 @@ func (a *Archive) reportOddities(payloads []Record, warn func(string)) error {
 		}
 	}
 	if len(unchecked) > 0 && warn != nil {
-		warn("there is no checksum for " + some(unchecked) + ", so damage can go unseen; converting the pack adds them")
+		warn("there is no checksum for " + names.Some(unchecked) + ", so damage can go unseen; converting the pack adds them")
 	}
 	return nil
 }

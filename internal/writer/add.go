@@ -79,11 +79,12 @@ func (w *Writer) AddFile(name, path string) error {
 }
 
 // AddFS adds every file of fsys. To pack a folder by the usual rules, pass
-// what ScanFolder returns. To convert a pack, pass its Archive.
+// what ScanFolder returns. To convert a pack, pass its Archive. A ZIP file
+// contributes what a folder would by default, and a warning names the rest.
 func (w *Writer) AddFS(fsys fs.FS) error {
 	switch fsys := fsys.(type) {
 	case *pack.Archive:
-		return w.addArchive(fsys, "", func(string) bool { return true })
+		return w.addWholeArchive(fsys)
 	case *scan.Folder:
 		if err := checkMatched(fsys.UnmatchedIncludes, fsys.UnmatchedExcludes); err != nil {
 			return err
@@ -107,7 +108,8 @@ func (w *Writer) AddFS(fsys fs.FS) error {
 
 // checkMatched fails if there are patterns that match nothing.
 func checkMatched(includes, excludes []string) error {
-	if unmatched := append(glob.NoMatch("include", includes), glob.NoMatch("exclude", excludes)...); len(unmatched) > 0 {
+	unmatched := append(glob.NoMatch("include", includes), glob.NoMatch("exclude", excludes)...)
+	if len(unmatched) > 0 {
 		return fmt.Errorf("%w: %s", ErrNoMatch, strings.Join(unmatched, "; "))
 	}
 	return nil
@@ -146,8 +148,24 @@ func (w *Writer) AddEntry(name string, a *pack.Archive, path string) error {
 	return w.addRecord(name, r, w.options.RawKeys)
 }
 
-// addArchive adds the files that keep picks. Raw keys stay within one format, since its engine looks those up.
-func (w *Writer) addArchive(a *pack.Archive, side string, keep func(name string) bool) error {
+func (w *Writer) addWholeArchive(a *pack.Archive) error {
+	selection, err := scan.Select(a, scan.Options{})
+	if err != nil {
+		return err
+	}
+	var leftOut []string
+	for _, left := range selection.LeftOut {
+		leftOut = append(leftOut, left.Path)
+	}
+	if len(leftOut) > 0 {
+		w.warn("left out of the ZIP file, as of a folder: %s", names.Some(leftOut))
+	}
+	return w.addArchive(a, "", selection)
+}
+
+// addArchive adds the files that a selection keeps.
+// Raw keys stay within one format, since its engine looks those up.
+func (w *Writer) addArchive(a *pack.Archive, side string, selection *scan.Selection) error {
 	if err := a.CheckPatch(); err != nil {
 		return err
 	}
@@ -161,7 +179,7 @@ func (w *Writer) addArchive(a *pack.Archive, side string, keep func(name string)
 	}
 	needsSide := side == "" && pack.IsZip(a) && string(w.format) == foresfmt.Format.Name
 	for r := range records {
-		if name, _ := names.Clean(r.Path); !keep(name) {
+		if name, _ := names.Clean(r.Path); selection.Omits(name) != "" {
 			continue
 		} else if needsSide && scan.IsForOtherSide(name, "client") {
 			return errNoSide(name)

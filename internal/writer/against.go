@@ -32,8 +32,9 @@ func (w *Writer) keepDifferences(ctx context.Context, files overlay, guard lossG
 
 	// A file that the sources hold but do not contribute, such as a hidden one, is removed only by a pattern.
 	removed := slices.DeleteFunc(files.lacks(base.paths()), func(name string) bool {
-		return old[name] == nil || len(include) > 0 && !include.Covers(name) ||
-			slices.ContainsFunc(guard.layers, func(l *layer) bool { return l.Omits(name) != "" && l.Omits(name) != "excluded" })
+		holds := func(l *layer) bool { return l.Omits(name) != "" && l.Omits(name) != "excluded" }
+		notIncluded := len(include) > 0 && !include.Covers(name)
+		return old[name] == nil || notIncluded || slices.ContainsFunc(guard.layers, holds)
 	})
 	if err := guard.checkBase(base, removed); err != nil {
 		return nil, err

@@ -59,8 +59,8 @@ func (l *layer) scanFolder(ctx context.Context, collector *Writer, o scan.Option
 	if err != nil {
 		return err
 	}
-	l.fsys, l.files = folder, collector.sources
-	l.LeftOut, l.UnmatchedIncludes, l.UnmatchedExcludes = folder.LeftOut, folder.UnmatchedIncludes, folder.UnmatchedExcludes
+	l.fsys, l.files, l.LeftOut = folder, collector.sources, folder.LeftOut
+	l.UnmatchedIncludes, l.UnmatchedExcludes = folder.UnmatchedIncludes, folder.UnmatchedExcludes
 	return nil
 }
 
@@ -70,7 +70,7 @@ func (l *layer) selectFromArchive(collector *Writer, o scan.Options) error {
 		return fmt.Errorf("%s: %w", l.name, err)
 	}
 	l.fsys, l.Selection = l.archive, *selection
-	if err := collector.addArchive(l.archive, o.Side, func(name string) bool { return l.Omits(name) == "" }); err != nil {
+	if err := collector.addArchive(l.archive, o.Side, selection); err != nil {
 		return err
 	}
 	l.files = collector.sources

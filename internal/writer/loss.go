@@ -45,7 +45,7 @@ func (g lossGuard) checkOrder(game *layer, earlier []*layer, replaced map[*layer
 // checkBase is for a mod that removes some of the files of base.
 func (g lossGuard) checkBase(base *layer, removed []string) error {
 	if g.replaces(base) {
-		return fmt.Errorf("%s is what the mod is for, and the mod cannot take its place; choose another output", base.name)
+		return fmt.Errorf("the mod is for %s, and cannot take its place; choose another output", base.name)
 	}
 	return g.checkRemoval(base, removed)
 }
@@ -83,5 +83,6 @@ func (g lossGuard) checkOldOutput(files int) error {
 	if pack.IsZip(old) || old.Len() <= 10*max(files, 1) {
 		return nil
 	}
-	return fmt.Errorf("%s: %w: it has %d files, and the new pack would have %d", output, ErrRemovesMost, old.Len(), files)
+	return fmt.Errorf("%s: %w: it has %d files, and the new pack would have %d",
+		output, ErrRemovesMost, old.Len(), files)
 }

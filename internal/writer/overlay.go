@@ -3,6 +3,7 @@ package writer
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/tree/removals"
@@ -58,6 +59,24 @@ func (files overlay) add(l *layer) (replaced map[*layer]int) {
 		f.keys = append(slices.DeleteFunc(f.keys, func(old encode.Source) bool { return old.Path == s.Path }), s)
 	}
 	return replaced
+}
+
+// wrapperFolder returns the one folder at the root of l if, without it, a file of l would replace another. Otherwise it
+// returns "".
+func (files overlay) wrapperFolder(l *layer) (wrapper string) {
+	wouldReplace := false
+	for i := range l.files {
+		top, rest, _ := strings.Cut(servedName(&l.files[i]), "/")
+		if i > 0 && top != wrapper {
+			return ""
+		}
+		wrapper = top
+		wouldReplace = wouldReplace || rest == removals.Name || files[rest] != nil && files[rest].layer != l
+	}
+	if !wouldReplace {
+		return ""
+	}
+	return wrapper
 }
 
 // lacks returns those of paths that are not among the files.

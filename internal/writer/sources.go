@@ -99,6 +99,12 @@ func (w *Writer) merge(layers []*layer, guard lossGuard) (files overlay, removes
 		}
 		before := len(files)
 		replaced := files.add(l)
+		if i > 0 && len(replaced) == 0 {
+			if wrapper := files.wrapperFolder(l); wrapper != "" {
+				w.warn("%s replaces nothing, because its files are inside %q; make that folder's contents the mod",
+					l.name, wrapper)
+			}
+		}
 		if l.isPack() && len(l.files) > before {
 			if err := guard.checkOrder(l, layers[:i], replaced); err != nil {
 				return nil, nil, err

@@ -58,7 +58,8 @@ func parse(text string) ([]string, error) {
 		case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
 			return nil, fmt.Errorf("%s, line %d: it is not UTF-8; save the file as UTF-8", Name, number)
 		case !inside || name == ".":
-			return nil, fmt.Errorf("%s, line %d: %q is no path inside the game, such as maps/a.json", Name, number, line)
+			return nil, fmt.Errorf("%s, line %d: %q is no path inside the game, such as maps/a.json",
+				Name, number, line)
 		default:
 			paths = append(paths, name)
 		}

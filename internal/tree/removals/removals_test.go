@@ -15,7 +15,8 @@ func read(text string) ([]string, error) {
 
 func TestAListAsPeopleSaveIt(t *testing.T) {
 	for _, text := range []string{
-		"a/b\nc\n", "\ufeffa/b\r\nc", "c\ra/b\r", "# why\n\n  a\\b \t\n./c/\n/c\n", "\xff\xfea\x00/\x00b\x00\n\x00c\x00",
+		"a/b\nc\n", "\ufeffa/b\r\nc", "c\ra/b\r", "# why\n\n  a\\b \t\n./c/\n/c\n",
+		"\xff\xfea\x00/\x00b\x00\n\x00c\x00",
 	} {
 		if got, err := read(text); err != nil || !slices.Equal(got, []string{"a/b", "c"}) {
 			t.Errorf("%q gives %q, %v", text, got, err)

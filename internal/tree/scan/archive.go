@@ -18,6 +18,9 @@ type Selection struct {
 
 // Omits is [Folder.Omits].
 func (s *Selection) Omits(name string) (reason string) {
+	if len(s.LeftOut) == 0 {
+		return ""
+	}
 	return (&Folder{LeftOut: s.LeftOut}).Omits(name)
 }
 
@@ -26,6 +29,9 @@ func (s *Selection) Omits(name string) (reason string) {
 func Select(a *pack.Archive, o Options) (*Selection, error) {
 	if err := CheckSide(o.Side); err != nil {
 		return nil, err
+	}
+	if !pack.IsZip(a) && len(o.Include)+len(o.Exclude) == 0 && o.Side == "" {
+		return &Selection{}, nil
 	}
 	o.Hidden = o.Hidden || !pack.IsZip(a)
 	s := &archiveScanner{scanner: &scanner{Options: o}, archive: a, folders: map[string]*folder{}}
