@@ -62,7 +62,7 @@ func (r Record) readNew() (content []byte, err error) {
 	if err := r.checkDeclaredSize(context.Background()); err != nil {
 		return nil, err
 	}
-	content = buffer.Large(int(r.Size))
+	content = make([]byte, r.Size, r.Size+buffer.Slack)
 	if err := r.readAll(content); err != nil {
 		return nil, err
 	}
