@@ -1,13 +1,14 @@
 package release_test
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/internal/testkit/crashdisk"
 	"github.com/gamepak/gamepak/release"
@@ -23,21 +24,32 @@ func liveVersion(t *testing.T, p *publisher, d disk.FS, channel string) string {
 	}
 	signed, err := disk.ReadFile(d, path)
 	must(t, err)
-	m, err := manifest.Verify(signed, channel, append(p.Trust, p.public))
+	m, _, err := manifest.Trust{Keys: append(p.Trust, p.public)}.Verify(signed, channel)
 	must(t, err)
-	object := func(ref manifest.Ref) []byte {
-		data, err := disk.ReadFile(d, filepath.Join(p.dest, ref.Path()))
-		if err != nil || manifest.RefOf(data) != ref {
-			t.Fatalf("%s names %s, which is lost: %v", channel, ref.Path(), err)
+	read := manifest.Reader(func(_ context.Context, o manifest.Object) ([]byte, error) {
+		data, err := disk.ReadFile(d, filepath.Join(p.dest, o.Path()))
+		if err != nil || manifest.RefOf(data) != o.Ref {
+			t.Fatalf("%s names %s, which is lost: %v", channel, o.Path(), err)
 		}
-		return data
-	}
-	record, err := manifest.ParseRecord(object(m.Packs[0].Record))
+		return data, nil
+	})
+	component := m.Trees[0].Components[0]
+	files, err := read.Catalog(t.Context(), component)
 	must(t, err)
-	for _, ref := range record.Objects() {
-		object(ref)
+	record, err := read.Record(t.Context(), component)
+	must(t, err)
+	layout, err := read.Layout(t.Context(), record, files)
+	must(t, err)
+	objects := layout.Objects()
+	for _, delta := range record.Deltas {
+		plan, err := read.DeltaPlan(t.Context(), delta)
+		must(t, err)
+		objects = append(objects, plan.Data()...)
 	}
-	return m.Packs[0].ID.String()
+	for _, o := range objects {
+		_, _ = read(t.Context(), o)
+	}
+	return files[0].ID.String()
 }
 
 func TestEveryCommandSurvivesEveryFault(t *testing.T) {

@@ -1,142 +1,246 @@
 package release
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/dist/old/content"
-	"github.com/gamepak/gamepak/internal/dist/old/delta"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/delta"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 
-// complete gives a version its record, with a delta from each recent release.
-func (d *draft) complete(ctx context.Context, v *version) (err error) {
-	if v.record == nil {
-		if v.record, err = d.store.readRecord(ctx, v.Pack); err != nil {
-			return err
-		}
-	}
-	current, _ := d.start.latest().Pack(v.Name)
-	if current == v.Pack {
-		return nil // it got its deltas when it was new
-	}
-	if current.ID == v.ID && v.path == "" {
-		// Two records of one file differ only in their deltas, and the channel's own fit it best.
-		if record, err := d.store.readRecord(ctx, current); err == nil && record.File == v.record.File {
-			v.Pack, v.record = current, record
-			return nil
-		}
-	}
-	if err := d.addDeltas(ctx, v); err != nil {
-		return err
-	}
-	body, err := v.record.Encode()
+// A deltaTarget is a component that deltas are built for.
+type deltaTarget struct {
+	platform, group string
+	files           []*file
+	catalog         manifest.Object
+	layout          *manifest.Layout
+}
+
+// A deltaJob is one delta to a target.
+type deltaJob struct {
+	delta   manifest.Delta // only From is set until it is built
+	release *manifest.Manifest
+	files   []*file // of From
+	lost    error
+}
+
+// deltasTo returns a delta from each recent version of the target. Those that
+// origin has already are kept. The last is from the channel's oldest release.
+func (d *draft) deltasTo(ctx context.Context, target *deltaTarget, origin *version) ([]manifest.Delta, error) {
+	deltas, err := d.availableDeltas(ctx, origin)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	v.Record, err = d.addBytes(body)
-	return err
-}
-
-// A route is one delta to build.
-type route struct {
-	from  *version
-	delta manifest.Delta
-	lost  error
-}
-
-func (d *draft) missingRoutes(v *version) (routes []*route) {
-	for _, m := range d.bases {
-		old, had := m.Pack(v.Name)
-		_, built := v.record.Delta(old.ID)
-		if had && !built && old.ID != v.ID && !slices.ContainsFunc(routes, func(r *route) bool { return r.from.ID == old.ID }) {
-			routes = append(routes, &route{from: &version{Pack: old}})
+	jobs, err := d.deltaJobs(target)
+	if err != nil {
+		return nil, err
+	}
+	var unbuilt []*deltaJob
+	for _, job := range jobs {
+		i := slices.IndexFunc(deltas, func(old manifest.Delta) bool { return old.From.Catalog == job.delta.From.Catalog })
+		if i < 0 {
+			unbuilt = append(unbuilt, job)
+			continue
+		}
+		job.delta.Plan, job.delta.DataSize = deltas[i].Plan, deltas[i].DataSize
+		deltas = slices.Delete(deltas, i, i+1)
+	}
+	if err := d.buildDeltas(ctx, target, unbuilt); err != nil {
+		return nil, err
+	}
+	for _, job := range jobs {
+		if job.lost == nil {
+			deltas = append(deltas, job.delta)
+		} else {
+			d.warn("no delta from %s %d, whose players will download more: %v",
+				job.release.Channel, job.release.Sequence, job.lost)
 		}
 	}
-	return routes
+	return deltas, nil
 }
 
-func (d *draft) addDeltas(ctx context.Context, v *version) error {
-	routes := d.missingRoutes(v)
-	if len(routes) == 0 {
+// availableDeltas returns those of a version's deltas that the store still has whole. v may be nil.
+func (d *draft) availableDeltas(ctx context.Context, v *version) (deltas []manifest.Delta, err error) {
+	if v == nil {
+		return nil, nil
+	}
+	record, err := v.readRecord(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, delta := range record.Deltas {
+		objects, err := deltaObjects(ctx, d.objects.read, delta)
+		if err == nil && d.objects.areAvailable(objects) {
+			deltas = append(deltas, delta)
+		} else if err != nil && !isLost(err) {
+			return nil, err
+		}
+	}
+	return deltas, nil
+}
+
+// deltaJobs lists the distinct versions that the bases have of the target, each at its oldest release.
+func (d *draft) deltaJobs(target *deltaTarget) (jobs []*deltaJob, err error) {
+	for _, m := range d.bases {
+		from, found := componentOf(m, target.platform, target.group)
+		job := &deltaJob{release: m, files: treeFor(d.trees[m], target.platform).groups()[target.group]}
+		if !found || len(job.files) == 0 {
+			continue
+		}
+		job.delta.From = manifest.Component{Catalog: from.Catalog, Record: from.Record}
+		if m.Format < manifest.Version { // a player finds the delta by the catalog that its packs would have
+			job.delta.From = manifest.Component{}
+			if job.delta.From.Catalog, err = d.objects.add(catalogOf(job.files).Encode()); err != nil {
+				return nil, err
+			}
+		}
+		jobs = slices.DeleteFunc(jobs, func(j *deltaJob) bool { return j.delta.From.Catalog == job.delta.From.Catalog })
+		if job.delta.From.Catalog != target.catalog {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}
+
+func (d *draft) buildDeltas(ctx context.Context, target *deltaTarget, jobs []*deltaJob) error {
+	if len(jobs) == 0 {
 		return nil
 	}
-	imported := v.path != ""
-	if err := d.load(ctx, v); err != nil {
-		return err
-	}
-	if !imported {
-		// A delta to damaged content would be signed, and then fail for every player.
-		if err := readFile(ctx, v.path, v.record.File.Check); err != nil {
-			return fmt.Errorf("%s: %w", v.record.File.Path(), err)
-		}
-	}
-	next, err := d.open(v.path)
+	next, err := newDeltaSide(ctx, target.files, nil)
 	if err != nil {
 		return err
 	}
-	defer next.Close()
-	done := pack.Counter(d.Progress, pack.StageDeltas, int64(len(routes)))
-	err = parallel.Each(ctx, routes, func(ctx context.Context, r *route) (err error) {
+	done := pack.Counter(d.options.Progress, pack.StageDeltas, int64(len(jobs)))
+	return parallel.Each(ctx, jobs, func(ctx context.Context, job *deltaJob) error {
 		defer done(1)
-		if r.delta, err = d.buildDelta(ctx, r.from, next, v.listing); isLost(err) {
-			r.lost, err = err, nil
+		old, err := newDeltaSide(ctx, job.files, next)
+		if err == nil {
+			err = d.buildDelta(ctx, job, old, next, target.layout)
+		}
+		if isUnreadable(err) {
+			job.lost, err = err, nil
 		}
 		return err
 	})
-	for _, r := range routes {
-		if r.lost != nil {
-			d.warnings = append(d.warnings, fmt.Sprintf("%s: no delta from version %.12s, whose players will download more: %v", v.Name, r.from.ID, r.lost))
-		} else if r.delta.Size() < v.record.FullSize() {
-			v.record.Deltas = append(v.record.Deltas, r.delta)
-		}
-	}
-	return err
 }
 
-func (d *draft) buildDelta(ctx context.Context, from *version, next *gamepak.Archive, listing manifest.Listing) (made manifest.Delta, err error) {
-	if err := d.load(ctx, from); err != nil {
-		return made, err
+// A deltaSide is one of the two versions that a delta compares.
+type deltaSide struct {
+	files   []*file
+	indexes []*manifest.Index // nil for what is no pack
+}
+
+// newDeltaSide shares the indexes of unchanged packs with other, which may be nil.
+func newDeltaSide(ctx context.Context, files []*file, other *deltaSide) (*deltaSide, error) {
+	s := &deltaSide{files, make([]*manifest.Index, len(files))}
+	shared := map[manifest.Object]*manifest.Index{}
+	for i := 0; other != nil && i < len(other.files); i++ {
+		if other.indexes[i] != nil {
+			if at, err := other.files[i].location(ctx); err == nil {
+				shared[at.Index] = other.indexes[i]
+			}
+		}
 	}
-	plan := delta.Diff(from.listing, listing)
-	sources, err := d.spoolSources(ctx, from, plan.Sources)
+	for i, f := range files {
+		if !f.Kind.IsPack() {
+			continue
+		}
+		at, err := f.location(ctx)
+		if s.indexes[i] = shared[at.Index]; err == nil && s.indexes[i] == nil {
+			s.indexes[i], err = f.readIndex(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *deltaSide) version() delta.Version {
+	return delta.Version{
+		Files:   catalogOf(s.files),
+		Listing: func(file int) (manifest.Listing, error) { return s.indexes[file].Listing, nil },
+	}
+}
+
+func (s *deltaSide) open(ctx context.Context, r *fileReader, c delta.Content) (io.ReadCloser, error) {
+	return r.content(ctx, s.files[c.File], s.indexes[c.File], c.Key)
+}
+
+// buildDelta sends packs and large files whole if its segments turn out no smaller than those.
+func (d *draft) buildDelta(ctx context.Context, job *deltaJob, old, next *deltaSide, layout *manifest.Layout) error {
+	ownChunks := func(i int) (manifest.Location, bool) {
+		own, ok := layout.Locations[i].OwnChunks()
+		return own, ok && !next.files[i].sharesChunks()
+	}
+	for _, allWhole := range []bool{false, true} {
+		plan, err := delta.Diff(old.version(), next.version(), ownChunks, allWhole)
+		if err != nil {
+			return err
+		}
+		if allWhole && sizeOf(plan.Data()) >= job.delta.Size() {
+			break
+		}
+		if err := d.writeSegments(ctx, plan, old, next); err != nil {
+			return err
+		}
+		object, err := d.objects.add(plan.Encode())
+		if err != nil {
+			return err
+		}
+		if size := sizeOf(plan.Data()); !allWhole || object.Size+size < job.delta.Size() {
+			job.delta.Plan, job.delta.DataSize = object, size
+		}
+		if job.delta.Size() < changedSize(plan.Added)/2 {
+			break
+		}
+	}
+	return nil
+}
+
+func changedSize(files manifest.Catalog) (size int64) {
+	for _, f := range files {
+		size += f.Size
+	}
+	return size
+}
+
+func (d *draft) writeSegments(ctx context.Context, plan *delta.Draft, old, next *deltaSide) error {
+	reader := &fileReader{store: d.store}
+	defer reader.close()
+	// The encoder reads its sources in any order, which is slow in compressed entries.
+	sources, err := d.objects.createTemp()
 	if err != nil {
-		return made, err
+		return err
 	}
 	defer os.Remove(sources.Name()) //nolint:errcheck // only frees space early
 	defer sources.Close()
-	made.From = from.ID
-	made.Data, err = d.add(func(w io.Writer) error {
-		return plan.WriteData(ctx, w, sources, func(key string) (io.ReadCloser, error) { return next.OpenFile(key) })
+	w := bufio.NewWriterSize(sources, 256<<10)
+	for _, c := range plan.Inputs {
+		r, err := old.open(ctx, reader, c)
+		if err != nil {
+			return err
+		}
+		err = c.Ref.Check(io.TeeReader(fileio.Watch(ctx, r, nil), w))
+		if _ = r.Close(); err != nil { // only read
+			return fmt.Errorf("%s: %w", old.files[c.File].Path, err)
+		}
+	}
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	err = plan.WriteData(ctx, d.objects.add, sources, func(c delta.Content) (io.ReadCloser, error) {
+		return next.open(ctx, reader, c)
 	})
-	if err != nil {
-		return made, err
+	if isUnreadable(err) { // not wrapped, since this is no mere loss of a delta
+		return fmt.Errorf("the store's copy of the release is damaged: %v", err) //nolint:errorlint // see above
 	}
-	made.Plan, err = d.addBytes(plan.Encode())
-	return made, err
-}
-
-// spoolSources decodes entries of a version into one scratch file, and is the
-// last use of a copy of that version.
-func (d *draft) spoolSources(ctx context.Context, from *version, positions []int) (*os.File, error) {
-	if filepath.Dir(from.path) == d.scratch.path {
-		defer os.Remove(from.path) //nolint:errcheck // only frees space early
-	}
-	old, err := d.open(from.path)
-	if err != nil {
-		return nil, err
-	}
-	defer old.Close()
-	path, err := d.writeTemp(func(w io.Writer) error { return content.Concat(ctx, w, old, from.listing, positions) })
-	if err != nil {
-		return nil, err
-	}
-	return os.Open(path)
+	return err
 }

@@ -5,63 +5,88 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"aead.dev/minisign"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
-// A draft is a release in the making. Its new objects wait in a scratch folder,
-// so that nothing reaches the store until the whole release is known to be good.
+const defaultHistory = 5
+
+// A draft is a release in the making. Its new objects are only pending, so that
+// nothing reaches the store until the whole release is known to be good.
 type draft struct {
-	Options
-	*objects
+	options     Options
+	keyPatterns keyPatterns
+	store       *Store
+	objects     *objects
+	loader      *loader
+
 	channel *channel
 	// anchor is set for a new channel in a store that has others. See [Store.findAnchor].
 	anchor *channel
 	// start is what the release changes: the channel, or the one that a new channel copies.
 	start *channel
-	// bases are the releases that get deltas: the channel's recent ones, and
-	// the default channel's, to which this one may be promoted.
-	bases    []*manifest.Manifest
-	now      int64 // for [manifest.Manifest.Changed]
+	// bases are the releases that get deltas: the default channel's recent ones,
+	// since this release may be promoted to it, and then the channel's own.
+	bases []*manifest.Manifest
+	// trees holds the files of the bases, and of the history of channel and start.
+	trees map[*manifest.Manifest][]*tree
+	// knownChunks are stored chunks of plain files, by the hash of their content and by [groupKey].
+	knownChunks map[manifest.Sum]manifest.Chunk
+
+	now      int64 // for [manifest.Tree.Changed]
 	warnings []string
 }
 
-// A plan is what the rules of publishing, promoting or rolling back have chosen to release.
-type plan struct {
-	versions []*version
-	promoted map[string]int64 // when each pack that comes from another channel was published there
-	rollback int64            // the release gone back to
+// A choice is what the rules of a command have chosen to release.
+type choice struct {
+	trees    []*tree
+	promoted changeTimes        // when each unit that comes from another channel was published there
+	rollback int64              // the release gone back to
+	handover *manifest.Handover // to the draft's key
 }
 
 func (s *Store) newDraft(ctx context.Context, o Options) (_ *draft, err error) {
-	if o.Key.Equal(minisign.PrivateKey{}) {
-		return nil, errors.New("a release needs a key to sign it")
-	}
-	if patternsOf(o).occurIn([]byte(o.Label + o.Product)) {
-		return nil, fmt.Errorf("the label or product %w", ErrKeyShipped)
-	}
-	o.Channel, o.History = cmp.Or(o.Channel, DefaultChannel), max(0, cmp.Or(o.History, 5))
-	d := &draft{Options: o, objects: &objects{store: s, pending: map[manifest.Ref]string{}}}
-	if err := d.readStore(ctx); err != nil {
+	if err := o.check(); err != nil {
 		return nil, err
 	}
-	if err := d.settleProduct(); err != nil {
+	o.Channel, o.History = cmp.Or(o.Channel, DefaultChannel), max(0, cmp.Or(o.History, defaultHistory))
+	d := &draft{
+		options: o, keyPatterns: patternsOf(o), store: s, loader: newLoader(s),
+		trees: map[*manifest.Manifest][]*tree{}, knownChunks: map[manifest.Sum]manifest.Chunk{},
+	}
+	if err := d.readChannels(ctx); err != nil {
 		return nil, err
 	}
-	reclaimScratch()
-	d.scratch, err = newScratchDir()
-	return d, err
+	if err := cmp.Or(d.settleProduct(), d.checkChannel()); err != nil {
+		return nil, err
+	}
+	if d.objects, err = s.newObjects(ctx); err != nil {
+		return nil, err
+	}
+	d.loader.read = d.objects.read
+	if err := d.readTrees(ctx, slices.Concat(d.bases, d.channel.live(wholeHistory))...); err != nil {
+		d.close()
+		return nil, err
+	}
+	return d, nil
 }
 
-// readStore reads the channels that the draft builds on.
-func (d *draft) readStore(ctx context.Context) (err error) {
-	s := d.store
-	if d.channel, err = s.readChannel(ctx, d.Channel, max(1, d.History), d.keys()); err != nil {
+func (d *draft) close() { d.objects.scratch.remove() }
+
+func (d *draft) warn(format string, args ...any) {
+	d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
+}
+
+// readChannels reads the channels that the draft builds on.
+func (d *draft) readChannels(ctx context.Context) (err error) {
+	s, o := d.store, d.options
+	if d.channel, err = s.readChannel(ctx, o.Channel, max(defaultHistory, o.History), o.keys()); err != nil {
 		return err
 	}
 	heads, err := s.readHeads(ctx)
@@ -70,156 +95,209 @@ func (d *draft) readStore(ctx context.Context) (err error) {
 	}
 	d.start, d.now = d.channel, nextChangeTime(heads)
 	if !d.channel.exists() {
-		if d.anchor, err = s.findAnchor(ctx, heads, d.Options); err != nil {
+		if d.anchor, err = s.findAnchor(ctx, heads, o); err != nil {
 			return err
 		}
 	}
-	if cmp.Or(d.anchor, d.channel).beingPruned() && !d.DryRun {
-		return fmt.Errorf("%s is being pruned (if that was interrupted, prune it again): %w", s.name, ErrConflict)
-	}
-	if d.History > 0 {
-		d.bases = d.channel.history
-	}
-	if d.History > 0 && d.Channel != DefaultChannel {
+	if o.History > 0 && o.Channel != DefaultChannel {
 		// Promotion builds what this misses, as when the channels' keys differ.
-		if main, err := s.readChannel(ctx, DefaultChannel, d.History, d.keys()); err == nil {
-			d.bases = slices.Concat(d.bases, main.history)
+		if main, err := s.readChannel(ctx, DefaultChannel, o.History, o.keys()); err == nil {
+			d.bases = main.live(o.History)
+		}
+	}
+	d.bases = append(d.bases, d.channel.live(o.History)...)
+	return nil
+}
+
+// checkChannel refuses a release that its players could not take, or that a prune could break.
+func (d *draft) checkChannel() error {
+	c, key := cmp.Or(d.anchor, d.channel), publicHalf(d.options.Key)
+	for _, h := range c.latest().Handovers {
+		if h.From.Equal(key) {
+			return fmt.Errorf("%w: key %016X has handed over to %016X", ErrKeyReplaced, key.ID(), h.To.ID())
+		}
+	}
+	switch {
+	case c.exists() && c.latest().Format < manifest.Version && !d.options.Upgrade:
+		return fmt.Errorf("%s: channel %s is in release format %d; %w", d.store.name, c.name, c.latest().Format, ErrUpgrade)
+	case c.beingPruned() && !d.options.DryRun:
+		return fmt.Errorf("%s is being pruned (if that was interrupted, prune it again): %w", d.store.name, ErrConflict)
+	}
+	return nil
+}
+
+// readTrees adds releases to d.trees.
+func (d *draft) readTrees(ctx context.Context, releases ...*manifest.Manifest) (err error) {
+	for _, m := range releases {
+		if _, loaded := d.trees[m]; !loaded {
+			if d.trees[m], err = d.loader.trees(ctx, m); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (o Options) keys() []minisign.PublicKey { return append(slices.Clone(o.Trust), publicHalf(o.Key)) }
+// startTrees returns the files that the release changes.
+func (d *draft) startTrees() []*tree { return d.trees[d.start.latest()] }
 
-// release makes the plan the channel's next release, unless it is the latest already.
-func (d *draft) release(ctx context.Context, p plan) (Result, error) {
-	m, needed, err := d.newManifest(ctx, p)
+// release makes the choice the channel's next release, unless it is the latest already.
+func (d *draft) release(ctx context.Context, c choice) (result Result, err error) {
+	m, err := d.newManifest(ctx, c)
 	if err != nil {
-		return Result{}, err
+		return Result{}, d.explain(ctx, err)
 	}
-	result := Result{
-		Changes: d.listChanges(m), Warnings: d.warnings, Unchanged: d.isLatest(m),
+	result = Result{
+		Changes: d.listChanges(c.trees), Warnings: d.warnings, Unchanged: d.isLatest(m),
 		NewChannel: !d.channel.exists(), NewStore: !d.channel.exists() && d.anchor == nil,
 	}
 	if result.NewChannel {
 		result.CopiedFrom = d.start.latest().Sequence
 	}
+	var signed []byte
 	if result.Unchanged {
 		// Storing it again mends lost objects, and finishes a run that was cut short.
-		result.Release = describe(d.channel.latest())
-		result.Downloads = d.forecast(p.versions, int64(len(d.channel.signed)))
-		result.Uploaded, err = d.save(ctx, d.channel.signed, needed)
-		return result, err
-	}
-	if d.channel.exists() {
-		// Only now is the last manifest archived, so that one which lost a race never is.
-		if m.Previous, err = d.addBytes(d.channel.body()); err != nil {
-			return Result{}, err
-		}
-		needed = append(needed, m.Previous)
-	}
-	signed, err := manifest.Sign(m, d.Key)
-	if err != nil {
+		m, signed = d.channel.latest(), d.channel.signed
+	} else if signed, err = d.sign(m); err != nil {
 		return Result{}, err
 	}
-	result.Release, result.Downloads = describe(m), d.forecast(p.versions, int64(len(signed)))
-	if first := result.Downloads[0]; d.MaxDownload > 0 && first.From > 0 && first.Bytes > d.MaxDownload {
-		return result, fmt.Errorf("%w: a player on release %d would download %d bytes, and the budget is %d",
-			ErrBudget, first.From, first.Bytes, d.MaxDownload)
+	missing, err := d.missingObjects(ctx, m)
+	if err == nil {
+		result.Release, err = d.loader.describe(ctx, m)
 	}
-	if result.Uploaded, err = d.save(ctx, signed, needed); err != nil {
+	if err == nil {
+		result.Downloads, err = d.forecast(ctx, m, int64(len(signed)))
+	}
+	if err != nil {
+		return Result{}, d.explain(ctx, err)
+	}
+	result.Uploaded = sizeOf(missing)
+	if err := d.checkBudget(result); err != nil || d.options.DryRun {
+		return result, err
+	}
+	if err := d.save(ctx, signed, missing, c.trees); err != nil {
 		return Result{}, err
 	}
 	return result, nil
 }
 
-// newManifest returns the plan's manifest, and the objects that its packs need.
-func (d *draft) newManifest(ctx context.Context, p plan) (m *manifest.Manifest, needed []manifest.Ref, err error) {
-	latest := d.channel.latest()
+// explain returns [ErrConflict] in place of err if the channel has changed: a prune explains a missing object.
+func (d *draft) explain(ctx context.Context, err error) error {
+	if errors.Is(d.store.checkVersion(ctx, cmp.Or(d.anchor, d.channel)), ErrConflict) {
+		return ErrConflict
+	}
+	return err
+}
+
+func (d *draft) newManifest(ctx context.Context, c choice) (m *manifest.Manifest, err error) {
+	latest, o := d.channel.latest(), d.options
 	m = &manifest.Manifest{
-		Format: manifest.Version, Product: d.Product, Channel: d.Channel, Sequence: latest.Sequence + 1,
-		Time: time.Now().UTC().Truncate(time.Second), Label: d.Label, Packs: []manifest.Pack{}, Rollback: p.rollback,
+		Format: manifest.Version, Product: o.Product, Channel: o.Channel, Sequence: latest.Sequence + 1,
+		Time: time.Now().UTC().Truncate(time.Second), Label: o.Label, Notes: o.Notes,
+		Trees: []manifest.Tree{}, Rollback: c.rollback,
 	}
-	slices.SortFunc(p.versions, func(a, b *version) int { return strings.Compare(a.Name, b.Name) })
-	for _, v := range p.versions {
-		if err := d.complete(ctx, v); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", v.Name, err)
+	if !d.channel.exists() {
+		if m.Sequence, err = d.store.firstSequence(ctx, o.Channel); err != nil {
+			return nil, err
 		}
-		m.Packs = append(m.Packs, v.Pack)
-		needed = append(append(needed, v.record.Objects()...), v.Record)
 	}
-	if slices.Equal(m.Packs, latest.Packs) { // a new label or key leaves a rollback one
+	if known := cmp.Or(d.anchor, d.channel).latest(); known.Product == m.Product {
+		m.Handovers = slices.Clone(known.Handovers)
+	}
+	if c.handover != nil {
+		m.Handovers = append(m.Handovers, *c.handover)
+	}
+	slices.SortFunc(c.trees, func(a, b *tree) int { return strings.Compare(a.platform, b.platform) })
+	sameContent := contentOf(c.trees) == contentOf(d.trees[latest])
+	if sameContent { // a new label or key leaves a rollback one
 		m.Rollback = cmp.Or(m.Rollback, latest.Rollback)
 	}
-	m.Dropped = d.dropped(m)
-	return m, needed, d.recordChanges(ctx, m, p.promoted)
+	if m.Rollout, err = d.nextRollout(sameContent, c.rollback > 0); err != nil {
+		return nil, err
+	}
+	if err := d.learnChunks(ctx, slices.Concat(d.startTrees(), c.trees)); err != nil {
+		return nil, err
+	}
+	for _, t := range c.trees {
+		if err := catalogOf(t.files).Check(t.platform); err != nil {
+			return nil, err
+		}
+	}
+	for _, t := range c.trees {
+		built, err := d.buildTree(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		built.Dropped = d.dropped(t)
+		m.Trees = append(m.Trees, built)
+	}
+	return m, d.recordChanges(ctx, m, c)
 }
 
-// isLatest reports whether m would bring no other pack, label or key than the channel has.
+// isLatest reports whether m would bring no other file, label, notes, roll-out or key than the channel has.
 func (d *draft) isLatest(m *manifest.Manifest) bool {
-	latest, err := manifest.Verify(d.channel.signed, d.Channel, []minisign.PublicKey{publicHalf(d.Key)})
-	return err == nil && slices.Equal(m.Packs, latest.Packs) && (m.Label == "" || m.Label == latest.Label)
+	trust := manifest.Trust{Keys: []minisign.PublicKey{publicHalf(d.options.Key)}}
+	latest, _, err := trust.Verify(d.channel.signed, m.Channel)
+	sameTree := func(a, b manifest.Tree) bool {
+		return a.Platform == b.Platform && a.Launch == b.Launch &&
+			slices.Equal(a.Components, b.Components) && slices.Equal(a.Optional, b.Optional)
+	}
+	return err == nil && latest.Format == m.Format && slices.EqualFunc(m.Trees, latest.Trees, sameTree) &&
+		cmp.Or(m.Label, latest.Label) == latest.Label && cmp.Or(m.Notes, latest.Notes) == latest.Notes &&
+		reflect.DeepEqual(m.Rollout, latest.Rollout) && len(m.Handovers) == len(latest.Handovers)
 }
 
-// save uploads the needed objects that the store lacks, and then the manifest.
-// It returns the size of those objects.
-func (d *draft) save(ctx context.Context, signed []byte, needed []manifest.Ref) (size int64, err error) {
-	missing, err := d.missing(ctx, needed)
-	if err != nil {
-		// A prune that began meanwhile explains a missing object.
-		return 0, cmp.Or(d.store.checkVersion(ctx, cmp.Or(d.anchor, d.channel)), err)
+func (d *draft) sign(m *manifest.Manifest) (signed []byte, err error) {
+	if d.channel.exists() {
+		// Only now is the last manifest archived, so that one which lost a race never is.
+		if m.Previous, err = d.objects.add(d.channel.latest().Body()); err != nil {
+			return nil, err
+		}
 	}
-	for _, ref := range missing {
-		size += ref.Size
+	return manifest.Sign(m, d.options.Key)
+}
+
+// missingObjects returns the objects of m that have to be uploaded.
+func (d *draft) missingObjects(ctx context.Context, m *manifest.Manifest) ([]manifest.Object, error) {
+	needed, wanted := []manifest.Object{}, []manifest.Object{m.Previous}
+	for _, c := range componentsOf(m) {
+		v := d.loader.version(c)
+		objects, err := v.objects(ctx)
+		if err != nil {
+			return nil, err
+		}
+		needed, wanted = append(needed, objects...), append(wanted, v.deltaStarts()...)
 	}
-	if d.DryRun {
-		return size, nil
+	// A release is whole without these, so it does not matter if they were pruned.
+	wanted = slices.DeleteFunc(wanted, func(o manifest.Object) bool { return d.objects.source(o) == nil })
+	return d.objects.missing(ctx, append(needed, wanted...))
+}
+
+func (d *draft) checkBudget(r Result) error {
+	for _, download := range r.Downloads {
+		bytes, budget := max(download.Bytes, download.WithGroups), d.options.MaxDownload
+		if download.From > 0 && download.From == d.channel.latest().Sequence && !r.Unchanged && 0 < budget && budget < bytes {
+			return fmt.Errorf("%w: a player on release %d would download %d bytes, and the budget is %d",
+				ErrBudget, download.From, bytes, budget)
+		}
 	}
+	return nil
+}
+
+// save uploads the missing objects, and then the manifest.
+func (d *draft) save(ctx context.Context, signed []byte, missing []manifest.Object, trees []*tree) error {
 	d.store.reclaim()
-	if err := d.upload(ctx, missing, size, d.Progress); err != nil {
-		return 0, err
+	if err := d.objects.upload(ctx, missing, d.options.Progress); err != nil {
+		return err
 	}
-	return size, d.commit(ctx, signed)
-}
-
-// maxDropped keeps the manifest, which every player fetches at every start, small.
-const maxDropped = 64
-
-// dropped lists the recent versions of the packs that next no longer has.
-func (d *draft) dropped(next *manifest.Manifest) (dropped []manifest.Pack) {
-	var known []manifest.Pack
-	for _, m := range d.start.history {
-		known = append(known, m.Packs...)
-	}
-	for _, p := range append(known, d.start.latest().Dropped...) {
-		p.Record = manifest.Ref{}
-		if _, kept := next.Pack(p.Name); !kept && !slices.Contains(dropped, p) && len(dropped) < maxDropped {
-			dropped = append(dropped, p)
-		}
-	}
-	return dropped
-}
-
-// forecast says what the release costs, to the byte where deltas serve.
-func (d *draft) forecast(versions []*version, manifestSize int64) (downloads []Download) {
-	for _, from := range append(slices.Clone(d.channel.history), new(manifest.Manifest)) {
-		download := Download{From: from.Sequence, Label: from.Label, Bytes: manifestSize}
-		for _, v := range versions {
-			old, _ := from.Pack(v.Name)
-			if old.Record != v.Record {
-				download.Bytes += v.Record.Size
-			}
-			if old.ID == v.ID {
-				continue
-			}
-			if delta, ok := v.record.Delta(old.ID); ok {
-				download.Bytes += delta.Size()
-			} else if download.Bytes += v.record.FullSize(); from.Sequence > 0 {
-				download.Bytes += v.record.Index.Size
-				download.AtMost = true
+	for _, t := range trees {
+		for _, f := range t.files {
+			if f.local != nil {
+				if err := f.local.check(); err != nil {
+					return err
+				}
 			}
 		}
-		downloads = append(downloads, download)
 	}
-	return downloads
+	return d.commit(ctx, signed)
 }

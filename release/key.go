@@ -11,7 +11,7 @@ import (
 	"aead.dev/minisign"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // ErrPassword means that a key is encrypted, and the password is missing or wrong.

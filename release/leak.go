@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // ErrKeyShipped means that a release would hand players the key that signs it.

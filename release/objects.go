@@ -1,126 +1,180 @@
 package release
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/store"
 	"github.com/gamepak/gamepak/internal/pack"
 )
 
-// transfers is how many requests to a store run at once.
-const transfers = 8
+const (
+	// transfers is how many requests to a store run at once.
+	transfers = 6
+	// maxInMemory is the size of the largest pending object that gets no scratch file.
+	maxInMemory = 64 << 10
+)
 
-// objects are the files that a draft may upload.
+// objects knows which objects a store has, and how to make those that a draft may upload.
 type objects struct {
 	store   *Store
 	scratch *scratchDir
+	sizes   map[string]int64 // of the store's objects, by name
 
 	mu      sync.Mutex
-	files   int
-	pending map[manifest.Ref]string
+	pending map[manifest.Object]func(context.Context) ([]byte, error)
+	intact  map[manifest.Object]bool
 }
 
-func (o *objects) close() { o.scratch.remove() }
+func (s *Store) newObjects(ctx context.Context) (*objects, error) {
+	items, err := s.files.List(ctx, manifest.ObjectDir)
+	if err != nil {
+		return nil, err
+	}
+	reclaimScratch()
+	scratch, err := newScratchDir()
+	return &objects{
+		store: s, scratch: scratch, sizes: sizesOf(items), intact: map[manifest.Object]bool{},
+		pending: map[manifest.Object]func(context.Context) ([]byte, error){},
+	}, err
+}
 
-// tempPath returns a new name in the scratch folder.
-func (o *objects) tempPath() string {
+func sizesOf(items []store.Item) map[string]int64 {
+	sizes := make(map[string]int64, len(items))
+	for _, item := range items {
+		sizes[item.Name] = item.Size
+	}
+	return sizes
+}
+
+// createTemp makes a file in the scratch folder.
+func (o *objects) createTemp() (*os.File, error) { return os.CreateTemp(o.scratch.path, "") }
+
+// offer makes an object pending. source is called if it has to be read, and may give other bytes by then.
+func (o *objects) offer(object manifest.Object, source func(context.Context) ([]byte, error)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.files++
-	return filepath.Join(o.scratch.path, strconv.Itoa(o.files))
+	o.pending[object] = source
 }
 
-// writeTemp makes a scratch file.
-func (o *objects) writeTemp(write func(io.Writer) error) (path string, err error) {
-	f, err := os.Create(o.tempPath())
+// add makes a pending object of a copy of b.
+func (o *objects) add(b []byte) (manifest.Object, error) {
+	object := manifest.ObjectOf(b)
+	if len(b) <= maxInMemory {
+		b = bytes.Clone(b)
+		o.offer(object, func(context.Context) ([]byte, error) { return b, nil })
+		return object, nil
+	}
+	f, err := o.createTemp()
 	if err != nil {
-		return "", err
+		return object, err
 	}
-	w := bufio.NewWriterSize(f, 256<<10)
-	if err = write(w); err == nil {
-		err = w.Flush()
-	}
-	return f.Name(), errors.Join(err, f.Close())
+	path := f.Name()
+	o.offer(object, func(context.Context) ([]byte, error) { return os.ReadFile(path) })
+	_, err = f.Write(b)
+	return object, errors.Join(err, f.Close())
 }
 
-func (o *objects) addFile(ref manifest.Ref, path string) {
+func (o *objects) source(object manifest.Object) func(context.Context) ([]byte, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.pending[ref] = path
+	return o.pending[object]
 }
 
-// add makes an object of what write writes. No bytes give the zero Ref.
-func (o *objects) add(write func(io.Writer) error) (manifest.Ref, error) {
-	h := sha256.New()
-	path, err := o.writeTemp(func(w io.Writer) error { return write(io.MultiWriter(w, h)) })
-	if err != nil {
-		return manifest.Ref{}, err
+// read is a [manifest.Reader] of the store as it will be.
+func (o *objects) read(ctx context.Context, object manifest.Object) ([]byte, error) {
+	source := o.source(object)
+	if source == nil {
+		return o.store.readObject(ctx, object)
 	}
-	info, err := os.Stat(path)
-	if err != nil || info.Size() == 0 {
-		return manifest.Ref{}, err
+	b, err := source(ctx)
+	if err == nil && manifest.RefOf(b) != object.Ref {
+		return nil, errors.New("a file changed while it was being published; publish again once the build is done")
 	}
-	ref := manifest.Ref{Sum: manifest.Sum(h.Sum(nil)), Size: info.Size()}
-	o.addFile(ref, path)
-	return ref, nil
+	return b, err
 }
 
-func (o *objects) addBytes(b []byte) (manifest.Ref, error) {
-	return o.add(func(w io.Writer) error {
-		_, err := w.Write(b)
-		return err
+// isListed reports whether the store has a file of the object's name and size.
+func (o *objects) isListed(object manifest.Object) bool { return o.sizes[object.Name()] == object.Size }
+
+// areIntact reports whether the store has all the objects. It reads those of a
+// folder; a bucket has checked its own when they were uploaded.
+func (o *objects) areIntact(objects ...manifest.Object) bool {
+	folder, isFolder := o.store.files.(store.Folder)
+	return !slices.ContainsFunc(objects, func(object manifest.Object) bool {
+		o.mu.Lock()
+		intact, checked := o.intact[object]
+		o.mu.Unlock()
+		if !checked {
+			intact = o.isListed(object) && (!isFolder || folder.Check(object) == nil)
+			o.mu.Lock()
+			o.intact[object] = intact
+			o.mu.Unlock()
+		}
+		return !intact
+	})
+}
+
+// areAvailable reports whether each object is pending or in the store.
+func (o *objects) areAvailable(objects []manifest.Object) bool {
+	return !slices.ContainsFunc(objects, func(object manifest.Object) bool {
+		return o.source(object) == nil && !o.isListed(object)
 	})
 }
 
 // missing returns those of the needed objects that have to be uploaded. It
 // fails if one is neither in the store nor pending.
-func (o *objects) missing(ctx context.Context, needed []manifest.Ref) (missing []manifest.Ref, err error) {
-	slices.SortFunc(needed, func(a, b manifest.Ref) int { return bytes.Compare(a.Sum[:], b.Sum[:]) })
-	err = transfer(ctx, slices.Compact(needed), func(ctx context.Context, ref manifest.Ref) error {
-		if o.pending[ref] == "" {
-			return o.store.require(ctx, ref)
+func (o *objects) missing(ctx context.Context, needed []manifest.Object) (missing []manifest.Object, err error) {
+	slices.SortFunc(needed, func(a, b manifest.Object) int { return bytes.Compare(a.Sum[:], b.Sum[:]) })
+	var mu sync.Mutex
+	err = transfer(ctx, slices.Compact(needed), func(_ context.Context, object manifest.Object) error {
+		switch isPending := o.source(object) != nil; {
+		case !isPending && !o.isListed(object):
+			return o.store.errMissing(object)
+		case isPending && !o.areIntact(object):
+			mu.Lock()
+			defer mu.Unlock()
+			missing = append(missing, object)
 		}
-		if err := o.store.files.Check(ctx, ref); !isLost(err) {
-			return err
-		}
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		missing = append(missing, ref)
 		return nil
 	})
 	return missing, err
 }
 
-// require makes sure of an object that an earlier release stored.
-func (s *Store) require(ctx context.Context, ref manifest.Ref) error {
-	size, err := s.files.Size(ctx, ref.Path())
-	if errors.Is(err, fs.ErrNotExist) || err == nil && size != ref.Size {
-		return fmt.Errorf("%s/%s is missing or cut short; publish all of the channel's packs again", s.name, ref.Path())
-	}
-	return err
+func (s *Store) errMissing(o manifest.Object) error {
+	return fmt.Errorf("%s/%s is missing or damaged; publish all of the channel's files again", s.name, o.Path())
 }
 
-func (o *objects) upload(ctx context.Context, refs []manifest.Ref, total int64, report func(gamepak.Progress)) error {
-	done := pack.Counter(report, pack.StageUpload, total)
-	return transfer(ctx, refs, func(ctx context.Context, ref manifest.Ref) error {
-		defer done(ref.Size)
-		return o.store.files.Put(ctx, ref.Path(), o.pending[ref])
+func (o *objects) upload(ctx context.Context, objects []manifest.Object, report func(gamepak.Progress)) error {
+	done := pack.Counter(report, pack.StageUpload, sizeOf(objects))
+	return transfer(ctx, objects, func(ctx context.Context, object manifest.Object) error {
+		defer done(object.Size)
+		b, err := o.read(ctx, object)
+		if err != nil {
+			return err
+		}
+		return o.store.files.Put(ctx, object.Path(), b)
 	})
+}
+
+// sizeOf adds up the sizes of the distinct objects.
+func sizeOf(objects []manifest.Object) (size int64) {
+	seen := map[manifest.Object]bool{}
+	for _, o := range objects {
+		if !seen[o] {
+			seen[o], size = true, size+o.Size
+		}
+	}
+	return size
 }
 
 // transfer calls work for each item, several at once.

@@ -107,7 +107,7 @@ func TestWhatPruneCannotAccountForStopsIt(t *testing.T) {
 		"other name":     rename("Stable (copy)"),
 		"subfolder":      rename("old/stable"),
 		"lost object": func(t *testing.T, dest string) {
-			must(t, os.Remove(dest+"/objects/"+testkit.Hashes(t, os.DirFS(filepath.Dir(live)))["a.fores"]))
+			must(t, os.Remove(dest+"/objects/"+testkit.Hashes(t, os.DirFS(filepath.Dir(live)))["a.fores"]+".bin"))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

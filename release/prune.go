@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
-	"github.com/gamepak/gamepak/internal/dist/old/store"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/store"
 )
 
 // PruneOptions are the settings of [Store.Prune].
@@ -57,9 +57,10 @@ func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
 	if len(channels) == 0 {
 		return Pruned{}, s.noRelease("")
 	}
-	c := census{store: s, needed: map[string]bool{}}
+	c := census{store: s, loader: newLoader(s), needed: map[string]bool{}, counted: map[manifest.Component]bool{}}
+	sizes := sizesOf(items)
 	for _, ch := range channels {
-		if err := cmp.Or(c.count(ctx, ch, keep), s.checkWhole(ctx, ch)); err != nil {
+		if err := cmp.Or(c.count(ctx, ch, keep), c.checkWhole(ctx, ch, sizes)); err != nil {
 			return Pruned{}, fmt.Errorf("nothing was pruned: %w", err)
 		}
 	}
@@ -67,17 +68,17 @@ func (s *Store) Prune(ctx context.Context, o PruneOptions) (Pruned, error) {
 		s.reclaim()
 		reclaimScratch()
 	}
-	doomed := slices.DeleteFunc(items, c.spares)
-	pruned := Pruned{Releases: c.expired, Objects: len(doomed)}
-	for _, item := range doomed {
+	unneeded := slices.DeleteFunc(items, c.spares)
+	pruned := Pruned{Releases: c.expired, Objects: len(unneeded)}
+	for _, item := range unneeded {
 		pruned.Bytes += item.Size
 	}
-	if o.DryRun || len(doomed) == 0 && !slices.ContainsFunc(channels, (*channel).beingPruned) {
+	if o.DryRun || len(unneeded) == 0 && !slices.ContainsFunc(channels, (*channel).beingPruned) {
 		return pruned, nil
 	}
 	claimed, err := s.annotate(ctx, channels, pruningNote)
 	if err == nil {
-		err = s.delete(ctx, doomed, channels)
+		err = s.delete(ctx, unneeded, channels)
 	}
 	_, releaseErr := s.annotate(context.WithoutCancel(ctx), claimed, "gamepak release, pruned")
 	return pruned, cmp.Or(err, releaseErr)
@@ -102,19 +103,28 @@ func (s *Store) checkLayout(ctx context.Context) error {
 
 // checkWhole fails if a channel's latest release lacks an object, since an older
 // release may then be the only one that works.
-func (s *Store) checkWhole(ctx context.Context, c *channel) error {
-	if c.beingPruned() {
+func (c *census) checkWhole(ctx context.Context, ch *channel, sizes map[string]int64) error {
+	if ch.beingPruned() {
 		return nil // nobody can mend it until that prune is finished
 	}
-	var needed []manifest.Ref
-	for _, p := range c.latest().Packs {
-		record, err := s.readRecord(ctx, p)
+	for _, component := range componentsOf(ch.live(1)...) {
+		objects, err := c.loader.version(component).objects(ctx)
 		if err != nil {
 			return err
 		}
-		needed = append(needed, record.Objects()...)
+		for _, o := range objects {
+			if size, found := sizes[o.Name()]; found && size == o.Size {
+				continue
+			}
+			// It may have been published since the objects were listed.
+			if _, err := c.store.readObject(ctx, o); isLost(err) {
+				return c.store.errMissing(o)
+			} else if err != nil {
+				return err
+			}
+		}
 	}
-	return transfer(ctx, needed, s.require)
+	return nil
 }
 
 // pruningNote is the unsigned comment of a channel while objects are being deleted.
@@ -125,7 +135,7 @@ func (c *channel) beingPruned() bool {
 }
 
 // annotate rewrites the comments of channels, which takes no key, and returns
-// those that it reached. A publisher who read one before may count on a doomed
+// those that it reached. A publisher who read one before may count on a unneeded
 // object, and will now find that the channel has changed.
 func (s *Store) annotate(ctx context.Context, channels []*channel, note string) ([]*channel, error) {
 	for i, c := range channels {
@@ -145,51 +155,62 @@ func (s *Store) annotate(ctx context.Context, channels []*channel, note string) 
 // A census holds every object that a release names, and whether a kept one does.
 type census struct {
 	store   *Store
+	loader  *loader
 	needed  map[string]bool
+	counted map[manifest.Component]bool // whether as part of a kept release
 	expired int
 }
 
 func (c *census) count(ctx context.Context, ch *channel, keep int) error {
-	for i, m := range ch.history {
-		kept := i < keep
-		if !kept {
-			c.expired++
+	for _, m := range ch.live(keep) {
+		if err := c.countRelease(ctx, m, true); err != nil {
+			return err
 		}
-		c.mark(m.Previous, i+1 < keep)
-		for _, p := range m.Packs {
-			if needed, seen := c.needed[p.Record.Sum.String()]; needed || seen && !kept {
-				continue
-			}
-			record, err := c.store.readRecord(ctx, p)
-			if !kept && isLost(err) {
-				continue // an earlier prune stopped halfway
-			} else if err != nil {
-				return fmt.Errorf("release %d of %s: %w", m.Sequence, m.Channel, err)
-			}
-			for _, ref := range append(record.Objects(), p.Record) {
-				c.mark(ref, kept)
+	}
+	for i, m := range ch.history {
+		if c.mark(m.Previous, i+1 < keep); i >= keep {
+			c.expired++
+			if err := c.countRelease(ctx, m, false); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func (c *census) mark(ref manifest.Ref, needed bool) {
-	name := ref.Sum.String()
-	c.needed[name] = c.needed[name] || needed
+func (c *census) countRelease(ctx context.Context, m *manifest.Manifest, kept bool) error {
+	for _, component := range componentsOf(m) {
+		if wasKept, seen := c.counted[component]; wasKept || seen && !kept {
+			continue
+		}
+		c.counted[component] = kept
+		v := c.loader.version(component)
+		objects, err := v.objects(ctx)
+		if err != nil && (kept || !isLost(err)) { // an earlier prune may have stopped halfway
+			return fmt.Errorf("release %d of %s: %w", m.Sequence, m.Channel, err)
+		}
+		for _, o := range slices.Concat(objects, v.deltaStarts()) {
+			c.mark(o, kept)
+		}
+		c.loader.forget(component)
+	}
+	return nil
+}
+
+func (c *census) mark(o manifest.Object, needed bool) {
+	c.needed[o.Name()] = c.needed[o.Name()] || needed
 }
 
 func (c *census) spares(item store.Item) bool {
 	if needed, named := c.needed[item.Name]; named {
 		return needed
 	}
-	isObject := new(manifest.Sum).UnmarshalText([]byte(item.Name)) == nil
-	return !isObject || time.Since(item.ModTime) < strayAge
+	return !manifest.IsObjectName(item.Name) || time.Since(item.ModTime) < strayAge
 }
 
 // delete stops as soon as it sees a new channel, which may need an old object again, or another prune.
-func (s *Store) delete(ctx context.Context, doomed []store.Item, channels []*channel) error {
-	for batch := range slices.Chunk(doomed, 4*transfers) {
+func (s *Store) delete(ctx context.Context, unneeded []store.Item, channels []*channel) error {
+	for batch := range slices.Chunk(unneeded, 4*transfers) {
 		if err := s.checkUnchanged(ctx, channels); err != nil {
 			return err
 		}

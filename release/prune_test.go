@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/release"
 )
 

@@ -1,156 +1,210 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-
-	"aead.dev/minisign"
+	"strings"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 
-// Options are the settings of any call that makes a release.
-type Options struct {
-	// Key signs the release. It is required.
-	Key minisign.PrivateKey
-	// KeyFile is what [ParseKey] read Key from. It is optional, and lets the
-	// search for the key in the packs find its encrypted form too.
-	KeyFile []byte
-	// Trust holds other keys that may have signed the channels which the release
-	// builds on, as the old key has during a rotation.
-	Trust []minisign.PublicKey
-	// Channel is the channel to release on. The default is [DefaultChannel].
-	Channel string
-	// Empty makes [Store.Publish] start a new channel with no packs, and not
-	// with those of [DefaultChannel].
-	Empty bool
-	// Product tells this game's releases from others signed by the same key. The
-	// default is what the store has already, or for a new store a random name.
-	Product string
-	// Label is free text, such as a version.
-	Label string
-	// History is how many recent releases get a delta. The default is 5, and a
-	// negative number means none.
-	History int
-
-	// Confirm allows, pack by pack, what is otherwise refused as a likely mistake.
-	Confirm Confirm
-
-	// DryRun does all the work, but stores nothing.
-	DryRun bool
-	// MaxDownload, if positive, refuses with [ErrBudget] a release that costs a
-	// player on the channel's latest one more bytes than this.
-	MaxDownload int64
-
-	Limits   gamepak.Limits
-	Progress func(gamepak.Progress)
-}
-
-// A Result describes a release that was made or, in a dry run, would be.
-type Result struct {
-	Release
-	// Unchanged means that the channel's latest release, described here, has these
-	// packs, label and key already. No release was made.
-	Unchanged bool `json:"unchanged"`
-	// NewStore and NewChannel mean that this is the first release of either.
-	NewStore   bool `json:"new_store"`
-	NewChannel bool `json:"new_channel"`
-	// CopiedFrom is the release of [DefaultChannel] that a new channel started as, or 0.
-	CopiedFrom int64 `json:"copied_from,omitempty"`
-	// Changes are the differences from the channel's last release, or from the copied one.
-	Changes []PackChange `json:"changes"`
-	// Downloads has one element for each recent release, newest first, and a
-	// last one for a new install.
-	Downloads []Download `json:"downloads"`
-	// Uploaded counts the bytes of objects that the store did not have.
-	Uploaded int64    `json:"uploaded"`
-	Warnings []string `json:"warnings,omitempty"`
-}
-
-// A Download is what a release costs the players on an earlier one.
-type Download struct {
-	// From is their sequence number, or 0 for a new install.
-	From  int64  `json:"from"`
-	Label string `json:"label,omitempty"`
-	Bytes int64  `json:"bytes"`
-	// AtMost means that some pack has no delta and was counted whole.
-	AtMost bool `json:"at_most,omitempty"`
-}
-
-// A Change is what [Store.Publish] does to a channel. Its other packs stay.
+// A Change is what [Store.Publish] does to the files of one platform. The channel's other platforms stay.
 type Change struct {
-	// Packs are paths of packs, each released under its file name. A .fores
-	// with a patch is released as one flat pack.
+	// Folder, if set, is the whole game: files that it lacks are dropped.
+	Folder string
+	// Packs, instead, are paths of packs. Each replaces the pack of its file name,
+	// and the other files stay. A .fores with a patch is released as one flat pack.
 	Packs []string
-	// Drop names packs to take out of the channel, and off players' disks.
+	// Drop names packs to take out of the channel, and off players' disks, or platforms to take out.
 	Drop []string
+
+	// Platform is OS-ARCH in Go's words, such as windows-amd64. The default is
+	// the files for every platform that has none of its own.
+	Platform string
+	// Launch is the path of the program that a launcher starts. The default is that of the last release.
+	Launch string
+	// Optional holds rules GROUP=GLOB, which put files in groups that players may
+	// leave out. If it is nil, those of the last release apply.
+	Optional []string
+
+	// The rest applies to a Folder. Patterns are in gitignore syntax.
+
+	// Executable marks files as programs, besides those that are so on this machine.
+	Executable []string
+	// Exclude leaves files out, as a .gamepakignore does.
+	Exclude []string
+	// Hidden keeps names that start with a dot. In a macOS bundle they are always kept.
+	Hidden bool
+	// AllowSecrets publishes private keys and keystores, which are otherwise a [gamepak.ErrSecret].
+	AllowSecrets bool
 }
 
-// Publish verifies packs and releases them. The channel's manifest is written
-// last, so a failure at any point leaves players with the release before.
+// Publish verifies a folder or packs and releases them. The channel's manifest is
+// written last, so a failure at any point leaves players with the release before.
 // With [ErrBudget], the result is filled in too.
 //
 // A new channel starts as a copy of [DefaultChannel]; see [Options.Empty].
 func (s *Store) Publish(ctx context.Context, change Change, o Options) (Result, error) {
+	if err := change.check(o.Confirm); err != nil {
+		return Result{}, err
+	}
 	d, err := s.newDraft(ctx, o)
 	if err != nil {
 		return Result{}, err
 	}
 	defer d.close()
-	d.copyDefault()
-	if err := d.check(change); err != nil {
+	if err := d.copyDefault(ctx); err != nil {
 		return Result{}, err
 	}
-	var versions []*version
-	for _, path := range change.Packs {
-		v, err := d.importPack(ctx, path)
+	if err := cmp.Or(d.checkChange(change), d.checkConfirm(d.start)); err != nil {
+		return Result{}, err
+	}
+	trees := cloneTrees(d.startTrees())
+	if change.editsFiles() {
+		next, err := d.nextTree(ctx, change)
 		if err != nil {
-			return Result{}, err
+			return Result{}, d.explain(ctx, err)
 		}
-		versions = append(versions, v)
+		trees = append(slices.DeleteFunc(trees, func(t *tree) bool { return t.platform == next.platform }), next)
 	}
-	for _, p := range d.start.latest().Packs {
-		replaced := slices.ContainsFunc(versions, func(v *version) bool { return v.Name == p.Name })
-		if !replaced && !slices.Contains(change.Drop, p.Name) {
-			versions = append(versions, &version{Pack: p})
-		}
-	}
-	if err := d.checkVersions(ctx, versions); err != nil {
-		return Result{}, err
-	}
-	return d.release(ctx, plan{versions: versions})
+	trees = slices.DeleteFunc(trees, func(t *tree) bool { return slices.Contains(change.Drop, t.platform) })
+	return d.release(ctx, choice{trees: trees})
 }
 
-func (d *draft) check(change Change) error {
-	named := slices.Clone(change.Drop)
-	for _, name := range change.Drop {
-		if !d.start.knows(name) {
-			return fmt.Errorf("cannot drop %s: channel %s has no such pack", name, d.Channel)
-		}
+// editsFiles reports whether the change does more than drop platforms.
+func (c Change) editsFiles() bool {
+	return c.Folder != "" || len(c.Packs) > 0 || c.Launch != "" || c.Optional != nil ||
+		slices.ContainsFunc(c.Drop, func(name string) bool { return checkPlatform(name) != nil })
+}
+
+// check refuses what is wrong with a change whatever the store holds.
+func (c Change) check(confirm Confirm) error {
+	switch {
+	case c.Folder != "" && len(c.Packs)+len(c.Drop) > 0:
+		return errors.New("a folder is the whole game, so it cannot be published with packs to add or drop")
+	case c.Folder == "" && (len(c.Executable)+len(c.Exclude) > 0 || c.Hidden):
+		return errors.New("only in a folder can files be marked, excluded or hidden")
+	case c.Platform != "" && checkPlatform(c.Platform) != nil:
+		return checkPlatform(c.Platform)
 	}
-	for _, path := range change.Packs {
+	named := slices.Clone(c.Drop)
+	for _, path := range c.Packs {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			return fmt.Errorf("%s is a folder; pack it first, and publish the pack", path)
+			return fmt.Errorf("%s is a folder, and a folder is published alone", path)
 		}
 		name := filepath.Base(path)
 		if slices.Contains(named, name) {
 			return fmt.Errorf("%s is named twice; a release knows a pack by its file name", name)
 		}
-		if err := manifest.CheckPackName(name); err != nil {
+		if err := checkPackName(name); err != nil {
 			return err
 		}
 		named = append(named, name)
 	}
-	if len(named) == 0 && !d.start.exists() {
-		return errors.New("the first release of a channel needs a pack")
+	if i := slices.IndexFunc(confirm.Keep, func(name string) bool { return slices.Contains(named, name) }); i >= 0 {
+		return fmt.Errorf("%s cannot be both kept and changed", confirm.Keep[i])
 	}
-	if i := slices.IndexFunc(d.Confirm.Keep, func(name string) bool { return slices.Contains(named, name) }); i >= 0 {
-		return fmt.Errorf("%s cannot be both kept and changed", d.Confirm.Keep[i])
+	_, err := parseGroups(c.Optional)
+	return err
+}
+
+func checkPackName(name string) error {
+	if _, err := gamepak.FormatFor(name); err != nil || strings.HasPrefix(name, ".") {
+		return fmt.Errorf("%s is not named like a pack (NAME.rpak, .rayzr or .fores); "+
+			"to release other files, publish their folder", name)
+	} else if foresfmt.IsPatch(name) {
+		return fmt.Errorf("%s is a patch; name its base, which brings the patch along", name)
 	}
-	return d.Confirm.check(d.start)
+	return manifest.CheckPath(name)
+}
+
+func (d *draft) checkChange(c Change) error {
+	start := d.start.latest()
+	if _, served := start.Tree(c.Platform); !served && c.Platform == "" && len(start.Trees) > 0 && c.editsFiles() {
+		return fmt.Errorf("%w: channel %s has %s", ErrPlatform, d.start.name, strings.Join(start.Platforms(), ", "))
+	}
+	if c.Folder == "" && len(c.Packs) == 0 && !d.start.exists() {
+		return errors.New("the first release of a channel needs a folder or a pack")
+	}
+	t, _ := start.Tree(c.Platform)
+	for _, name := range c.Drop {
+		f := treeFor(d.startTrees(), c.Platform).find(name)
+		isKnown := f != nil && f.Kind.IsPack() ||
+			t != nil && slices.ContainsFunc(t.Dropped, func(p manifest.Pack) bool { return p.Name == name }) ||
+			name != "" && slices.ContainsFunc(d.start.history, func(m *manifest.Manifest) bool {
+				return slices.Contains(m.Platforms(), name)
+			})
+		if !isKnown {
+			return fmt.Errorf("cannot drop %s: channel %s has no such pack or platform", name, d.channel.name)
+		}
+	}
+	return nil
+}
+
+// nextTree returns the files of the change's platform.
+func (d *draft) nextTree(ctx context.Context, c Change) (t *tree, err error) {
+	before := treeFor(d.startTrees(), c.Platform)
+	t = before.clone()
+	t.platform, t.launch = c.Platform, cmp.Or(cleanLaunch(c.Launch, c.Folder), t.launch)
+	if c.Folder != "" {
+		t.lost = nil
+		t.files, err = d.importFolder(ctx, c, before)
+	} else {
+		err = d.replacePacks(ctx, t, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.sort()
+	if err := cmp.Or(d.assignGroups(t, c.Optional), markLaunch(t), d.recognize(ctx, t)); err != nil {
+		return nil, err
+	}
+	if err = errors.Join(d.checkTree(ctx, t), d.checkWithdrawn(t)); c.Folder != "" {
+		err = errors.Join(d.checkLoss(t), err)
+	}
+	return t, err
+}
+
+func (d *draft) replacePacks(ctx context.Context, t *tree, c Change) error {
+	var added []*file
+	gone := slices.Clone(c.Drop)
+	for _, source := range c.Packs {
+		name, err := t.packPath(filepath.Base(source))
+		if err != nil {
+			return err
+		}
+		f, err := d.importPack(ctx, name, source, d.options.Progress)
+		if err != nil {
+			return err
+		}
+		if format, _ := gamepak.FormatFor(source); format != f.Kind.Format() {
+			return fmt.Errorf("%s is in the %s format; rename or convert it", source, f.Kind.Format())
+		}
+		added, gone = append(added, f), append(gone, name)
+	}
+	t.files = append(slices.DeleteFunc(t.files, func(f *file) bool { return slices.Contains(gone, f.Path) }), added...)
+	return nil
+}
+
+// packPath returns where a pack of that file name goes: in place of the tree's
+// one, in whichever folder that lies, or else at the top.
+func (t *tree) packPath(name string) (string, error) {
+	var paths []string
+	for _, f := range t.files {
+		if f.Kind.IsPack() && path.Base(f.Path) == name {
+			paths = append(paths, f.Path)
+		}
+	}
+	if len(paths) > 1 {
+		return "", fmt.Errorf("%s could be any of %s; publish the whole folder", name, strings.Join(paths, ", "))
+	}
+	return append(paths, name)[0], nil
 }

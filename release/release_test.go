@@ -105,7 +105,7 @@ func TestUnchangedContentIsNotUploadedAgain(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	for name, sum := range p.files(t) {
-		if base, ok := strings.CutPrefix(name, "objects/"); ok && base != sum {
+		if base, ok := strings.CutPrefix(name, "objects/"); ok && base != sum+".bin" {
 			t.Errorf("%s is not named by its hash", name)
 		}
 	}
@@ -139,7 +139,7 @@ func TestARefusedOrDryPublishChangesNothing(t *testing.T) {
 		{change: release.Change{Packs: []string{next, dir + "/damaged.fores"}}, want: "damaged"},
 		{change: release.Change{Packs: []string{dir + "/liar.rpak"}}, want: "in the fores format"},
 		{change: release.Change{Packs: []string{dir + "/a.patch.fores"}}, want: "name its base"},
-		{change: release.Change{Packs: []string{dir + "/A.fores"}}, want: "one file"},
+		{change: release.Change{Packs: []string{dir + "/A.fores"}}, want: "differ only by case"},
 		{change: release.Change{Packs: []string{next, next}}, want: "named twice"},
 		{change: release.Change{Drop: []string{"typo.fores"}}, want: "no such pack"},
 		{edit: func(o *release.Options) { o.Channel = "../x" }, want: "channel name"},
@@ -200,13 +200,16 @@ func TestPromoteAndRollbackCopyNoPayload(t *testing.T) {
 	if _, err := p.Promote(t.Context(), "nightly", p.Options); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("promoting nothing: %v", err)
 	}
+	if _, err := p.Promote(t.Context(), "beta", p.on("stabel").Options); !errors.Is(err, release.ErrNoChannel) {
+		t.Errorf("promoting to a mistyped channel: %v", err)
+	}
 }
 
 func TestPruneKeepsWhatAnyChannelNeeds(t *testing.T) {
 	p := inFolder(t)
 	for n := range byte(4) {
 		if p.publish(t, packOf(t, "a.fores", edition(n), 0)); n == 0 {
-			_, err := p.Promote(t.Context(), "stable", release.Options{Key: p.Key, Channel: "lts"})
+			_, err := p.Promote(t.Context(), "stable", release.Options{Key: p.Key, Channel: "lts", Create: true})
 			must(t, err)
 		}
 	}
@@ -247,14 +250,14 @@ func TestPublishingAgainMendsAStore(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, pack := inFolder(t), packOf(t, "a.fores", edition(1), 0)
-			object := filepath.Join(p.dest, "objects", testkit.Hashes(t, os.DirFS(filepath.Dir(pack)))["a.fores"])
+			object := filepath.Join(p.dest, "objects", testkit.Hashes(t, os.DirFS(filepath.Dir(pack)))["a.fores"]+".bin")
 			p.publish(t, pack)
 			must(t, spoil(object))
 			p.publish(t, pack)
 			p.play(t, p.serve(t), t.TempDir(), "a.fores", edition(1))
 
 			must(t, spoil(object))
-			if r := p.publish(t, packOf(t, "a.fores", edition(2), 0)); len(r.Warnings) != 1 || !r.Downloads[0].AtMost {
+			if r := p.publish(t, packOf(t, "a.fores", edition(2), 0)); len(r.Warnings) != 1 || r.Downloads[0].Bytes < 4000 {
 				t.Errorf("with a bad base: %+v", r)
 			}
 		})

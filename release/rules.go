@@ -11,7 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/tree/names"
 )
 
@@ -20,20 +21,24 @@ import (
 var (
 	// ErrDrop means that a promotion would take a pack away from players.
 	ErrDrop = errors.New("would be deleted from every player")
-	// ErrRevert means that a promotion would undo a hotfix, a rollback or a drop.
+	// ErrRevert means that a release would undo a rollback, or a promotion a hotfix or a drop.
 	ErrRevert = errors.New("would lose a later change")
-	// ErrShrink means that a pack would be empty, or less than half of what it was.
+	// ErrShrink means that a pack or a whole game would be empty, or less than half of what it was.
 	ErrShrink = errors.New("would lose most of its content")
 	// ErrOtherFormat means that the channel has a pack of the same name in another format.
 	ErrOtherFormat = errors.New("would be installed in two formats")
 )
 
-// Confirm names the packs for which a change that looks like a mistake is meant.
+// ErrLaunch means that the program to start is not among the files that every player gets.
+var ErrLaunch = errors.New("the program to launch cannot be started")
+
+// Confirm names the packs, by path, for which a change that looks like a mistake is meant.
+// "." stands for all the files that are not packs, and a platform for all that it has.
 type Confirm struct {
 	// Drop answers [ErrDrop]: the promotion removes these. To remove a pack
 	// when publishing, use [Change.Drop].
 	Drop []string
-	// Revert answers [ErrRevert]: the promotion takes these although they are older.
+	// Revert answers [ErrRevert]: the release takes these although they are older, or were rolled back.
 	Revert []string
 	// Keep answers [ErrDrop], [ErrRevert] and [ErrOtherFormat]: these stay as the channel has them.
 	Keep []string
@@ -41,11 +46,17 @@ type Confirm struct {
 	Shrink []string
 }
 
-// check refuses a name that none of the channels knows, and one that is both kept and changed.
-func (c Confirm) check(channels ...*channel) error {
+// covers reports whether a list of [Confirm] names a unit or its platform.
+func covers(list []string, platform, name string) bool {
+	return slices.Contains(list, name) || platform != "" && slices.Contains(list, platform)
+}
+
+// checkConfirm refuses a name that none of the channels knows, and one that is both kept and changed.
+func (d *draft) checkConfirm(channels ...*channel) error {
+	c := d.options.Confirm
 	for _, name := range slices.Concat(c.Drop, c.Revert, c.Keep, c.Shrink) {
-		if !slices.ContainsFunc(channels, func(c *channel) bool { return c.knows(name) }) {
-			return fmt.Errorf("%s: channel %s has no such pack", name, channels[0].name)
+		if !slices.ContainsFunc(channels, func(c *channel) bool { return d.knows(c, name) }) {
+			return fmt.Errorf("%s: channel %s has no such pack or platform", name, channels[0].name)
 		}
 		if slices.Contains(c.Keep, name) && slices.Contains(slices.Concat(c.Drop, c.Revert), name) {
 			return fmt.Errorf("%s cannot be both kept and changed", name)
@@ -54,39 +65,91 @@ func (c Confirm) check(channels ...*channel) error {
 	return nil
 }
 
-// knows reports whether the channel has a pack of that name, or had one recently.
-func (c *channel) knows(name string) bool {
-	m := c.latest()
-	return slices.ContainsFunc(slices.Concat(m.Packs, m.Dropped), func(p manifest.Pack) bool { return p.Name == name })
+// knows reports whether a channel has a unit or platform of that name, or had such a pack recently.
+func (d *draft) knows(c *channel, name string) bool {
+	for i, t := range d.trees[c.latest()] {
+		wasDropped := slices.ContainsFunc(c.latest().Trees[i].Dropped, func(p manifest.Pack) bool { return p.Name == name })
+		if f := t.find(name); wasDropped || f != nil && f.Kind.IsPack() || name == manifest.PlainFiles || name == t.platform {
+			return name != ""
+		}
+	}
+	return false
 }
 
-// checkVersions applies the rules that publishing and promoting share to the packs of the next release.
-func (d *draft) checkVersions(ctx context.Context, next []*version) error {
+// checkTree applies the rules that publishing and promoting share to a tree of the next release.
+func (d *draft) checkTree(ctx context.Context, next *tree) error {
 	var refusals []error
-	for _, v := range next {
-		if old, had := d.start.latest().Pack(v.Name); !had {
-			refusals = append(refusals, d.checkFormat(v.Name, next))
-		} else if old.ID != v.ID && !slices.Contains(d.Confirm.Shrink, v.Name) {
-			refusals = append(refusals, d.checkShrink(ctx, &version{Pack: old}, v))
+	before := treeFor(d.startTrees(), next.platform)
+	for _, f := range next.files {
+		switch old := before.find(f.Path); {
+		case !f.Kind.IsPack():
+		case old == nil || !old.Kind.IsPack():
+			refusals = append(refusals, d.checkFormat(before, next, f.Path))
+		case old.ID != f.ID && !covers(d.options.Confirm.Shrink, next.platform, f.Path):
+			refusals = append(refusals, checkShrink(ctx, next.qualify(f.Path), old, f))
+		}
+	}
+	if next.launch != "" {
+		if f := next.find(next.launch); f == nil || f.group != "" {
+			refusals = append(refusals, fmt.Errorf("%w: %s is missing or optional", ErrLaunch, next.qualify(next.launch)))
 		}
 	}
 	return errors.Join(refusals...)
 }
 
 // checkFormat refuses a new pack beside an old one that differs only in its extension.
-func (d *draft) checkFormat(name string, next []*version) error {
+func (d *draft) checkFormat(before, next *tree, name string) error {
 	stem := func(name string) string { return names.Fold(strings.TrimSuffix(name, path.Ext(name))) }
-	for _, v := range next {
-		_, old := d.start.latest().Pack(v.Name)
-		twoFormats := stem(v.Name) == stem(name) && path.Ext(v.Name) != path.Ext(name)
-		if old && twoFormats && !slices.Contains(d.Confirm.Keep, v.Name) {
-			return fmt.Errorf("%s %w: channel %s has %s", name, ErrOtherFormat, d.start.name, v.Name)
+	_, err := gamepak.FormatFor(name)
+	for _, f := range next.files {
+		if err == nil && f.Kind.IsPack() && before.find(f.Path) != nil && stem(f.Path) == stem(name) &&
+			path.Ext(f.Path) != path.Ext(name) && !covers(d.options.Confirm.Keep, next.platform, f.Path) {
+			return fmt.Errorf("%s %w: channel %s has %s", next.qualify(name), ErrOtherFormat, d.start.name, f.Path)
 		}
 	}
 	return nil
 }
 
-// A volume is how much a pack holds, decoded.
+// checkWithdrawn refuses a tree whose only changes are those that a recent rollback
+// took back, as when the job that published them runs again.
+func (d *draft) checkWithdrawn(next *tree) error {
+	unitsOf := func(m *manifest.Manifest) map[string]unit { return treeFor(d.trees[m], next.platform).units() }
+	current, units, history := unitsOf(d.start.latest()), next.units(), d.start.history
+	changed := slices.DeleteFunc(unitNames(units), func(name string) bool {
+		return units[name].id == current[name].id || covers(d.options.Confirm.Revert, next.platform, name)
+	})
+	for i := 1; i < len(history) && len(changed) > 0; i++ {
+		rollback, withdrawn := history[i-1], unitsOf(history[i])
+		if rollback.Rollback == 0 || rollback.Rollback == history[i].Rollback {
+			continue
+		}
+		restored := unitsOf(rollback)
+		if !slices.ContainsFunc(changed, func(name string) bool {
+			return units[name].id != withdrawn[name].id || units[name].id == restored[name].id
+		}) {
+			return fmt.Errorf("%s %w: release %d had the same, and release %d rolled that back",
+				next.qualify(changed[0]), ErrRevert, history[i].Sequence, rollback.Sequence)
+		}
+	}
+	return nil
+}
+
+// checkLoss refuses a tree that has lost most of its files or bytes, as when the wrong folder is published.
+func (d *draft) checkLoss(next *tree) error {
+	measure := func(t *tree) (v volume) {
+		for _, f := range t.files {
+			v.files, v.bytes = v.files+1, v.bytes+f.Size
+		}
+		return v
+	}
+	before, after := measure(treeFor(d.startTrees(), next.platform)), measure(next)
+	if after.isMuchLessThan(before) && !covers(d.options.Confirm.Shrink, next.platform, manifest.PlainFiles) {
+		return fmt.Errorf("%s %w: %s would replace %s", next.qualify(manifest.PlainFiles), ErrShrink, after, before)
+	}
+	return nil
+}
+
+// A volume is how much a pack or a tree holds.
 type volume struct{ files, bytes int64 }
 
 func (v volume) String() string {
@@ -105,16 +168,27 @@ func (v volume) isMuchLessThan(old volume) bool {
 		old.bytes >= manyBytes && 2*v.bytes < old.bytes
 }
 
-func (d *draft) checkShrink(ctx context.Context, old, next *version) error {
-	after, err := d.measure(ctx, next)
+func checkShrink(ctx context.Context, name string, old, next *file) error {
+	after, err := measurePack(ctx, next)
 	if err != nil {
-		return fmt.Errorf("%s: %w", next.Name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	before, err := d.measure(ctx, old)
+	before, err := measurePack(ctx, old)
 	if isLost(err) {
 		return nil // publishing is how a store that lost a pack is mended
 	} else if err == nil && after.isMuchLessThan(before) {
-		return fmt.Errorf("%s %w: %s would replace %s", next.Name, ErrShrink, after, before)
+		return fmt.Errorf("%s %w: %s would replace %s", name, ErrShrink, after, before)
 	}
 	return err
+}
+
+func measurePack(ctx context.Context, f *file) (total volume, err error) {
+	index, err := f.readIndex(ctx)
+	if err != nil {
+		return total, err
+	}
+	for _, e := range index.Listing {
+		total.files, total.bytes = total.files+1, total.bytes+e.Content.Size
+	}
+	return total, nil
 }

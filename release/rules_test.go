@@ -8,10 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/release"
 )
@@ -25,7 +26,7 @@ func (p *publisher) on(channel string) *publisher {
 
 func (p *publisher) promote(t *testing.T, from string, confirm release.Confirm) (release.Result, error) {
 	o := p.Options
-	o.Confirm = confirm
+	o.Confirm, o.Create = confirm, true
 	return p.Promote(t.Context(), from, o)
 }
 
@@ -39,7 +40,7 @@ func withThreePacks(t *testing.T) *publisher {
 
 func wantChanges(t *testing.T, r release.Result, err error, want string) {
 	t.Helper()
-	if got := fmt.Sprint(r.Changes); err != nil || got != want {
+	if got := strings.ReplaceAll(fmt.Sprint(r.Changes), " }", "}"); err != nil || got != want {
 		t.Fatalf("got %s and %v, want %s", got, err, want)
 	}
 }
@@ -61,7 +62,7 @@ func (p *publisher) rewrite(t *testing.T, channel string, age time.Duration) {
 	_, body := manifest.Split(signed)
 	var m manifest.Manifest
 	must(t, json.Unmarshal(body, &m))
-	m.Changed, m.Rollback, m.Time = nil, 0, time.Now().Add(-age)
+	m.Trees[0].Changed, m.Rollback, m.Time = nil, 0, time.Now().Add(-age)
 	signed, err = manifest.Sign(&m, p.Key)
 	must(t, errors.Join(err, os.WriteFile(path, signed, 0o666)))
 }
@@ -132,7 +133,7 @@ func TestPromotionUndoesNoLaterChange(t *testing.T) {
 
 			p.DryRun = true
 			kept, err := p.promote(t, "beta", release.Confirm{Keep: []string{tt.pack}})
-			isNamed := func(c release.PackChange) bool { return c.Name == tt.pack }
+			isNamed := func(c release.FileChange) bool { return c.Name == tt.pack }
 			if err != nil || slices.ContainsFunc(kept.Changes, isNamed) {
 				t.Errorf("keeping it gave %v and %v", kept.Changes, err)
 			}
@@ -179,6 +180,13 @@ func TestASecondRollbackIsRefused(t *testing.T) {
 	r, err := rollback()
 	wantChanges(t, r, err, "[{a.fores revert}]")
 	p.wantRefusal(t, release.ErrRolledBack, rollback)
+
+	retry := func() (release.Result, error) { return p.try(packOf(t, "a.fores", edition(2), 0)) }
+	p.wantRefusal(t, release.ErrRevert, retry)
+	p.DryRun, p.Confirm.Revert = true, []string{"a.fores"}
+	r, err = retry()
+	wantChanges(t, r, err, "[{a.fores revert}]")
+	p.DryRun, p.Confirm.Revert = false, nil
 
 	p.Trust, p.Key = append(p.Trust, p.public), inFolder(t).Key
 	if r := p.publish(t); r.Unchanged {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/old/store"
+	"github.com/gamepak/gamepak/internal/dist/store"
 )
 
 const (

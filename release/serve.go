@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
-	"github.com/gamepak/gamepak/internal/dist/old/store"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/store"
 )
 
 // Handler serves the channels and objects of a release folder, with ranges and
@@ -44,7 +44,7 @@ func cachingOf(name string) string {
 	switch dir, base := path.Split(name); {
 	case dir == manifest.ChannelDir+"/" && manifest.CheckChannel(base) == nil:
 		return store.CacheChannel
-	case dir == manifest.ObjectDir+"/" && new(manifest.Sum).UnmarshalText([]byte(base)) == nil:
+	case dir == manifest.ObjectDir+"/" && manifest.IsObjectName(base):
 		return store.CacheObject
 	}
 	return ""

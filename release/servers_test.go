@@ -18,7 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/gamepak/gamepak/internal/dist/old/store"
+	"github.com/gamepak/gamepak/internal/dist/store"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/internal/testkit/fakes3"
 	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
@@ -155,7 +155,6 @@ func TestS3(t *testing.T) {
 	url := o.Endpoint + "/games/demo"
 	exercise(t, p, url)
 
-	// This one goes up in several parts.
 	large := testkit.Files{"video": testkit.Noise(3, 20<<20)}
 	pack := packOf(t, "large.rpak", large, 0)
 	p.publish(t, pack)
@@ -163,7 +162,9 @@ func TestS3(t *testing.T) {
 	if r := p.publish(t, pack); r.Uploaded > 1000 {
 		t.Errorf("it uploaded %d bytes again", r.Uploaded)
 	}
-	object := "objects/" + testkit.Hashes(t, os.DirFS(filepath.Dir(pack)))["large.rpak"]
+	small := packOf(t, "small.rpak", edition(1), 0)
+	p.publish(t, small)
+	object := "objects/" + testkit.Hashes(t, os.DirFS(filepath.Dir(small)))["small.rpak"] + ".bin"
 	for name, want := range map[string]string{"channels/stable": "no-cache", object: "immutable"} {
 		resp, err := http.Head(url + "/" + name)
 		must(t, err)

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // readHeads reads the latest release of every channel, unverified. It passes
@@ -52,19 +52,21 @@ func (d *draft) settleProduct() error {
 		known = d.anchor
 	}
 	current := known.latest().Product
-	d.Product = cmp.Or(d.Product, current, strings.ToLower(rand.Text()[:12]))
-	if current != "" && d.Product != current && (known == d.channel || !d.Empty) {
+	d.options.Product = cmp.Or(d.options.Product, current, strings.ToLower(rand.Text()[:12]))
+	if current != "" && d.options.Product != current && (known == d.channel || !d.options.Empty) {
 		return fmt.Errorf("%s: channel %s is of product %q, and its players would refuse %q",
-			d.store.name, known.name, current, d.Product)
+			d.store.name, known.name, current, d.options.Product)
 	}
 	return nil
 }
 
-// copyDefault makes a new channel start with the packs of the default one.
-func (d *draft) copyDefault() {
-	if d.anchor != nil && d.anchor.name == DefaultChannel && !d.Empty {
-		d.start = d.anchor
+// copyDefault makes a new channel start with the files of the default one.
+func (d *draft) copyDefault(ctx context.Context) error {
+	if d.anchor == nil || d.anchor.name != DefaultChannel || d.options.Empty {
+		return nil
 	}
+	d.start = d.anchor
+	return d.readTrees(ctx, d.start.history...)
 }
 
 // commit puts the signed manifest in the channel's file.
@@ -74,7 +76,7 @@ func (d *draft) copyDefault() {
 // its anchor instead, before the write and after it: a prune that begins later
 // still finds the new channel, and stops.
 func (d *draft) commit(ctx context.Context, signed []byte) error {
-	files, path := d.store.files, manifest.ChannelPath(d.Channel)
+	files, path := d.store.files, manifest.ChannelPath(d.channel.name)
 	if d.anchor == nil {
 		return files.Swap(ctx, path, d.channel.version, signed)
 	}

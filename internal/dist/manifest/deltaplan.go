@@ -96,7 +96,7 @@ func (p *DeltaPlan) Data() (objects []Object) {
 	}
 	for _, e := range p.Edits {
 		if e.Whole != nil {
-			objects = append(objects, (&Layout{e.Whole.Stream, []Location{*e.Whole}}).Objects()...)
+			objects = append(objects, e.Whole.Objects()...)
 		}
 	}
 	return objects

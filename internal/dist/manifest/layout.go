@@ -183,14 +183,23 @@ func parseLayout(b []byte, files Catalog) (*Layout, error) {
 }
 
 // Objects returns the chunks and indexes that the layout names.
-func (l *Layout) Objects() (objects []Object) {
-	for _, c := range l.Stream.Chunks {
-		objects = append(objects, c.Object)
-	}
+func (l *Layout) Objects() []Object {
+	objects := Location{Stream: l.Stream}.Objects()
 	for _, at := range l.Locations {
 		if at.Index.Size > 0 {
 			objects = append(objects, at.Index)
 		}
+	}
+	return objects
+}
+
+// Objects returns all the chunks of the location's stream, and its index.
+func (l Location) Objects() (objects []Object) {
+	for _, c := range l.Stream.Chunks {
+		objects = append(objects, c.Object)
+	}
+	if l.Index.Size > 0 {
+		objects = append(objects, l.Index)
 	}
 	return objects
 }

@@ -1,13 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -54,28 +54,25 @@ func readAtMost(r io.Reader, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// Local implements [Store].
-func (f Folder) Local(ctx context.Context, name, spare string) (string, error) {
-	if f.Disk == disk.OS {
-		_, err := f.Size(ctx, name)
-		return f.path(name), err
-	}
-	return spare, f.stream(name, func(r io.Reader) error { return replace(disk.OS, spare, r) })
-}
-
-// Size implements [Store].
-func (f Folder) Size(_ context.Context, name string) (int64, error) {
-	info, err := f.Disk.Stat(f.path(name))
+// ReadRange implements [Store].
+func (f Folder) ReadRange(_ context.Context, name string, offset, size int64) ([]byte, error) {
+	file, err := f.Disk.Open(f.path(name))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return info.Size(), nil
+	defer file.Close()
+	return readUpTo(io.NewSectionReader(file, offset, size), size)
 }
 
-// Check implements [Store].
-func (f Folder) Check(_ context.Context, object manifest.Object) error {
-	return f.stream(object.Path(), object.Check)
+// readUpTo reads size bytes, or as many as r has.
+func readUpTo(r io.Reader, size int64) ([]byte, error) {
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := data.ReadFrom(io.LimitReader(r, size))
+	return data.Bytes(), err
 }
+
+// Check fails with [manifest.ErrMismatch] if the folder's copy of an object is damaged.
+func (f Folder) Check(object manifest.Object) error { return f.stream(object.Path(), object.Check) }
 
 // List implements [Store].
 func (f Folder) List(_ context.Context, dir string) ([]Item, error) {
@@ -83,7 +80,7 @@ func (f Folder) List(_ context.Context, dir string) ([]Item, error) {
 	var items []Item
 	for _, e := range entries {
 		// A file that is gone by now was another publisher's temporary one.
-		if info, err := f.Disk.Stat(f.path(dir + "/" + e.Name())); err == nil && info.Mode().IsRegular() {
+		if info, err := f.Disk.Stat(f.path(dir + "/" + e.Name())); err == nil && fileio.IsFile(info.Mode()) {
 			items = append(items, Item{Name: e.Name(), Size: info.Size(), ModTime: info.ModTime()})
 		}
 	}
@@ -136,28 +133,11 @@ func (f Folder) Reclaim() {
 }
 
 // Put implements [Store].
-func (f Folder) Put(_ context.Context, name, local string) error {
-	src, err := os.Open(local)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
+func (f Folder) Put(_ context.Context, name string, data []byte) error {
 	if err := disk.MkdirAll(f.Disk, filepath.Dir(f.path(name))); err != nil {
 		return err
 	}
-	return replace(f.Disk, f.path(name), src)
-}
-
-func replace(fsys disk.FS, path string, src io.Reader) error {
-	dst, err := disk.Replace(fsys, path, 0o666)
-	if err != nil {
-		return err
-	}
-	defer dst.Close()
-	if _, err := fileio.Copy(io.NewOffsetWriter(dst, 0), src); err != nil {
-		return err
-	}
-	return dst.Commit()
+	return disk.WriteFile(f.Disk, f.path(name), data, 0o666)
 }
 
 // Swap implements [Store].

@@ -1,18 +1,19 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"crypto/md5" //nolint:gosec // the one upload checksum that every S3 server knows
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -20,7 +21,6 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	"github.com/gamepak/gamepak/remote"
 )
 
 // S3 is a store in a bucket of Amazon S3 or of a server that speaks its protocol.
@@ -29,7 +29,6 @@ type S3 struct {
 	SolePublisher bool
 
 	bucket, prefix string
-	downloads      *remote.Client
 
 	findRegion sync.Once
 	client     *s3.Client // use api, which settles its region first
@@ -94,13 +93,29 @@ func regionOf(err error) string {
 
 // Read implements [Store]. The version is the ETag.
 func (s *S3) Read(ctx context.Context, name string, limit int64) ([]byte, string, error) {
+	return s.get(ctx, name, nil, func(body io.Reader) ([]byte, error) { return readAtMost(body, limit) })
+}
+
+// ReadRange implements [Store].
+func (s *S3) ReadRange(ctx context.Context, name string, offset, size int64) ([]byte, error) {
+	span := fmt.Sprintf("bytes=%d-%d", offset, offset+size-1)
+	data, _, err := s.get(ctx, name, &span, func(body io.Reader) ([]byte, error) { return readUpTo(body, size) })
+	if r, _ := errors.AsType[refusal](err); r.status == http.StatusRequestedRangeNotSatisfiable {
+		return nil, nil
+	}
+	return data, err
+}
+
+// get tries again if the body breaks off, since the SDK retries only the request.
+func (s *S3) get(
+	ctx context.Context, name string, span *string, read func(io.Reader) ([]byte, error),
+) ([]byte, string, error) {
 	for attempt := 1; ; attempt++ {
-		object, err := s.api(ctx).GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: s.key(name)})
+		object, err := s.api(ctx).GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: s.key(name), Range: span})
 		if err != nil {
 			return nil, "", s.explain(name, err)
 		}
-		// The SDK retries a request, but not a body that breaks off.
-		data, err := readAtMost(object.Body, limit)
+		data, err := read(object.Body)
 		_ = object.Body.Close() // only read
 		if err == nil || errors.Is(err, manifest.ErrInvalid) || attempt == maxAttempts {
 			return data, aws.ToString(object.ETag), s.explain(name, err)
@@ -108,43 +123,26 @@ func (s *S3) Read(ctx context.Context, name string, limit int64) ([]byte, string
 	}
 }
 
-// Local implements [Store]. It downloads as a player does, resuming where a connection broke.
-func (s *S3) Local(ctx context.Context, name, spare string) (string, error) {
-	size, err := s.Size(ctx, name)
-	if err != nil {
-		return "", err
+// Put implements [Store].
+func (s *S3) Put(ctx context.Context, name string, data []byte) error {
+	if err := s.probe(ctx); err != nil {
+		return err
 	}
-	signed, err := s3.NewPresignClient(s.api(ctx)).PresignGetObject(ctx,
-		&s3.GetObjectInput{Bucket: &s.bucket, Key: s.key(name)}, s3.WithPresignExpires(12*time.Hour))
+	request := s3.PutObjectInput{ContentType: new("application/octet-stream"), CacheControl: new(CacheObject)}
+	_, err := s.put(ctx, name, request, data)
+	return err
+}
+
+// put stores data in one request, with the headers in request, and returns its ETag.
+func (s *S3) put(ctx context.Context, name string, request s3.PutObjectInput, data []byte) (string, error) {
+	sum := md5.Sum(data) //nolint:gosec // see the import
+	request.Bucket, request.Key, request.Body = &s.bucket, s.key(name), bytes.NewReader(data)
+	request.ContentMD5 = new(base64.StdEncoding.EncodeToString(sum[:]))
+	stored, err := s.api(ctx).PutObject(ctx, &request)
 	if err != nil {
 		return "", s.explain(name, err)
 	}
-	f, err := os.Create(spare)
-	if err != nil {
-		return "", err
-	}
-	body := s.downloads.Stream(ctx, remote.Range{URL: signed.URL, Length: size, FileSize: size, MaySkip: true})
-	defer body.Close()
-	_, err = io.Copy(f, body)
-	return spare, errors.Join(err, f.Close())
-}
-
-// Size implements [Store].
-func (s *S3) Size(ctx context.Context, name string) (int64, error) {
-	object, err := s.api(ctx).HeadObject(ctx, &s3.HeadObjectInput{Bucket: &s.bucket, Key: s.key(name)})
-	if err != nil {
-		return 0, s.explain(name, err)
-	}
-	return aws.ToInt64(object.ContentLength), nil
-}
-
-// Check implements [Store]. It goes by the size: the server checked the upload's MD5.
-func (s *S3) Check(ctx context.Context, object manifest.Object) error {
-	size, err := s.Size(ctx, object.Path())
-	if err == nil && size != object.Size {
-		return s.explain(object.Path(), manifest.ErrMismatch)
-	}
-	return err
+	return aws.ToString(stored.ETag), nil
 }
 
 // List implements [Store].

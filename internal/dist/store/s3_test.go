@@ -156,21 +156,16 @@ func TestS3TransfersSurviveFaults(t *testing.T) {
 		flakyhttp.Drop, silent, flakyhttp.Status(503, ""), flakyhttp.Status(429, ""),
 	} {
 		server.Spoil(flakyhttp.From(0, 1, fault))
-		testkit.Must(t, s.Put(t.Context(), "a", fileOf(t, data)))
+		testkit.Must(t, s.Put(t.Context(), "a", data))
 	}
 	for name, fault := range map[string]flakyhttp.Fault{"cut": flakyhttp.Cut(0.5), "stall": flakyhttp.Stall} {
 		server.Spoil(flakyhttp.From(0, 1, fault))
 		if got, _, err := s.Read(t.Context(), "a", 100_000); err != nil || !bytes.Equal(got, data) {
 			t.Errorf("Read, %s: %v", name, err)
 		}
-		server.Spoil(flakyhttp.From(1, 1, fault))
-		path, err := s.Local(t.Context(), "a", filepath.Join(t.TempDir(), "spare"))
-		testkit.Must(t, err)
-		got, err := os.ReadFile(path)
-		requests, _ := server.Seen()
-		last := requests[len(requests)-1]
-		if !bytes.Equal(got, data) || last.Header.Get("Range") != "bytes=50000-99999" {
-			t.Errorf("Local, %s: %v, ending with %v", name, err, last.Header)
+		server.Spoil(flakyhttp.From(0, 1, fault))
+		if got, err := s.ReadRange(t.Context(), "a", 20_000, 50_000); err != nil || !bytes.Equal(got, data[20_000:70_000]) {
+			t.Errorf("ReadRange, %s: %v", name, err)
 		}
 	}
 }

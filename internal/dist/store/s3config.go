@@ -78,10 +78,7 @@ func NewS3(location, endpoint string) (*S3, error) {
 	if err != nil {
 		return nil, err
 	}
-	downloads := &remote.Client{
-		HTTP: &http.Client{Transport: roundTripper(cfg.HTTPClient.Do)}, Timeout: n.Timeout, Pause: n.Pause,
-	}
-	return &S3{client: client, downloads: downloads, bucket: bucket, prefix: strings.Trim(prefix, "/")}, nil
+	return &S3{client: client, bucket: bucket, prefix: strings.Trim(prefix, "/")}, nil
 }
 
 func (n Network) loadConfig() (aws.Config, error) {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -33,7 +34,7 @@ func (s *S3) Swap(ctx context.Context, name, version string, data []byte) error 
 		return s.explain(name, ErrConflict)
 	}
 	request.ContentType, request.CacheControl = new("text/plain; charset=utf-8"), new(CacheChannel)
-	_, err := s.put(ctx, name, request, bytes.NewReader(data))
+	_, err := s.put(ctx, name, request, data)
 	if errors.Is(err, fs.ErrNotExist) { // If-Match on a file that was deleted
 		return s.explain(name, ErrConflict)
 	} else if !errors.Is(err, ErrConflict) {
@@ -74,17 +75,17 @@ func (s *S3) probe(ctx context.Context) error {
 func (s *S3) tryConditions(ctx context.Context) error {
 	data := []byte(rand.Text())
 	name := manifest.ObjectOf(data).Path()
-	etag, err := s.put(ctx, name, s3.PutObjectInput{}, bytes.NewReader(data))
+	etag, err := s.put(ctx, name, s3.PutObjectInput{}, data)
 	if err != nil {
 		return err
 	}
 	defer func() {
-		ctx, cancel := cleanupContext(ctx)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second) // even after Ctrl-C
 		defer cancel()
 		_ = s.Delete(ctx, name) // a publisher may lack that right
 	}()
 	accepts := func(etag string) (bool, error) {
-		_, err := s.put(ctx, name, s.condition(etag), bytes.NewReader(data))
+		_, err := s.put(ctx, name, s.condition(etag), data)
 		r, _ := errors.AsType[refusal](err)
 		switch {
 		case errors.Is(err, ErrConflict):

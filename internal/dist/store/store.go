@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
 // The Cache-Control of the two kinds of file.
@@ -23,19 +21,13 @@ var ErrConflict = errors.New("another publish or a prune changed the channel mea
 type Store interface {
 	// Read returns a file of at most limit bytes, and a token for its version.
 	Read(ctx context.Context, name string, limit int64) (data []byte, version string, err error)
-	// Local returns the path of a file on this machine that holds the stored
-	// file's bytes. If it has to make one, it does so at spare.
-	Local(ctx context.Context, name, spare string) (string, error)
-	// Size returns a file's length.
-	Size(ctx context.Context, name string) (int64, error)
-	// Check fails with [manifest.ErrMismatch] if the store can tell, without a
-	// download, that its copy of an object is damaged.
-	Check(ctx context.Context, object manifest.Object) error
+	// ReadRange returns a part of a file, or less if the file ends first.
+	ReadRange(ctx context.Context, name string, offset, size int64) ([]byte, error)
 	// List returns the files in a folder, which need not exist.
 	List(ctx context.Context, dir string) ([]Item, error)
 
-	// Put stores a local file as an immutable object.
-	Put(ctx context.Context, name, local string) error
+	// Put stores an immutable object.
+	Put(ctx context.Context, name string, data []byte) error
 	// Swap replaces a channel's file if it still has the given version, where
 	// "" stands for no file. Otherwise it fails with [ErrConflict].
 	Swap(ctx context.Context, name, version string, data []byte) error

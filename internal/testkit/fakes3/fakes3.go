@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gamepak/gamepak/internal/dist/old/store"
+	"github.com/gamepak/gamepak/internal/dist/store"
 )
 
 // Isolate keeps a test from the machine's AWS settings, and lets S3 stores dial

@@ -25,6 +25,11 @@ func (s *scanner) reasonToSkip(f *folder, name, base string, isFolder bool) stri
 	if !s.Hidden && (base[0] == '.' || strings.Contains(base, `\.`)) {
 		return "hidden"
 	}
+	return s.reasonByRules(f, name, base, isFolder)
+}
+
+// reasonByRules is the part of reasonToSkip that also applies to a hidden name which is kept.
+func (s *scanner) reasonByRules(f *folder, name, base string, isFolder bool) string {
 	excluded, _ := s.exclude.Match(name, isFolder)
 	switch {
 	case s.isIgnored(f, name, isFolder):

@@ -1,0 +1,237 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"aead.dev/minisign"
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gamepak/gamepak/release"
+	"github.com/gamepak/gamepak/update"
+)
+
+// A publisher is what the commands that make a release have in common.
+type publisher struct {
+	store   release.StoreOptions
+	options release.Options
+	key     keySource
+	trust   []string
+	// As they were typed.
+	budget, rollout, notesFile string
+}
+
+func addEndpointFlag(cmd *cobra.Command, o *release.StoreOptions) {
+	cmd.Flags().StringVar(&o.Endpoint, "endpoint", "",
+		"the S3 server's `URL` (default: from the AWS settings)")
+}
+
+// addWriterFlags are for the commands that change a store.
+func addWriterFlags(cmd *cobra.Command, o *release.StoreOptions) {
+	cmd.Flags().BoolVar(&o.SolePublisher, "sole-publisher", false, "accept an S3 server without conditional writes")
+	addEndpointFlag(cmd, o)
+}
+
+// addSignerFlags are for every command that takes the key.
+func (p *publisher) addSignerFlags(cmd *cobra.Command) {
+	p.key.addFlags(cmd)
+	cmd.Flags().StringArrayVar(&p.trust, "trust", nil,
+		"build on releases signed by the public key in `FILE` too; may be repeated")
+	cmd.Flags().BoolVar(&p.options.DryRun, "dry-run", false, "say what would happen, but change nothing")
+	addWriterFlags(cmd, &p.store)
+}
+
+func (p *publisher) addChannelFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&p.options.Channel, "channel", release.DefaultChannel, "release on `CHANNEL`")
+}
+
+func (p *publisher) addUpgradeFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&p.options.Upgrade, "upgrade", false, "move a channel in release format 1 to format 2")
+}
+
+// addFlags are for the commands that choose a release's files.
+func (p *publisher) addFlags(cmd *cobra.Command) {
+	p.addSignerFlags(cmd)
+	p.addChannelFlag(cmd)
+	p.addUpgradeFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&p.options.Label, "label", "", "call the release `TEXT`, such as a version")
+	flags.StringVar(&p.notesFile, "notes", "", "give players the release notes in `FILE`")
+	flags.IntVar(&p.options.History, "history", 5, "build deltas from the last `N` releases")
+	flags.StringVar(&p.budget, "max-download", "",
+		"fail if a player on the latest release would download more than `SIZE`")
+}
+
+// addConfirmFlags are for publish and promote.
+func (p *publisher) addConfirmFlags(cmd *cobra.Command) {
+	flags, confirm := cmd.Flags(), &p.options.Confirm
+	flags.StringVar(&p.rollout, "rollout", "", "release to only `PERCENT` of the players")
+	flags.StringArrayVar(&confirm.Keep, "keep", nil, "leave the pack `NAME` as the channel has it; may be repeated")
+	flags.StringArrayVar(&confirm.Revert, "revert", nil, "undo a later change to the pack `NAME`; may be repeated")
+	flags.StringArrayVar(&confirm.Shrink, "shrink", nil,
+		"let the pack `NAME`, or with . the game, lose most of its content; may be repeated")
+}
+
+func parsePercent(text string) (int, error) {
+	percent, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
+	if err != nil || percent < 1 || percent > 100 {
+		return 0, usagef("PERCENT is a whole number from 1 to 100; to end a roll-out, use 'gamepak release rollback'")
+	}
+	return percent, nil
+}
+
+// readNotes returns a text file as UTF-8 with Unix line endings, however an editor saved it.
+func readNotes(path string) (string, error) {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	notes := strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	if err == nil && notes == "" {
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return notes, err
+}
+
+const unitNames = "NAME is a pack, a platform, or . for the other files"
+
+// refusalHints say how to go on after a refusal. Several may apply at once.
+var refusalHints = []struct {
+	cause error
+	text  string
+}{
+	{release.ErrUntrusted, "if that key is an earlier one of yours, pass its .pub file with --trust"},
+	{release.ErrDrop, "pass --keep NAME to leave it, or --drop NAME to delete it; " + unitNames},
+	{release.ErrRevert, "pass --revert NAME to undo the later change, or in a promotion --keep NAME; " + unitNames},
+	{release.ErrShrink, "check how it was built; if it is right, pass --shrink NAME; " + unitNames},
+	{release.ErrUpgrade, "pass --upgrade once the games that follow this channel are built with this version; " +
+		"docs/publishing.md says what to do about those that are not"},
+	{release.ErrNoChannel, "check its name, or pass --create to start it"},
+	{release.ErrPlatform, "pass --platform OS-ARCH"},
+	{release.ErrLaunch, "check --launch and --platform"},
+	{release.ErrRollout, "pass --rollout with that percentage or more (100 for everyone), or roll back first"},
+	{release.ErrKeyReplaced, "sign with the new key"},
+	{release.ErrOtherFormat, "name the channel's pack with --drop to replace it, or with --keep to ship both"},
+	{release.ErrRolledBack, "to go to another release, give its SEQUENCE, as 'gamepak release list' shows it"},
+	{release.ErrKeyShipped, "take the key out and build again; if a copy has shipped, change keys"},
+}
+
+func withRefusalHints(err error) error {
+	for _, hint := range refusalHints {
+		if errors.Is(err, hint.cause) {
+			err = fmt.Errorf("%w\n%s", err, hint.text)
+		}
+	}
+	return err
+}
+
+func (p *publisher) settle(cmd *cobra.Command, c *console) (err error) {
+	o := &p.options
+	o.Limits, o.Progress = c.opener.Limits, c.progress
+	if o.History <= 0 && cmd.Flags().Changed("history") {
+		o.History = -1
+	}
+	if cmd.Flags().Changed("max-download") {
+		budget, err := humanize.ParseBytes(p.budget)
+		if err != nil || budget == 0 || budget > math.MaxInt64 {
+			return usagef("--max-download takes a size, such as 20000 or 5MB")
+		}
+		o.MaxDownload = int64(budget)
+	}
+	if cmd.Flags().Changed("rollout") {
+		if o.Rollout, err = parsePercent(p.rollout); err != nil {
+			return err
+		}
+	}
+	if cmd.Flags().Changed("notes") {
+		if o.Notes, err = readNotes(p.notesFile); err != nil {
+			return err
+		}
+	}
+	if o.Trust, err = readPublicKeys(p.trust); err != nil {
+		return err
+	}
+	o.Key, o.KeyFile, err = p.key.read(cmd, c)
+	return err
+}
+
+func readPublicKeys(paths []string) ([]minisign.PublicKey, error) {
+	keys := make([]minisign.PublicKey, len(paths))
+	for i, path := range paths {
+		file, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if keys[i], err = update.ParseKey(file); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return keys, nil
+}
+
+// checkKeyPlace refuses a key file that lies in the store.
+func checkKeyPlace(file, dest string) error {
+	if file != "" && isWithin(file, dest) {
+		return fmt.Errorf("%s lies in %s, where a web server would hand it out; move the key, or publish elsewhere",
+			file, dest)
+	}
+	return nil
+}
+
+// open reads the key and the other flags, and opens the store.
+func (p *publisher) open(cmd *cobra.Command, c *console, dest string) (*release.Store, error) {
+	if err := checkKeyPlace(p.key.file, dest); err != nil {
+		return nil, err
+	}
+	if err := p.settle(cmd, c); err != nil {
+		return nil, err
+	}
+	return release.Open(dest, p.store)
+}
+
+func (p *publisher) run(cmd *cobra.Command, c *console, dest string,
+	do func(*release.Store) (release.Result, error),
+) error {
+	store, err := p.open(cmd, c, dest)
+	if err != nil {
+		return err
+	}
+	result, err := do(store)
+	if err != nil && !errors.Is(err, release.ErrBudget) {
+		return withRefusalHints(err)
+	}
+	c.warn(result.Warnings...)
+	if !c.json && !result.Unchanged {
+		c.printFileChanges(dest, result)
+		c.printDownloads(result.Downloads)
+	} else if err != nil {
+		return errors.Join(c.printJSON(result), err)
+	}
+	if err != nil {
+		return err
+	}
+	return c.finish(result, "%s: %s", dest, releaseSummary(result, p.options.DryRun))
+}
+
+// isWithin reports whether file lies in dir, or below it.
+func isWithin(file, dir string) bool {
+	folder, errDir := os.Stat(dir)
+	path, errFile := filepath.Abs(file)
+	for errDir == nil && errFile == nil && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		if parent, err := os.Stat(path); err == nil && os.SameFile(parent, folder) {
+			return true
+		}
+	}
+	return false
+}
+

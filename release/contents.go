@@ -1,0 +1,159 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/packerr"
+)
+
+// A localFile is a file on this machine, as it was when the publisher first saw it.
+// No copy is made, so each use checks that a build has not changed it since.
+type localFile struct {
+	path string
+	info fs.FileInfo
+}
+
+func (l *localFile) errChanged() error {
+	return fmt.Errorf("%s changed while it was being published; publish again once the build is done", l.path)
+}
+
+func (l *localFile) check() error {
+	now, err := os.Stat(l.path)
+	if errors.Is(err, fs.ErrNotExist) ||
+		err == nil && !(os.SameFile(now, l.info) && now.Size() == l.info.Size() && now.ModTime().Equal(l.info.ModTime())) {
+		return l.errChanged()
+	}
+	return err
+}
+
+func (l *localFile) open() (*os.File, error) {
+	if err := l.check(); err != nil {
+		return nil, err
+	}
+	return os.Open(l.path)
+}
+
+// cachedChunks is how many chunks a fileReader keeps. Contents are read mostly in the order of the store.
+const cachedChunks = 2
+
+// A fileReader reads files wherever they are, one at a time. Close it after use.
+type fileReader struct {
+	store *Store
+
+	current *file
+	bytes   *io.SectionReader // of current
+	opened  *os.File
+
+	mu     sync.Mutex    // a codec may read from other goroutines
+	recent []cachedChunk // the latest first
+}
+
+type cachedChunk struct {
+	chunk   manifest.Chunk
+	content []byte
+}
+
+func (r *fileReader) close() {
+	if r.opened != nil {
+		_ = r.opened.Close() // only read
+	}
+	r.current, r.opened = nil, nil
+}
+
+// open returns the published bytes of f. They can be read until another file is opened.
+func (r *fileReader) open(ctx context.Context, f *file) (_ *io.SectionReader, err error) {
+	if r.current != f {
+		r.close()
+		var source io.ReaderAt
+		if f.local != nil {
+			r.opened, err = f.local.open()
+			source = r.opened
+		} else {
+			var at manifest.Location
+			at, err = f.location(ctx)
+			source = readerAtFunc(func(p []byte, offset int64) (int, error) { return r.readStored(ctx, at, p, offset) })
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.current, r.bytes = f, io.NewSectionReader(source, 0, f.Size)
+	}
+	return io.NewSectionReader(r.bytes, 0, f.Size), nil
+}
+
+// readRange fills p from an offset of f.
+func (r *fileReader) readRange(ctx context.Context, f *file, p []byte, offset int64) error {
+	bytes, err := r.open(ctx, f)
+	if err == nil {
+		_, err = io.ReadFull(io.NewSectionReader(bytes, offset, int64(len(p))), p)
+	}
+	return err
+}
+
+// content returns a plain file or, given its index, an entry of a pack.
+func (r *fileReader) content(ctx context.Context, f *file, index *manifest.Index, key string) (io.ReadCloser, error) {
+	bytes, err := r.open(ctx, f)
+	if err != nil || index == nil {
+		return io.NopCloser(bytes), err
+	}
+	i, _ := index.Listing.Find(key)
+	extent, size := index.Extents[i], index.Listing[i].Content.Size
+	payload := io.NewSectionReader(bytes, extent.Offset, extent.Size)
+	if !extent.Compressed {
+		return io.NopCloser(payload), nil
+	}
+	stream := f.Kind.Codec().NewStream(payload, size)
+	return streamCloser{io.NewSectionReader(stream, 0, size), func() { stream.Close() }}, nil
+}
+
+type streamCloser struct {
+	io.Reader
+	close func()
+}
+
+func (s streamCloser) Close() error { s.close(); return nil }
+
+type readerAtFunc func(p []byte, offset int64) (int, error)
+
+func (f readerAtFunc) ReadAt(p []byte, offset int64) (int, error) { return f(p, offset) }
+
+func (r *fileReader) readStored(ctx context.Context, at manifest.Location, p []byte, offset int64) (n int, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, part := range at.Parts(offset, int64(len(p))) {
+		content, err := r.chunk(ctx, *part.Chunk)
+		if err != nil {
+			return n, err
+		}
+		n += copy(p[n:], content[part.Offset:][:part.Size])
+	}
+	return n, nil
+}
+
+func (r *fileReader) chunk(ctx context.Context, c manifest.Chunk) ([]byte, error) {
+	if i := slices.IndexFunc(r.recent, func(r cachedChunk) bool { return r.chunk == c }); i >= 0 {
+		r.recent[0], r.recent[i] = r.recent[i], r.recent[0]
+		return r.recent[0].content, nil
+	}
+	stored, err := r.store.files.ReadRange(ctx, c.Object.Path(), c.Offset, c.Stored.Size)
+	if err != nil {
+		return nil, err
+	}
+	content, err := c.Decode(nil, stored)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Object.Path(), err)
+	}
+	r.recent = slices.Insert(r.recent[:min(len(r.recent), cachedChunks-1)], 0, cachedChunk{c, content})
+	return content, nil
+}
+
+// isUnreadable reports whether err means that a stored content is lost, or does not decode.
+func isUnreadable(err error) bool { return isLost(err) || errors.Is(err, packerr.ErrDamaged) }

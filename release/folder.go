@@ -1,0 +1,288 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/store"
+	"github.com/gamepak/gamepak/internal/fileio"
+	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pack"
+	"github.com/gamepak/gamepak/internal/parallel"
+	"github.com/gamepak/gamepak/internal/tree/glob"
+	"github.com/gamepak/gamepak/internal/tree/scan"
+	"github.com/gamepak/gamepak/internal/writer"
+)
+
+// hasExecutableBits says whether this machine's files tell which of them are programs.
+var hasExecutableBits = runtime.GOOS != "windows"
+
+// importFolder reads all that a folder contributes to a release. before is the tree that it replaces.
+func (d *draft) importFolder(ctx context.Context, c Change, before *tree) ([]*file, error) {
+	entries, err := d.scanFolder(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]*file, len(entries))
+	for i, e := range entries {
+		if files[i], err = describeEntry(e, c.Platform); err != nil {
+			return nil, err
+		}
+	}
+	(&tree{files: files}).sort()
+	// Bad names are refused before the long work.
+	if err := catalogOf(files).Check(c.Platform); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Folder, err)
+	}
+	if err := d.hashFiles(ctx, files, c.AllowSecrets); err != nil {
+		return nil, err
+	}
+	return files, markExecutables(files, c, before)
+}
+
+func (d *draft) scanFolder(ctx context.Context, c Change) ([]scan.TreeEntry, error) {
+	found, err := scan.NewTree(ctx, c.Folder, scan.Options{Exclude: c.Exclude, Hidden: c.Hidden})
+	if err != nil {
+		return nil, err
+	}
+	if folder, ok := d.store.files.(store.Folder); ok && folder.Disk == disk.OS {
+		if name, inside := relativePath(c.Folder, folder.Dir); inside && !isLeftOut(found, name) {
+			return nil, fmt.Errorf("the store %s lies in %s, and would be published too; keep it elsewhere",
+				folder.Dir, c.Folder)
+		}
+	}
+	for _, pattern := range found.UnmatchedExcludes {
+		d.warn("the pattern to exclude %q matches no file", pattern)
+	}
+	isThere := map[string]bool{}
+	for _, e := range found.Entries {
+		isThere[e.Name] = true
+	}
+	leftOut := found.LeftOut
+	entries := slices.DeleteFunc(found.Entries, func(e scan.TreeEntry) bool {
+		if path.Ext(e.Name) == ".foindex" && e.Info.Mode().IsRegular() && !isSigned(e.Name, isThere) {
+			leftOut = append(leftOut, scan.LeftOut{Path: e.Name, Reason: "an index, which fits only this machine's packs"})
+			return true
+		}
+		// A patch is released as part of its base.
+		base := strings.TrimSuffix(e.Name, foresfmt.PatchSuffix) + foresfmt.BaseSuffix
+		return foresfmt.IsPatch(e.Name) && isThere[base] && !isSigned(e.Name, isThere)
+	})
+	d.warnLeftOut(leftOut)
+	if i := slices.IndexFunc(entries, func(e scan.TreeEntry) bool {
+		return foresfmt.IsPatch(e.Name) && !isSigned(e.Name, isThere)
+	}); i >= 0 {
+		return nil, fmt.Errorf("%s is a patch without its base; remove or exclude it", entries[i].Path)
+	}
+	if !slices.ContainsFunc(entries, func(e scan.TreeEntry) bool { return !e.Info.IsDir() }) {
+		return nil, fmt.Errorf("%s has no files to publish", c.Folder)
+	}
+	return entries, nil
+}
+
+// relativePath returns the name of a path below dir. The path need not exist yet.
+func relativePath(dir, path string) (name string, inside bool) {
+	folder, errDir := os.Stat(dir)
+	path, errPath := filepath.Abs(path)
+	for name = "."; errDir == nil && errPath == nil; path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, folder) {
+			return filepath.ToSlash(name), true
+		} else if path == filepath.Dir(path) {
+			break
+		}
+		name = filepath.Join(filepath.Base(path), name)
+	}
+	return "", false
+}
+
+func isLeftOut(t *scan.Tree, name string) bool {
+	return slices.ContainsFunc(t.LeftOut, func(l scan.LeftOut) bool { return strings.HasPrefix(name+"/", l.Path+"/") })
+}
+
+// warnLeftOut names a few paths for each reason that the user did not give.
+func (d *draft) warnLeftOut(leftOut []scan.LeftOut) {
+	const named = 5
+	var reasons []string
+	paths := map[string][]string{}
+	for _, l := range leftOut {
+		if l.Reason != "ignored" && l.Reason != "excluded" {
+			if paths[l.Reason] = append(paths[l.Reason], l.Path); len(paths[l.Reason]) == 1 {
+				reasons = append(reasons, l.Reason)
+			}
+		}
+	}
+	for _, reason := range reasons {
+		list := strings.Join(paths[reason][:min(named, len(paths[reason]))], ", ")
+		if more := len(paths[reason]) - named; more > 0 {
+			list += fmt.Sprintf(" and %d more", more)
+		}
+		d.warn("left out as %s: %s", reason, list)
+	}
+}
+
+// isSigned reports whether a path lies in a signed macOS bundle, whose files must arrive byte for byte.
+func isSigned(name string, isThere map[string]bool) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if isThere[dir+"/_CodeSignature/CodeResources"] {
+			return true
+		}
+	}
+	return false
+}
+
+// describeEntry returns all of a file that takes no reading. A pack counts as plain so far.
+func describeEntry(e scan.TreeEntry, platform string) (*file, error) {
+	f := &file{File: manifest.File{Path: e.Name}}
+	switch {
+	case e.Info.IsDir():
+		f.Kind = manifest.Folder
+	case e.Info.Mode()&fs.ModeSymlink == 0:
+		f.Size, f.local = e.Info.Size(), &localFile{e.Path, e.Info}
+	case isWindows(platform):
+		return nil, fmt.Errorf("%s is a link, which Windows does not let a player create; copy the file instead", e.Path)
+	default:
+		target, err := os.Readlink(e.Path)
+		if err != nil {
+			return nil, err
+		}
+		f.Kind, f.Target = manifest.Link, path.Clean(filepath.ToSlash(target))
+		// Cleaning a target can change where it leads, if it passes through another link.
+		before, errBefore := os.Stat(e.Path)
+		after, errAfter := os.Stat(filepath.Dir(e.Path) + "/" + f.Target)
+		if errBefore != nil {
+			return nil, fmt.Errorf("%s is a link to nothing; mend, remove or exclude it", e.Path)
+		} else if errAfter != nil || !os.SameFile(before, after) {
+			f.Target = filepath.ToSlash(target)
+		}
+	}
+	return f, nil
+}
+
+// hashFiles gives each file its identity, and finds the packs among them.
+func (d *draft) hashFiles(ctx context.Context, files []*file, allowSecrets bool) error {
+	isThere, total := map[string]bool{}, int64(0)
+	for _, f := range files {
+		isThere[f.Path], total = true, total+f.Size
+	}
+	done := pack.Counter(d.options.Progress, pack.StageCheck, total)
+	files = slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.local == nil })
+	batches := parallel.LargestFirst(files, func(f *file) int64 { return f.Size })
+	err := parallel.Each(ctx, batches, func(ctx context.Context, batch []*file) error {
+		for _, f := range batch {
+			if err := d.hashPlain(ctx, f, allowSecrets, done); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, f := range files {
+		if err != nil || !f.Kind.IsPack() {
+			continue
+		}
+		if isSigned(f.Path, isThere) {
+			err = d.hashSignedPack(ctx, f)
+			continue
+		}
+		var imported *file
+		if imported, err = d.importPack(ctx, f.Path, f.local.path, nil); err == nil {
+			done(f.Size)
+			*f = *imported
+		}
+	}
+	return err
+}
+
+// hashPlain only sets the kind of a file that starts as a pack does.
+func (d *draft) hashPlain(ctx context.Context, f *file, allowSecrets bool, done func(int64)) error {
+	r, err := f.local.open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	start := make([]byte, 16)
+	n, _ := r.ReadAt(start, 0) // hashing reports a failure
+	if format := pack.FormatStarting(start[:n]); format != nil && d.isPack(f) {
+		f.Kind = manifest.KindOf(gamepak.Format(format.Name))
+		return nil
+	}
+	guards := io.MultiWriter(d.keyPatterns.watch(f.local.path), writer.Inspect(f.local.path, f.Size, allowSecrets))
+	ref, err := manifest.MeasureTo(guards, fileio.Watch(ctx, r, done))
+	if err == nil && ref.Size != f.Size {
+		return f.local.errChanged()
+	}
+	f.ID = ref.Sum
+	return err
+}
+
+// isPack reports whether a file with a pack's magic number is one. Other
+// programs' files may start alike, so it must either open or be named like a pack.
+func (d *draft) isPack(f *file) bool {
+	if _, err := gamepak.FormatFor(f.Path); err == nil {
+		return true
+	}
+	a, err := gamepak.Opener{Limits: d.options.Limits}.Open(f.local.path)
+	if err != nil {
+		return false
+	}
+	defer a.Close()
+	return a.Info().PackSize == f.Size
+}
+
+// hashSignedPack checks a pack, and then makes it a plain file.
+func (d *draft) hashSignedPack(ctx context.Context, f *file) error {
+	if !foresfmt.IsPatch(f.Path) {
+		if _, err := d.importPack(ctx, f.Path, f.local.path, nil); err != nil {
+			return err
+		}
+	}
+	r, err := f.local.open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	ref, err := manifest.Measure(fileio.Watch(ctx, r, nil))
+	f.Kind, f.ID = manifest.Plain, ref.Sum
+	return err
+}
+
+// markExecutables goes by the executable bit. Where files have none, it goes by
+// their first bytes and by the last release.
+func markExecutables(files []*file, c Change, before *tree) error {
+	marked, err := glob.New(c.Executable)
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, f := range files {
+		if paths = append(paths, f.Path); f.Kind != manifest.Plain || isWindows(c.Platform) {
+			continue
+		}
+		isProgram := marked.Covers(f.Path) || hasExecutableBits && f.local.info.Mode()&0o100 != 0
+		if !isProgram && !hasExecutableBits {
+			start, err := f.local.readStart()
+			if err != nil {
+				return err
+			}
+			old, runsOn := before.find(f.Path), systemsOf(start)
+			isProgram = old != nil && old.Kind == manifest.Executable || runsOn != nil && runsOn[0] != "windows"
+		}
+		if isProgram {
+			f.Kind = manifest.Executable
+		}
+	}
+	if unmatched := marked.Unmatched(slices.Values(paths)); len(unmatched) > 0 {
+		return fmt.Errorf("the pattern of executables %q matches no file", unmatched[0])
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/store"
+	"github.com/gamepak/gamepak/internal/redact"
+	"github.com/gamepak/gamepak/remote"
+)
+
+// A Release is one numbered state of a channel.
+type Release struct {
+	Product  string    `json:"product"`
+	Channel  string    `json:"channel"`
+	Sequence int64     `json:"sequence"`
+	Time     time.Time `json:"time"`
+	Label    string    `json:"label,omitempty"`
+	Notes    string    `json:"notes,omitempty"`
+	// Rollout is the percentage of players who get it, or 0 if all do.
+	Rollout   int        `json:"rollout,omitempty"`
+	Platforms []Platform `json:"platforms"`
+	Packs     []Pack     `json:"packs"`
+}
+
+// A Platform sums up the files that a release has for one.
+type Platform struct {
+	// Name is OS-ARCH, or empty for every platform that the release does not name.
+	Name   string `json:"name"`
+	Launch string `json:"launch,omitempty"`
+	// Files counts the packs and all other paths, optional ones included.
+	Files  int     `json:"files"`
+	Groups []Group `json:"groups,omitempty"`
+}
+
+// A Group is files that a player may choose to install.
+type Group struct {
+	Name     string `json:"name"`
+	Download int64  `json:"download"`
+}
+
+// A Pack is a pack in a release.
+type Pack struct {
+	Name string `json:"name"`
+	// ID is the SHA-256 of its paths, sizes and content hashes.
+	ID       string `json:"id"`
+	Platform string `json:"platform,omitempty"`
+}
+
+// describe leaves out the files of a component that the store has lost.
+func (l *loader) describe(ctx context.Context, m *manifest.Manifest) (Release, error) {
+	r := Release{
+		Product: m.Product, Channel: m.Channel, Sequence: m.Sequence, Time: m.Time, Label: m.Label, Notes: m.Notes,
+		Platforms: []Platform{}, Packs: []Pack{},
+	}
+	if m.Rollout != nil {
+		r.Rollout = m.Rollout.Percent
+	}
+	trees, err := l.trees(ctx, m)
+	for i, t := range trees {
+		p := Platform{Name: t.platform, Launch: t.launch, Files: len(t.files)}
+		for _, c := range m.Trees[i].Components {
+			if c.Group != "" {
+				p.Groups = append(p.Groups, Group{c.Group, c.Size})
+			}
+		}
+		for _, f := range t.files {
+			if f.Kind.IsPack() {
+				r.Packs = append(r.Packs, Pack{f.Path, f.ID.String(), t.platform})
+			}
+		}
+		r.Platforms = append(r.Platforms, p)
+	}
+	return r, err
+}
+
+// List returns the releases that have not been pruned, newest first: those of
+// one channel, or of all if channel is empty. It checks no signature.
+func (s *Store) List(ctx context.Context, channel string) (releases []Release, err error) {
+	names := []string{channel}
+	if channel == "" {
+		if names, err = s.channelNames(ctx); err != nil {
+			return nil, err
+		}
+	}
+	l := newLoader(s)
+	for _, name := range names {
+		c, err := s.readChannel(ctx, name, wholeHistory, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range c.history {
+			r, err := l.describe(ctx, m)
+			if err != nil {
+				return nil, err
+			}
+			releases = append(releases, r)
+		}
+	}
+	if len(releases) == 0 {
+		return nil, s.noRelease(channel)
+	}
+	return releases, nil
+}
+
+// ListURL is [Store.List] for the store at the URL that players use. A web server
+// does not say which channels there are, so an empty name means [DefaultChannel].
+// client may be nil.
+func ListURL(ctx context.Context, client *remote.Client, rawURL, channel string) ([]Release, error) {
+	base, err := url.Parse(rawURL)
+	if err != nil || !remote.IsURL(rawURL) {
+		return nil, fmt.Errorf("%q is not an http or https URL", redact.URL(rawURL))
+	}
+	s := Store{redact.URL(rawURL), store.Web{Client: cmp.Or(client, new(remote.Client)), URL: base}}
+	return s.List(ctx, cmp.Or(channel, DefaultChannel))
+}

@@ -1,0 +1,152 @@
+package release
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+)
+
+// A loader reads what a store says about components, each once. It is safe across goroutines.
+type loader struct {
+	store *Store
+	read  manifest.Reader
+
+	mu       sync.Mutex
+	versions map[manifest.Component]*version
+}
+
+func newLoader(s *Store) *loader {
+	return &loader{store: s, read: s.readObject, versions: map[manifest.Component]*version{}}
+}
+
+func (l *loader) version(c manifest.Component) *version {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.versions[c] == nil {
+		l.versions[c] = &version{component: c, read: l.read}
+	}
+	return l.versions[c]
+}
+
+// forget frees what was read of a component.
+func (l *loader) forget(c manifest.Component) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.versions, c)
+}
+
+func componentsOf(releases ...*manifest.Manifest) (components []manifest.Component) {
+	for _, m := range releases {
+		for _, t := range m.Trees {
+			components = append(components, t.Components...)
+		}
+	}
+	return components
+}
+
+// A version is a stored component, with the objects of it that have been read.
+type version struct {
+	component manifest.Component
+	read      manifest.Reader
+
+	catalog lazy[manifest.Catalog]
+	record  lazy[*manifest.Record]
+	layout  lazy[*manifest.Layout]
+}
+
+// A lazy is a value that is loaded until that succeeds.
+type lazy[T any] struct {
+	mu     sync.Mutex
+	value  T
+	loaded bool
+}
+
+func (l *lazy[T]) get(load func() (T, error)) (_ T, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.loaded {
+		l.value, err = load()
+		l.loaded = err == nil
+	}
+	return l.value, err
+}
+
+func (v *version) isFormat1() bool { return v.component.Outline() != nil }
+
+func (v *version) readCatalog(ctx context.Context) (manifest.Catalog, error) {
+	return v.catalog.get(func() (manifest.Catalog, error) { return v.read.Catalog(ctx, v.component) })
+}
+
+func (v *version) readRecord(ctx context.Context) (*manifest.Record, error) {
+	return v.record.get(func() (*manifest.Record, error) { return v.read.Record(ctx, v.component) })
+}
+
+func (v *version) readLayout(ctx context.Context) (*manifest.Layout, error) {
+	return v.layout.get(func() (*manifest.Layout, error) {
+		files, err := v.readCatalog(ctx)
+		if err != nil {
+			return nil, err
+		}
+		record, err := v.readRecord(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return v.read.Layout(ctx, record, files)
+	})
+}
+
+// objects returns all that a player may ask for to get this version. With an
+// error, it returns those that it has found so far.
+func (v *version) objects(ctx context.Context) ([]manifest.Object, error) {
+	objects, err := v.installObjects(ctx)
+	if err != nil {
+		return objects, err
+	}
+	for _, d := range v.record.value.Deltas {
+		more, err := deltaObjects(ctx, v.read, d)
+		if objects = append(objects, more...); err != nil {
+			return objects, err
+		}
+	}
+	return objects, nil
+}
+
+// installObjects is objects without the deltas.
+func (v *version) installObjects(ctx context.Context) ([]manifest.Object, error) {
+	objects := []manifest.Object{v.component.Catalog, v.component.Record}
+	record, err := v.readRecord(ctx)
+	if err == nil {
+		objects = append(objects, record.Layout)
+		var layout *manifest.Layout
+		if layout, err = v.readLayout(ctx); err == nil {
+			objects = append(objects, layout.Objects()...)
+		}
+	}
+	return withoutAbsent(objects), err
+}
+
+// deltaStarts returns the catalogs that the deltas start from, if the record has
+// been read. With them a player that has no state can still use a delta.
+func (v *version) deltaStarts() (objects []manifest.Object) {
+	if v.record.loaded {
+		for _, d := range v.record.value.Deltas {
+			objects = append(objects, d.From.Catalog)
+		}
+	}
+	return withoutAbsent(objects)
+}
+
+func deltaObjects(ctx context.Context, read manifest.Reader, d manifest.Delta) ([]manifest.Object, error) {
+	plan, err := read.DeltaPlan(ctx, d)
+	if err != nil {
+		return []manifest.Object{d.Plan}, err
+	}
+	return append(plan.Data(), d.Plan), nil
+}
+
+// withoutAbsent drops the objects that format 1 does not have.
+func withoutAbsent(objects []manifest.Object) []manifest.Object {
+	return slices.DeleteFunc(objects, func(o manifest.Object) bool { return o.Size == 0 })
+}

@@ -1,0 +1,64 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"aead.dev/minisign"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+)
+
+// Rotate hands every channel over from o.Key to next, by releasing its files again
+// with a statement that o.Key signs. Players follow that however long they were
+// away, and then refuse o.Key. If it stops halfway, another call finishes it.
+func (s *Store) Rotate(ctx context.Context, next minisign.PrivateKey, o Options) ([]Result, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	if next.Equal(minisign.PrivateKey{}) || next.Equal(o.Key) {
+		return nil, errors.New("a rotation needs a new key")
+	}
+	old := o.Key
+	o.Key, o.KeyFile, o.Trust = next, nil, o.keys()
+	names, err := s.channelNames(ctx)
+	if err != nil {
+		return nil, err
+	} else if len(names) == 0 {
+		return nil, s.noRelease("")
+	}
+	// A dry run first finds what would stop it halfway.
+	var results []Result
+	for _, o.DryRun = range slices.Compact([]bool{true, o.DryRun}) {
+		results = nil
+		for _, o.Channel = range names {
+			result, err := s.rotateChannel(ctx, old, o)
+			if err != nil {
+				return nil, err
+			}
+			results = append(results, result)
+		}
+	}
+	return results, nil
+}
+
+func (s *Store) rotateChannel(ctx context.Context, old minisign.PrivateKey, o Options) (Result, error) {
+	c, err := s.readChannel(ctx, o.Channel, 1, o.keys())
+	if err != nil {
+		return Result{}, err
+	}
+	for _, h := range c.latest().Handovers {
+		if !h.From.Equal(publicHalf(old)) {
+			continue
+		}
+		if !h.To.Equal(publicHalf(o.Key)) {
+			return Result{}, fmt.Errorf("%w: key %016X has handed over to %016X", ErrKeyReplaced, old.ID(), h.To.ID())
+		}
+		return s.releaseAgain(ctx, o, nil)
+	}
+	return s.releaseAgain(ctx, o, func(product string) manifest.Handover {
+		return manifest.NewHandover(product, old, publicHalf(o.Key))
+	})
+}

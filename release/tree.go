@@ -1,0 +1,223 @@
+package release
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+)
+
+// A tree is the files of one platform, in a release that was or will be made.
+type tree struct {
+	platform string
+	launch   string
+	optional []string
+	files    []*file // in order of path
+	// lost are the components whose catalogs the store no longer has.
+	lost []manifest.Component
+}
+
+// A file is one path of a tree. Its bytes are in the store or on this machine.
+type file struct {
+	manifest.File
+	group string
+
+	stored   *version
+	position int // in the catalog of stored
+	local    *localFile
+
+	// index is set for a pack that was read here.
+	index *manifest.Index
+	// chunks is set for a pack or a large file once it has been cut.
+	chunks *manifest.Location
+}
+
+// trees returns the trees of a release, in its order.
+func (l *loader) trees(ctx context.Context, m *manifest.Manifest) (trees []*tree, err error) {
+	for _, stored := range m.Trees {
+		t := &tree{platform: stored.Platform, launch: stored.Launch, optional: stored.Optional}
+		for _, c := range stored.Components {
+			v := l.version(c)
+			catalog, err := v.readCatalog(ctx)
+			if isLost(err) {
+				if catalog = c.Outline(); catalog == nil {
+					t.lost = append(t.lost, c)
+				}
+			} else if err != nil {
+				return nil, err
+			}
+			for i, f := range catalog {
+				t.files = append(t.files, &file{File: f, group: c.Group, stored: v, position: i})
+			}
+		}
+		t.sort()
+		trees = append(trees, t)
+	}
+	return trees, nil
+}
+
+// ownTree returns the tree that names a platform, or an empty one.
+func ownTree(trees []*tree, platform string) (t *tree, found bool) {
+	if i := slices.IndexFunc(trees, func(t *tree) bool { return t.platform == platform }); i >= 0 {
+		return trees[i], true
+	}
+	return &tree{platform: platform}, false
+}
+
+// treeFor returns the tree that a platform's players get, or an empty one.
+func treeFor(trees []*tree, platform string) *tree {
+	t, found := ownTree(trees, platform)
+	if !found {
+		t, _ = ownTree(trees, "")
+	}
+	return t
+}
+
+// platformsOf returns the platforms that any of the lists has, in order.
+func platformsOf(lists ...[]*tree) (platforms []string) {
+	for _, t := range slices.Concat(lists...) {
+		platforms = append(platforms, t.platform)
+	}
+	slices.Sort(platforms)
+	return slices.Compact(platforms)
+}
+
+func (t *tree) sort() {
+	slices.SortStableFunc(t.files, func(a, b *file) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// find returns the file at a path, or nil.
+func (t *tree) find(path string) *file {
+	byPath := func(f *file, path string) int { return strings.Compare(f.Path, path) }
+	if i, found := slices.BinarySearchFunc(t.files, path, byPath); found {
+		return t.files[i]
+	}
+	return nil
+}
+
+// groups returns the files of each component. The required ones are always there, under "".
+func (t *tree) groups() map[string][]*file {
+	groups := map[string][]*file{"": nil}
+	for _, f := range t.files {
+		groups[f.group] = append(groups[f.group], f)
+	}
+	return groups
+}
+
+// cloneFiles lets a new tree change files that an old one has.
+func cloneFiles(files []*file) []*file {
+	clones := make([]*file, len(files))
+	for i, f := range files {
+		clones[i] = new(*f)
+	}
+	return clones
+}
+
+func (t *tree) clone() *tree {
+	clone := *t
+	clone.files = cloneFiles(t.files)
+	return &clone
+}
+
+func cloneTrees(trees []*tree) (clones []*tree) {
+	for _, t := range trees {
+		clones = append(clones, t.clone())
+	}
+	return clones
+}
+
+func catalogOf(files []*file) manifest.Catalog {
+	catalog := make(manifest.Catalog, len(files))
+	for i, f := range files {
+		catalog[i] = f.File
+	}
+	return catalog
+}
+
+// qualify adds the platform to a name in a message.
+func (t *tree) qualify(name string) string {
+	if name == manifest.PlainFiles {
+		name = "the game"
+	}
+	if t.platform == "" {
+		return name
+	}
+	return name + " for " + t.platform
+}
+
+// A unit is what a promotion takes or leaves as one: a pack, or all the other
+// files of a tree, since a program and its libraries must go together.
+type unit struct {
+	id    manifest.Sum // zero if there is no such unit
+	files []*file
+}
+
+// units returns each pack by its path, and the rest as [manifest.PlainFiles].
+func (t *tree) units() map[string]unit {
+	units := map[string]unit{}
+	var plain []*file
+	h := sha256.New()
+	for _, f := range t.files {
+		if f.Kind.IsPack() {
+			units[f.Path] = unit{f.ID, []*file{f}}
+		} else {
+			plain = append(plain, f)
+			fmt.Fprintf(h, "%q %d %s %q %q\n", f.Path, f.Kind, f.ID, f.Target, f.group)
+		}
+	}
+	if len(plain) > 0 {
+		fmt.Fprintf(h, "%q", t.launch)
+		units[manifest.PlainFiles] = unit{manifest.Sum(h.Sum(nil)), plain}
+	}
+	return units
+}
+
+// unitNames returns the names that any of the maps has, in order.
+func unitNames(all ...map[string]unit) (names []string) {
+	for _, units := range all {
+		names = slices.AppendSeq(names, maps.Keys(units))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// contentOf identifies what a release installs, however it is stored.
+func contentOf(trees []*tree) manifest.Sum {
+	h := sha256.New()
+	for _, t := range trees {
+		units := t.units()
+		fmt.Fprintf(h, "%q %v\n", t.platform, t.lost)
+		for _, name := range unitNames(units) {
+			fmt.Fprintf(h, "%q %s %q\n", name, units[name].id, units[name].files[0].group)
+		}
+	}
+	return manifest.Sum(h.Sum(nil))
+}
+
+// location returns where the store has a file, or will have.
+func (f *file) location(ctx context.Context) (manifest.Location, error) {
+	if f.stored == nil {
+		return *f.chunks, nil
+	}
+	layout, err := f.stored.readLayout(ctx)
+	if err != nil {
+		return manifest.Location{}, err
+	}
+	return layout.Locations[f.position], nil
+}
+
+// readIndex returns the index of a pack. It keeps none that it reads, since they can be large.
+func (f *file) readIndex(ctx context.Context) (*manifest.Index, error) {
+	if f.index != nil {
+		return f.index, nil
+	}
+	at, err := f.location(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return f.stored.read.Index(ctx, at, f.File)
+}
