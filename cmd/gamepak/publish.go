@@ -75,4 +75,3 @@ func addChangeFlags(cmd *cobra.Command, change *release.Change) {
 	flags.BoolVar(&change.Hidden, "hidden", false, "keep names that start with a dot")
 	flags.BoolVar(&change.AllowSecrets, "allow-secrets", false, "publish private keys and keystores")
 }
-

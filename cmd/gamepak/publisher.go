@@ -234,4 +234,3 @@ func isWithin(file, dir string) bool {
 	}
 	return false
 }
-

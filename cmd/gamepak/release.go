@@ -15,7 +15,7 @@ func newReleaseCommand(c *console) *cobra.Command {
 		Use:   "release list|promote|rollout|rollback|rotate|delete|prune",
 		Short: "List published releases, and manage their channels and keys",
 		Args:  needs(),
-		RunE:  func(*cobra.Command, []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			return usagef("list, promote, rollout, rollback, rotate, delete or prune is missing")
 		},
 	}
@@ -28,8 +28,8 @@ func newListCommand(c *console) *cobra.Command {
 	var o release.StoreOptions
 	var channel string
 	cmd := &cobra.Command{
-		Use:     "list DEST|URL",
-		Short:   "List each channel's releases, newest first",
+		Use:   "list DEST|URL",
+		Short: "List each channel's releases, newest first",
 		Long: `List the releases that have not been pruned. No signature is checked. By the URL that
 players use it lists one channel, stable unless --channel names another.`,
 		Example: "  gamepak release list site",

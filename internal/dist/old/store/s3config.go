@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	current "github.com/gamepak/gamepak/internal/dist/store"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -57,7 +58,7 @@ func NewS3(location, endpoint string) (*S3, error) {
 	if bucket == "" || strings.ContainsAny(bucket, ":@") {
 		return nil, errors.New("no bucket is named; write s3://BUCKET or s3://BUCKET/PREFIX, with no credentials")
 	}
-	n := S3Network
+	n := Network(current.S3Network)
 	cfg, err := n.loadConfig()
 	if err != nil {
 		return nil, fmt.Errorf("reading the AWS settings: %w", err)
