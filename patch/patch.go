@@ -33,7 +33,8 @@ type Options struct {
 	StoreIf        func(name string) bool
 	AllowSecrets   bool
 
-	// Add makes [Apply] keep the files of the pair that its target lacks.
+	// Add makes [Apply] keep the files of the pair that its target lacks, other
+	// than those which the target lists for removal, as a mod does.
 	Add bool
 	// AllowRemoval lets [Apply] remove more than half of the pair's files, which is otherwise an [ErrRemovesMost].
 	AllowRemoval bool
@@ -74,7 +75,7 @@ func Apply(ctx context.Context, pair gamepak.Pair, target fs.FS, o Options) (Sum
 	if err := w.AddFS(target); err != nil {
 		return Summary{}, err
 	}
-	job, err := p.targetJob(w)
+	job, err := p.targetJob(w, target)
 	if err != nil {
 		return Summary{}, err
 	}

@@ -2,17 +2,19 @@ package patch
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/encode"
+	"github.com/gamepak/gamepak/internal/tree/removals"
 	"github.com/gamepak/gamepak/internal/writer"
 )
 
 // targetJob returns all the files that the pair is to show: those of w and, with
 // [Options.Add], the pair's other files. Otherwise it checks that those may be removed.
-func (p *Plan) targetJob(w *gamepak.Writer) (writer.Job, error) {
+func (p *Plan) targetJob(w *gamepak.Writer, target fs.FS) (writer.Job, error) {
 	job, err := writer.Prepare(w)
 	if err != nil {
 		return job, err
@@ -21,12 +23,30 @@ func (p *Plan) targetJob(w *gamepak.Writer) (writer.Job, error) {
 	if !p.options.Add {
 		return job, p.checkRemoval(absent)
 	}
+	// A mod's list of removals is applied, and is not itself added.
+	listed, err := removals.Read(target)
+	if err != nil {
+		return job, err
+	}
+	isListed := func(path string) bool {
+		_, found := slices.BinarySearch(listed, path)
+		return found
+	}
+	var removed []string
 	for _, path := range absent {
-		if err := w.AddEntry(path, p.current, path); err != nil {
+		if slices.ContainsFunc(slices.Collect(removals.Covering(path)), isListed) {
+			removed = append(removed, path)
+		} else if err := w.AddEntry(path, p.current, path); err != nil {
 			return job, err
 		}
 	}
-	return writer.Prepare(w)
+	if job, err = writer.Prepare(w); err != nil {
+		return job, err
+	}
+	job.Sources = slices.DeleteFunc(job.Sources, func(s encode.Source) bool {
+		return s.Path == removals.Name && s.From.Archive() != p.current
+	})
+	return job, p.checkRemoval(removed)
 }
 
 // absentFrom returns the pair's paths that are not among the sorted sources.

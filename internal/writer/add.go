@@ -177,7 +177,7 @@ func (w *Writer) addArchive(a *pack.Archive, side string, selection *scan.Select
 	if sameFormat {
 		records = pack.Records(a)
 	}
-	needsSide := side == "" && pack.IsZip(a) && string(w.format) == foresfmt.Format.Name
+	needsSide := side == "" && !sameFormat && string(w.format) == foresfmt.Format.Name
 	for r := range records {
 		if name, _ := names.Clean(r.Path); selection.Omits(name) != "" {
 			continue
