@@ -93,6 +93,10 @@ func TestALaterSourceWins(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"a": "hd/a", "b": "base/b"}, p.contents("dist/c.rpak")); diff != "" {
 		t.Error(diff)
 	}
+	p.write("hd/gamepak-removals.txt", []byte("b"))
+	if _, err := p.run(); err == nil || !strings.Contains(err.Error(), "does not apply") {
+		t.Errorf("with a list of removals: %v", err)
+	}
 }
 
 func TestMistakesNameTheirLine(t *testing.T) {

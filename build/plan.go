@@ -10,6 +10,7 @@ import (
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/format/tomlfile"
 	"github.com/gamepak/gamepak/internal/tree/listing"
+	"github.com/gamepak/gamepak/internal/tree/removals"
 	"github.com/gamepak/gamepak/internal/tree/scan"
 	"github.com/gamepak/gamepak/internal/writer"
 )
@@ -79,12 +80,17 @@ func (p *planner) fill(t *target, placed []bool) {
 		}
 	}
 	p.taken[t] = listing.LatestByPath(files, func(f *scan.DiskFile) string { return f.Name })
+	p.checkPatterns(t)
+	p.checkFiles(t)
+}
 
+// checkPatterns reports the patterns of t that do nothing, or else that t is empty.
+func (p *planner) checkPatterns(t *target) {
 	before := len(p.errs)
 	fruitless := t.include.unmatched(namesOf(p.taken[t]))
 	p.failUnmatched("include", fruitless.unmatched(p.names(t.sources)))
 	p.failUnmatched("exclude", t.exclude.unmatched(p.names(t.sources)))
-	if len(p.errs) == before && len(files) == 0 {
+	if len(p.errs) == before && len(p.taken[t]) == 0 {
 		p.errs = append(p.errs, t.name.Errorf("%s would be empty: no file that it takes is left for it, "+
 			"and a file goes to the first pack that takes it", t.name.Value))
 	}
@@ -94,11 +100,20 @@ func (p *planner) fill(t *target, placed []bool) {
 				"an earlier pack takes its files, or they are left out", pattern.Position, pattern.Value, t.name.Value))
 		}
 	}
-	if t.side != "" || string(t.format) != fores.Format.Name {
-		return
-	}
-	if i := slices.IndexFunc(files, func(f scan.DiskFile) bool { return scan.IsForOtherSide(f.Name, "client") }); i >= 0 {
-		p.errs = append(p.errs, t.name.Errorf("%w: %s must not reach players", writer.ErrNoSide, files[i].Path))
+}
+
+// checkFiles reports a file that t would silently mistreat.
+func (p *planner) checkFiles(t *target) {
+	needsSide := t.side == "" && string(t.format) == fores.Format.Name
+	for _, file := range p.taken[t] {
+		switch {
+		case needsSide && scan.IsForOtherSide(file.Name, "client"):
+			p.errs = append(p.errs, t.name.Errorf("%w: %s must not reach players", writer.ErrNoSide, file.Path))
+			return
+		case file.Name == removals.Name && file.Path != scan.Join(t.sources[0].Value, file.Name):
+			p.errs = append(p.errs, t.name.Errorf("a build does not apply %s to the sources before it; "+
+				"ignore the list, and the files that it names", file.Path))
+		}
 	}
 }
 

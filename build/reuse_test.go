@@ -65,6 +65,35 @@ func TestReuseGivesTheBytesOfACleanBuild(t *testing.T) {
 	}
 }
 
+// An rpak stores a .png as it is and compresses a .txt, and duplicates share the payload of the first.
+func TestADuplicateIsEncodedAnewWhenTheFirstGoes(t *testing.T) {
+	const file = header + "pack = [{name = 'c.rpak'}]"
+	for first, second := range map[string]string{"assets/a.png": "assets/b.txt", "assets/a.txt": "assets/b.png"} {
+		p, clean := newProject(t, file), newProject(t, file)
+		p.write(first, testkit.Text(1, 9000))
+		p.write(second, testkit.Text(1, 9000))
+		clean.write(second, testkit.Text(1, 9000))
+		p.build()
+		testkit.Must(t, os.Remove(p.path(first)))
+		if got, want := p.build().Packs[0].PackSize, clean.build().Packs[0].PackSize; got != want {
+			t.Errorf("without %s the pack has %d bytes, and a clean one %d", first, got, want)
+		}
+	}
+}
+
+func TestAnOldPackThatHasDecayedIsNotCopiedFrom(t *testing.T) {
+	p := newProject(t, header+"pack = [{name = 'c.rayzr'}]", "assets/a")
+	p.settle("assets/a")
+	p.build()
+	p.write("dist/c.rayzr", bytes.Replace(p.read("dist/c.rayzr"), []byte("assets/"), []byte("ASSETS/"), 1))
+	testkit.Must(t, build.Restamp(p.path("gamepak.toml")))
+	p.write("assets/b", nil)
+	p.build()
+	if got := p.contents("dist/c.rayzr")["a"]; got != "assets/a" {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
 // settle waits until a build can rely on the stamp of a file.
 func (p project) settle(name string) {
 	info, err := os.Stat(p.path(name))

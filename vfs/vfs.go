@@ -95,9 +95,11 @@ func (f *FS) Unmount(name string) error {
 }
 
 // Replace puts layer in the place of the named one, so that the layers above
-// still win, and takes over its Closer. Readers see one or the other, never
-// neither. The old layer is closed as by [FS.Unmount], but an error in closing it
-// is dropped: if Replace fails, nothing has changed and nothing is closed.
+// still win, and takes over its Closer, which must not be the old layer's.
+// Readers see one or the other, never neither.
+//
+// The old layer is closed as by [FS.Unmount], but an error in closing it is
+// dropped: if Replace fails, nothing has changed and nothing is closed.
 func (f *FS) Replace(name string, layer Layer) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()

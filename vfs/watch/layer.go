@@ -47,9 +47,6 @@ func newLayer(ctx context.Context, mounted vfs.Layer) *layer {
 	l.files = listFiles(l.FS)
 	if a, isPack := l.FS.(*gamepak.Archive); isPack {
 		l.findPack(a)
-	} else if info, err := os.Stat(l.Name); err == nil && !info.IsDir() && l.Static && l.Closer != nil {
-		l.packPath = absolute(l.Name) // as OpenLayer names a ZIP file
-		l.packFiles, l.stamps = []string{l.packPath}, []fileio.Stamp{fileio.StampOf(info)}
 	}
 	return l
 }
@@ -94,7 +91,7 @@ func (l *layer) findPack(a *gamepak.Archive) {
 	}
 }
 
-// is reports whether l stands for a layer that is mounted now.
+// is reports whether l stands for the given layer.
 func (l *layer) is(mounted vfs.Layer) bool {
 	if l.Name != mounted.Name || l.Prefix != mounted.Prefix {
 		return false
@@ -103,13 +100,21 @@ func (l *layer) is(mounted vfs.Layer) bool {
 	return a.Type() == b.Type() && (!a.Comparable() || !b.Comparable() || a.Equal(b))
 }
 
+func (l *layer) isMounted(assets *vfs.FS) bool { return slices.ContainsFunc(assets.Layers(), l.is) }
+
 func (l *layer) names() []string { return slices.Collect(maps.Keys(l.files)) }
 
 // refresh returns the names that the layer has gained, has lost, or has other content for.
 func (l *layer) refresh(ctx context.Context, assets *vfs.FS, o gamepak.Opener) ([]string, error) {
 	switch {
 	case l.dir != "":
-		return l.refreshFolder(ctx), nil
+		changed := l.refreshFolder(ctx)
+		// The FS reads a layer's removals, and the names of a static one, only as it mounts it.
+		needsMounting := slices.Contains(changed, vfs.RemovalsName) || l.Static && changed != nil
+		if needsMounting && l.Closer == nil && l.isMounted(assets) {
+			return changed, assets.Replace(l.Name, l.Layer)
+		}
+		return changed, nil
 	case l.packPath != "":
 		return l.refreshPack(ctx, assets, o)
 	}
@@ -199,7 +204,7 @@ func (l *layer) refreshPack(ctx context.Context, assets *vfs.FS, o gamepak.Opene
 	if err != nil { // the old pack may have been written over
 		changed = slices.AppendSeq(l.names(), maps.Keys(files))
 	}
-	if !slices.ContainsFunc(assets.Layers(), l.is) { // the game has taken it out meanwhile
+	if !l.isMounted(assets) { // the game has taken it out meanwhile
 		return nil, next.Close()
 	}
 	if err := assets.Replace(l.Name, next); err != nil {

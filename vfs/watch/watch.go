@@ -126,7 +126,8 @@ func (w *Watcher) update(ctx context.Context) (Change, error) {
 			changed = l.names()
 		}
 		touched[l], errs = changed, append(errs, err)
-		namesChanged = namesChanged || !maps.EqualFunc(old, l.files, func(_, _ version) bool { return true })
+		namesChanged = namesChanged || slices.Contains(changed, vfs.RemovalsName) ||
+			!maps.EqualFunc(old, l.files, func(_, _ version) bool { return true })
 	}
 	paths := map[string]bool{}
 	for i, l := range w.layers {

@@ -1,6 +1,7 @@
 package watch_test
 
 import (
+	"archive/zip"
 	"errors"
 	"io/fs"
 	"maps"
@@ -161,6 +162,32 @@ func TestRebuiltPacks(t *testing.T) {
 	testkit.Must(t, os.RemoveAll(g.path("dist")))
 	g.pack("dist/core.fores", "same=0", "edited=3", "new=x", "modded=1")
 	g.expect("edited=3")
+}
+
+func TestEditedRemovals(t *testing.T) {
+	g := newGame(t)
+	g.pack("core.rpak", "a=0", "b=0", "c=0", "d=0")
+	g.pack("mod.rpak", vfs.RemovalsName+"=a")
+	g.save("loose/"+vfs.RemovalsName, "c")
+	g.watch("core.rpak", "mod.rpak", "loose")
+	g.pack("mod.rpak", vfs.RemovalsName+"=b")
+	g.expect("a=0", "b=")
+	g.save("loose/"+vfs.RemovalsName, "d")
+	g.expect("c=0", "d=")
+}
+
+func TestARebuiltZipFile(t *testing.T) {
+	g := newGame(t)
+	save := func(pairs ...string) {
+		var content strings.Builder
+		w := zip.NewWriter(&content)
+		testkit.Must(t, errors.Join(w.AddFS(files(pairs...)), w.Close()))
+		g.save("mod.zip", content.String())
+	}
+	save("a=0", "b=0")
+	g.watch("mod.zip")
+	save("a=1", "b=0")
+	g.expect("a=1")
 }
 
 func TestAPackRebuiltBeforeWatchingStarted(t *testing.T) {
