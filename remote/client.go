@@ -30,6 +30,8 @@ const inBrowser = runtime.GOOS == "js"
 var (
 	// ErrNoRanges means that the host sent a whole file when asked for a part.
 	ErrNoRanges = errors.New("the host ignores Range requests")
+	// ErrUnavailable means that the host could not be reached, or kept failing, until the client gave up.
+	ErrUnavailable = errors.New("the host is unavailable")
 	// ErrChanged means that a file was replaced while it was being read.
 	ErrChanged = errors.New("the file changed on the host while it was being read; try again")
 	// ErrResponse means that the host's answer is not what was asked for: too

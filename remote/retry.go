@@ -26,6 +26,11 @@ type permanent struct{ error }
 
 func (p permanent) Unwrap() error { return p.error }
 
+// unavailable makes the last of too many failures an [ErrUnavailable].
+type unavailable struct{ error }
+
+func (u unavailable) Unwrap() []error { return []error{u.error, ErrUnavailable} }
+
 // statusError is an answer that carries no file.
 type statusError struct {
 	code       int
@@ -47,7 +52,7 @@ func (e *statusError) Is(target error) bool {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return target == fs.ErrPermission
 	}
-	return false
+	return target == ErrUnavailable && e.retryAfter > maxRetryAfter
 }
 
 func newStatusError(resp *http.Response) error {
@@ -97,7 +102,7 @@ func (c *Client) backOff(ctx context.Context, url string, failures int, err erro
 		wait, attempts = max(wait, status.retryAfter), busyAttempts
 	}
 	if failures >= cmp.Or(c.Attempts, attempts) {
-		return fmt.Errorf("%s: %w (tried %d times)", Redact(url), err, failures)
+		return fmt.Errorf("%s: %w (tried %d times)", Redact(url), unavailable{err}, failures)
 	}
 	select {
 	case <-ctx.Done():

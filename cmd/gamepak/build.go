@@ -68,7 +68,7 @@ func findBuildFile(args []string) (string, error) {
 		path = filepath.Join(path, defaultBuildFile)
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("there is no %s; 'gamepak build --help' shows one to start from", path)
+		return "", rewordedError{"there is no " + path + "; 'gamepak build --help' shows one to start from", err}
 	}
 	return path, nil
 }
@@ -104,7 +104,7 @@ var buildHints = map[error]string{
 func (c *console) finishBuild(r *build.Result, err error) error {
 	for cause, hint := range buildHints {
 		if errors.Is(err, cause) {
-			return errors.New(err.Error() + "\nhint: " + hint)
+			return hintedError{err, hint}
 		}
 	}
 	if r == nil {

@@ -27,7 +27,8 @@ func newCatCommand(c *console) *cobra.Command {
 				}
 				err := c.cat(ctx, pack, name)
 				if errors.Is(err, fs.ErrNotExist) {
-					return fmt.Errorf("%s has no file %q; %s", args[0], name, suggestPath(pack, name))
+					message := fmt.Sprintf("%s has no file %q; %s", args[0], name, suggestPath(pack, name))
+					return rewordedError{message, err}
 				}
 				if err != nil {
 					return err

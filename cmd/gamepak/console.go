@@ -2,21 +2,18 @@ package main
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/cmd/internal/terminal"
 	"github.com/gamepak/gamepak/internal/redact"
 )
 
@@ -25,16 +22,25 @@ import (
 type console struct {
 	out      *bufio.Writer
 	messages io.Writer
-	bar      *bar
+	bar      *terminal.Bar
+	throttle throttle
 	began    time.Time
 	secrets  *strings.Replacer // nil unless the command line holds one
 
+	// Under --json, flush prints these as one value.
+	result  []byte
+	failure *failure
+	listed  bool // the result was an array, and is out already
+
 	json, quiet bool
+	events      bool // each line of messages is JSON
 	opener      gamepak.Opener
 }
 
 func newConsole(stdout, stderr *os.File) *console {
-	return &console{out: bufio.NewWriterSize(stdout, 64<<10), messages: stderr, bar: newBar(stderr), began: time.Now()}
+	return &console{
+		out: bufio.NewWriterSize(stdout, 64<<10), messages: stderr, bar: terminal.NewBar(stderr), began: time.Now(),
+	}
 }
 
 // hideSecrets keeps the passwords, tokens and keys in a command line out of all that is printed.
@@ -65,88 +71,65 @@ func (w redactingWriter) Write(text []byte) (int, error) {
 
 // flush puts out all results so far, and reports whether any was lost.
 func (c *console) flush() error {
-	c.bar.clear()
+	c.bar.Clear()
+	if c.json {
+		c.printOutcome()
+	}
 	return c.out.Flush()
 }
 
 // printf prints part of a result. Names must have gone through printable.
 func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.text(), format, args...) }
 
-// printJSON prints a whole result.
-func (c *console) printJSON(result any) error {
-	encoder := json.NewEncoder(inertJSON{c.text()})
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
-}
-
-// printJSONList prints an array as printJSON would, but holds one item at a time.
-func printJSONList[T any](c *console, items iter.Seq[T]) error {
-	c.printf("[")
-	separator, end := "\n  ", "]\n"
-	for item := range items {
-		text, err := json.MarshalIndent(item, "  ", "  ")
-		if err != nil {
-			return err
-		}
-		if _, err := fmt.Fprintf(inertJSON{c.text()}, "%s%s", separator, text); err != nil {
-			return err
-		}
-		separator, end = ",\n  ", "\n]\n"
-	}
-	c.printf("%s", end)
-	return nil
-}
-
-// inertJSON escapes the hazards that package json leaves as they are. Each write must be whole runes.
-type inertJSON struct{ out io.Writer }
-
-func (w inertJSON) Write(text []byte) (int, error) {
-	for rest := text; ; {
-		i := bytes.IndexFunc(rest, func(r rune) bool { return r > '~' && isHazard(r) })
-		if i < 0 {
-			_, err := w.out.Write(rest)
-			return len(text), err
-		}
-		r, width := utf8.DecodeRune(rest[i:])
-		fmt.Fprintf(w.out, `%s\u%04x`, rest[:i], r)
-		rest = rest[i+width:]
-	}
-}
-
 // say prints one message, with anything that a terminal would obey escaped.
 func (c *console) say(format string, args ...any) {
-	_ = c.flush() // the error stays, and run reports it
-	var b strings.Builder
-	for _, r := range fmt.Sprintf(format, args...) {
-		switch {
-		case r == '\n':
-			b.WriteString("\n  ")
-		case isHazard(r) && r != '\t':
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
-			b.WriteRune(r)
-		}
+	text := fmt.Sprintf(format, args...)
+	if c.events {
+		c.emit(textEvent{"message", c.redact(text)})
+		return
 	}
-	fmt.Fprintln(c.messages, strings.TrimSpace(b.String()))
+	c.bar.Clear()
+	_ = c.out.Flush() // the error stays, and run reports it
+	fmt.Fprintln(c.messages, terminal.Message(text))
 }
 
 func (c *console) warn(warnings ...string) {
 	const shown = 20
-	for _, warning := range warnings[:min(len(warnings), shown)] {
-		c.say("warning: %s", warning)
-	}
-	if len(warnings) > shown {
-		c.say("warning: and %d more; --json lists them all", len(warnings)-shown)
+	for i, warning := range warnings {
+		switch {
+		case c.events:
+			c.emit(textEvent{"warning", c.redact(warning)})
+		case i < shown:
+			c.say("warning: %s", warning)
+		case i == shown:
+			c.say("warning: and %d more; --json lists them all", len(warnings)-shown)
+		}
 	}
 }
 
 func (c *console) fail(err error) {
-	c.say("gamepak: %v", err)
+	hint := hintFor(err)
 	if redact.HasKey(err.Error()) {
-		c.say("hint: the command line holds a secret key itself, where a name belongs")
-	} else if hint := hintFor(err); hint != "" {
-		c.say("hint: %s", hint)
+		hint = "the command line holds a secret key itself, where a name belongs"
 	}
+	c.failure = &failure{codeFor(err), c.redact(err.Error()), hint}
+	switch {
+	case c.events:
+		c.emit(errorEvent{"error", *c.failure})
+	case !errors.Is(err, errReported):
+		c.say("gamepak: %v", err)
+		if hint != "" {
+			c.say("hint: %s", hint)
+		}
+	}
+}
+
+// redact removes secrets from text that is about to be escaped, after which they may look different.
+func (c *console) redact(text string) string {
+	if c.secrets == nil {
+		return text
+	}
+	return c.secrets.Replace(text)
 }
 
 // finish ends a command that has done something: with its result as JSON, or
@@ -169,23 +152,12 @@ func (c *console) elapsed() time.Duration {
 	return elapsed.Round(100 * time.Millisecond)
 }
 
-// progress is the callback for the library's long work.
-func (c *console) progress(p gamepak.Progress) {
-	if !c.quiet {
-		c.bar.show(p)
-	}
-}
-
 // printable returns name as it is, or quoted if a terminal would not show it as it is.
 func printable(name string) string {
-	if strings.ContainsFunc(name, isHazard) || strings.HasPrefix(name, `"`) {
+	if strings.ContainsFunc(name, terminal.IsHazard) || strings.HasPrefix(name, `"`) {
 		return strconv.Quote(name)
 	}
 	return name
-}
-
-func isHazard(r rune) bool {
-	return unicode.IsControl(r) || r >= utf8.RuneSelf && (r == utf8.RuneError || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
 }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

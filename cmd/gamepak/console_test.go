@@ -7,14 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/testkit"
 )
 
 func TestJSONHoldsNothingThatATerminalObeys(t *testing.T) {
 	for _, names := range [][]string{{}, {"\x1b[2J\u009b2J\x7f\u202eé", "plain"}} {
 		var whole, list strings.Builder
-		c := &console{out: bufio.NewWriter(&whole)}
+		c := &console{out: bufio.NewWriter(&whole), json: true}
 		testkit.Must(t, c.printJSON(names))
 		testkit.Must(t, c.flush())
 		c.out.Reset(&list)
@@ -25,15 +24,6 @@ func TestJSONHoldsNothingThatATerminalObeys(t *testing.T) {
 		testkit.Must(t, json.Unmarshal([]byte(list.String()), &back))
 		if list.String() != whole.String() || !slices.Equal(back, names) || strings.ContainsAny(list.String(), "\x1b\u009b\x7f\u202e") {
 			t.Errorf("%q is printed as %q and as %q", names, &whole, &list)
-		}
-	}
-}
-
-func TestBarFitsItsLine(t *testing.T) {
-	for columns := 1; columns < 100; columns++ {
-		line := barLine(gamepak.Progress{Stage: "verify", Done: 1, Total: 2}, columns)
-		if len(line) >= columns || columns > 15 && !strings.HasSuffix(line, "50%") {
-			t.Errorf("in %d columns: %q", columns, line)
 		}
 	}
 }

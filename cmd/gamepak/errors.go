@@ -12,8 +12,10 @@ import (
 	"github.com/gamepak/gamepak/update"
 )
 
-// errReported makes the command exit with 1 and say no more.
-var errReported = errors.New("already reported")
+// errReported makes the command exit with 1, and tell people no more than it has.
+var errReported = errors.New("the result lists what is wrong")
+
+var errInterrupted = errors.New("interrupted")
 
 // A usageError is a mistake in the command line. It exits with 2.
 type usageError struct{ error }
@@ -43,7 +45,18 @@ var hints = []struct {
 	{gamepak.ErrDamaged, "get or build the pack again; in an installed game, gamepak update --repair mends it"},
 }
 
+// A hintedError has a hint that takes the place of the usual one.
+type hintedError struct {
+	error
+	hint string
+}
+
+func (e hintedError) Unwrap() error { return e.error }
+
 func hintFor(err error) string {
+	if hinted, ok := errors.AsType[hintedError](err); ok {
+		return hinted.hint
+	}
 	for _, hint := range hints {
 		if errors.Is(err, hint.cause) {
 			return hint.text

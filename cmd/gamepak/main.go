@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -55,7 +56,9 @@ member such as game.apk!/assets/game.rpak, a .foindex, or an http(s) URL.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result, or the failure, as JSON")
+	root.PersistentFlags().Var(progressFlag{&c.events}, "progress",
+		"show progress as a bar on a terminal, or as json: one event a line")
 	root.PersistentFlags().BoolVarP(&c.quiet, "quiet", "q", false, "print no progress and no summary")
 	root.PersistentFlags().Var(limitsFlag{&c.opener.Limits}, "limit", limitsUsage)
 
@@ -126,22 +129,36 @@ func run(ctx context.Context, c *console, args []string) int {
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	if flushErr := c.flush(); err == nil {
-		err = flushErr
+	if err == nil {
+		err = c.flush()
 	}
-	_, misused := errors.AsType[usageError](err)
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
-	case errors.Is(err, errReported):
-	case ctx.Err() != nil:
-		c.fail(errors.New("interrupted"))
-	case misused || !started:
-		c.fail(err)
-		fmt.Fprintf(c.messages, "usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())
-		return exitUsage
-	default:
-		c.fail(err)
 	}
-	return exitFailure
+	if !started {
+		c.findOutputFlags(args)
+		err = usageError{err}
+	} else if ctx.Err() != nil && !errors.Is(err, errReported) {
+		err = errInterrupted
+	}
+	c.fail(err)
+	_ = c.flush() // the command has failed already
+	if codeFor(err) != codeUsage {
+		return exitFailure
+	}
+	if !c.events {
+		fmt.Fprintf(c.messages, "usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())
+	}
+	return exitUsage
+}
+
+// findOutputFlags looks for --json and --progress json in a command line whose parsing stopped at a mistake.
+func (c *console) findOutputFlags(args []string) {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	for i, arg := range args {
+		c.json = c.json || arg == "--json" || arg == "--json=true"
+		c.events = c.events || arg == "--progress=json" || arg == "json" && i > 0 && args[i-1] == "--progress"
+	}
 }

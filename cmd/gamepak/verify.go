@@ -15,6 +15,7 @@ type verdict struct {
 	Pack  string `json:"pack"`
 	OK    bool   `json:"ok"`
 	Error string `json:"error,omitempty"`
+	Code  string `json:"code,omitempty"`
 	*gamepak.Info
 }
 
@@ -37,7 +38,7 @@ func newVerifyCommand(c *console) *cobra.Command {
 				case cmd.Context().Err() != nil:
 					return err
 				case err != nil:
-					v.OK, v.Error, failure = false, err.Error(), errReported
+					v.OK, v.Error, v.Code, failure = false, err.Error(), codeFor(err), errReported
 					c.fail(err)
 				case !c.json && only != "":
 					c.printf("%s: its %s is ok\n", printable(name), only)
