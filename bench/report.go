@@ -10,9 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/gamepak/gamepak/internal/codec/adler"
 	"github.com/gamepak/gamepak/internal/codec/fnv"
-	"github.com/gamepak/gamepak/internal/codec/inflate"
 )
 
 type report []section
@@ -29,7 +27,7 @@ func (b *bench) report() report {
 		title: "Setup",
 		lines: []string{
 			fmt.Sprintf("%s, %d cores, %s %s/%s.", cpuName(), runtime.GOMAXPROCS(0), runtime.Version(), runtime.GOOS, runtime.GOARCH),
-			fmt.Sprintf("Kernels: FNV-1a %s, inflate %s, Adler-32 %s.", fnv.Kernel(), inflate.Kernel(), adler.Kernel()),
+			"The FNV-1a kernel is " + fnv.Kernel() + ".",
 			fmt.Sprintf("Each figure is the median of %d interleaved runs, or of as many as began within %v.", b.runs, b.budget),
 		},
 		rows: append([][]string{{"Input", "Files", "Size"}}, b.inputs...),

@@ -164,7 +164,7 @@ func (b *backing) Close() error {
 }
 
 // CopiesFromMemory reports whether ReadAt takes n bytes from what View lends.
-// Linux copies a page or more out of a file sooner than it maps and unmaps it.
+// Linux reads a page or more from the file as quickly, and that adds nothing to the resident memory.
 func (b *backing) CopiesFromMemory(n int64) bool {
 	const page = 4 << 10
 	return b.memory != nil && (b.reader == nil || n < page || runtime.GOOS != "linux")

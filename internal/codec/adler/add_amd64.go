@@ -4,14 +4,6 @@ package adler
 
 import "golang.org/x/sys/cpu"
 
-// Kernel names the implementation that this CPU runs.
-func Kernel() string {
-	if cpu.X86.HasAVX2 {
-		return "AVX2"
-	}
-	return "portable"
-}
-
 const step = 64
 
 // weights says how often each byte of a step counts toward the high sum.

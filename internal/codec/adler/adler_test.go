@@ -21,7 +21,7 @@ func check(t *testing.T, b []byte, cut int) {
 	run := b[:min(len(b), maxRun)]
 	low, high := add(modulus-1, modulus-1, run)
 	if l, h := addPortable(modulus-1, modulus-1, run); l != low || h != high {
-		t.Fatalf("%d bytes: the %s kernel and its portable twin differ", len(run), Kernel())
+		t.Fatalf("%d bytes: the kernel and its portable twin differ", len(run))
 	}
 }
 

@@ -60,14 +60,6 @@ func Segment(dst, src []byte) error {
 	return nil
 }
 
-// Kernel names the inner loop that this CPU runs.
-func Kernel() string {
-	if hasAssembly {
-		return "AVX2"
-	}
-	return "portable"
-}
-
 func decode(dst, src []byte, portable bool) error {
 	if len(src) < headerSize+trailerSize {
 		return errTruncated
