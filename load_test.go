@@ -57,7 +57,8 @@ func TestLoadReturnsIndependentContentsInOrder(t *testing.T) {
 			o.Progress = func(p gamepak.Progress) { last = p }
 			contents, err := load(t.Context(), fsys, names, o)
 			testkit.Must(t, err)
-			if last.Stage != gamepak.StageLoad || last.Done != last.Total || last.Total != int64(len(slices.Concat(contents...))) {
+			if last.Stage != gamepak.StageLoad || last.Done != last.Total ||
+				last.Total != int64(len(slices.Concat(contents...))) {
 				t.Errorf("%s: the last progress was %+v", name, last)
 			}
 			results = append(results, contents)
@@ -181,7 +182,8 @@ func TestLoadEachKeepsToItsWorkersAndMemory(t *testing.T) {
 			close(fsys.gate)
 		}()
 		used, o := 0, gamepak.LoadOptions{Workers: workers, Memory: fit * size}
-		testkit.Must(t, gamepak.LoadEach(t.Context(), fsys, slices.Collect(maps.Keys(files)), o, func(int, []byte) error {
+		names := slices.Collect(maps.Keys(files))
+		testkit.Must(t, gamepak.LoadEach(t.Context(), fsys, names, o, func(int, []byte) error {
 			synctest.Wait()
 			if n := int(fsys.begun.Load()); n != min(used+fit, len(files)) {
 				t.Errorf("%d files were read when %d had been used", n, used)

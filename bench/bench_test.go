@@ -26,11 +26,11 @@ func TestMain(m *testing.M) {
 
 // A target that misspelt a job, contender or input would be "not run" for ever.
 func TestEveryTargetCanBeMeasured(t *testing.T) {
-	all := results{}
+	all, ones := results{}, figures{millis: 1, size: 1, heap: 1, allocs: 1, overhead: 1, roundTrips: 1}
 	for _, j := range jobs {
 		for _, input := range slices.Concat(j.inputs, j.large) {
 			for _, c := range j.contenders {
-				all[key{j.name, c.name, input}] = []figures{{millis: 1, size: 1, heap: 1, allocs: 1, overhead: 1, roundTrips: 1}}
+				all[key{j.name, c.name, input}] = []figures{ones}
 			}
 		}
 	}
@@ -54,7 +54,8 @@ func TestTargetIsGeometricMeanOfMedians(t *testing.T) {
 		t.Errorf("got %v on %d inputs, want 4 on 2", got, count)
 	}
 	ceiling := atMost("j", size, "ours", "peer", nil, 3)
-	if !target.holds(3) || !target.holds(4) || target.holds(2) || !ceiling.holds(3) || !ceiling.holds(2) || ceiling.holds(4) {
+	if !target.holds(3) || !target.holds(4) || target.holds(2) ||
+		!ceiling.holds(3) || !ceiling.holds(2) || ceiling.holds(4) {
 		t.Error("wrong verdict")
 	}
 }
@@ -75,7 +76,8 @@ func TestRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	markdown, _ := os.ReadFile(o.markdown)
-	if !regexp.MustCompile(`\| gamepak fores \| [\d.]+ m?s, \d+ B \|`).Match(markdown) || !strings.Contains(stdout.String(), "== read") {
+	if !regexp.MustCompile(`\| gamepak fores \| [\d.]+ m?s, \d+ B \|`).Match(markdown) ||
+		!strings.Contains(stdout.String(), "== read") {
 		t.Errorf("the report lacks measurements:\n%s", markdown)
 	}
 
@@ -101,7 +103,8 @@ func TestMissingAndSlowPeersAreSkipped(t *testing.T) {
 	for command, skipped := range map[string]bool{
 		"no-such-peer": true, "env no-such-peer": true, "timeout 0.01 sleep 10": true, "false": false,
 	} {
-		if _, err := execute(t.Context(), "", strings.Fields(command)...); err == nil || errors.Is(err, errAbsent) != skipped {
+		_, err := execute(t.Context(), "", strings.Fields(command)...)
+		if err == nil || errors.Is(err, errAbsent) != skipped {
 			t.Errorf("%s: %v", command, err)
 		}
 	}

@@ -17,6 +17,7 @@ var generators = map[string]func(dir string) error{
 	"100k":   smallFiles(100_000),
 	"1m":     smallFiles(1_000_000),
 	"32mib":  oneFile(32 << 20),
+	"256mib": oneFile(256 << 20),
 	"320mib": oneFile(320 << 20),
 	"5gib":   oneFile(5 << 30),
 
@@ -49,6 +50,7 @@ func oneFile(size int64) func(string) error {
 // project makes a Renzora project of about n files, all in use: props that each
 // have a material, a script, two textures and a sound, a hundred to a scene.
 func project(n int) func(string) error {
+	const mixNode = `{"kind": "mix", "position": [40.0, -8.5], "inputs": {"amount": 0.25}}, `
 	return func(dir string) (err error) {
 		write := func(name, text string) {
 			err = errors.Join(err, create(filepath.Join(dir, name), func(w io.Writer) { fmt.Fprint(w, text) }))
@@ -59,10 +61,13 @@ func project(n int) func(string) error {
 			var entities strings.Builder
 			for i := range 100 {
 				prop := fmt.Sprintf("props/%d/%d", scene, i)
-				fmt.Fprintf(&entities, "entity %d {\n    game::Material: (\"%s.material\"),\n    game::Script: (\"%[2]s.lua\"),\n}\n", i, prop)
+				fmt.Fprintf(&entities,
+					"entity %d {\n    game::Material: (\"%s.material\"),\n    game::Script: (\"%[2]s.lua\"),\n}\n",
+					i, prop)
 				write(prop+".material", fmt.Sprintf(`{"nodes": [%s{"albedo": "%s.png", "normal": "%[2]s_n.png"}]}`,
-					strings.Repeat(`{"kind": "mix", "position": [40.0, -8.5], "inputs": {"amount": 0.25}}, `, 12), prop))
-				write(prop+".lua", strings.Repeat("function on_touch(other)\n    score = score + 1\nend\n", 12)+"play_sound('"+prop+".ogg')\n")
+					strings.Repeat(mixNode, 12), prop))
+				write(prop+".lua",
+					strings.Repeat("function on_touch(other)\n    score = score + 1\nend\n", 12)+"play_sound('"+prop+".ogg')\n")
 				for _, ending := range []string{".png", "_n.png", ".ogg"} {
 					_, _ = noise.Read(media) // never fails
 					write(prop+ending, string(media))
@@ -83,7 +88,8 @@ func writeRecords(path string, r *rand.Rand, size int64) error {
 	return create(path, func(w io.Writer) {
 		var line []byte
 		for ; size > 0; size -= int64(len(line)) {
-			line = fmt.Appendf(line[:0], `{"kind": "%s", "position": [%d, %d], "health": %d, "visible": true, "tags": ["%s"]}`+"\n",
+			line = fmt.Appendf(line[:0],
+				`{"kind": "%s", "position": [%d, %d], "health": %d, "visible": true, "tags": ["%s"]}`+"\n",
 				kinds[r.IntN(len(kinds))], r.IntN(4096), r.IntN(4096), r.IntN(100), kinds[r.IntN(len(kinds))])
 			_, _ = w.Write(line[:min(size, int64(len(line)))])
 		}

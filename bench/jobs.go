@@ -63,6 +63,7 @@ var (
 
 var (
 	sample     = []string{untuned}
+	huge       = []string{"256mib"}
 	none       = []string{builtIn}
 	everything = slices.Concat(games, []string{"tiny", "100k", "1m", "5gib"})
 )
@@ -72,7 +73,8 @@ var jobs = []job{{
 	inputs: games, large: everything, anyInput: true, shows: []string{size},
 	contenders: slices.Concat(packers, perFormat("baseline {f}", "baseline pack $IN base.{f}", "base.{f}")),
 }, {
-	name: "smallest", about: "Pack at the highest level. A ZIP stores each name twice; zstd compresses each file apart and stores none.",
+	name:   "smallest",
+	about:  "Pack at the highest level. A ZIP stores each name twice; zstd compresses each file apart and stores none.",
 	inputs: sample, large: games, anyInput: true, shows: []string{size},
 	contenders: slices.Concat(tightPackers,
 		one("zip -9", "env -C $IN zip -9qrDX $PWD/best.zip .", "best.zip"),
@@ -123,6 +125,14 @@ var jobs = []job{{
 		perFormat("gamepak {f}", "bench task seek game.{f} "+firstFile, ""),
 		one("PhysicsFS", "physfs seek game.zip "+firstFile, "")),
 }, {
+	name: "huge", about: "In one compressed file: read 4 KiB at each of 32 places, read it whole, and extract it.",
+	inputs: huge,
+	contenders: slices.Concat(
+		perFormat("seek {f}", "bench task seek game.{f} "+firstFile, ""),
+		perFormat("whole {f}", "bench task open game.{f} "+firstFile, ""),
+		perFormat("extract {f}", "gamepak extract game.{f} -o out", ""),
+		one("unsquashfs", "unsquashfs -quiet -no-progress -d out game.sqfs", "")),
+}, {
 	name: "open", about: "Open a pack and read one file. The baseline reads none.",
 	inputs: []string{"tiny", "100k"}, large: []string{"1m"}, shows: []string{heap},
 	contenders: slices.Concat(readers("open", firstFile), perFormat("baseline {f}", "baseline open game.{f}", "")),
@@ -135,7 +145,8 @@ var jobs = []job{{
 }, {
 	name: "list", about: "Print every name; on the tiny input, the time it takes to start.",
 	inputs: []string{"tiny", "100k"}, large: []string{"1m"}, anyInput: true,
-	contenders: slices.Concat(perFormat("gamepak {f}", "gamepak ls game.{f}", ""), one("unzip", "unzip -Z1 game.zip", "")),
+	contenders: slices.Concat(perFormat("gamepak {f}", "gamepak ls game.{f}", ""),
+		one("unzip", "unzip -Z1 game.zip", "")),
 }, {
 	name: "extract", about: "Extract every file, on all cores. The baseline is timed without its start-up.",
 	inputs: games, large: everything, anyInput: true,
@@ -146,7 +157,8 @@ var jobs = []job{{
 }, {
 	name: "verify", about: "Check every byte of a pack.",
 	inputs: sample, large: everything, anyInput: true,
-	contenders: slices.Concat(perFormat("gamepak {f}", "gamepak verify game.{f}", ""), one("unzip", "unzip -tq game.zip", "")),
+	contenders: slices.Concat(perFormat("gamepak {f}", "gamepak verify game.{f}", ""),
+		one("unzip", "unzip -tq game.zip", "")),
 }, {
 	name: "convert", about: "Convert a pack to rayzr. Only rpak needs compressing again.",
 	inputs: sample, large: everything, anyInput: true, shows: []string{size},
@@ -183,7 +195,8 @@ var jobs = []job{{
 		one("first release", publish("game.fores", scratch), ""),
 		one("second release", publish("next/game.fores", scratch), "", "cp -a site out")),
 }, {
-	name: "update", about: "Fetch those releases over loopback HTTP, with the bytes served. rsync works between folders.",
+	name:   "update",
+	about:  "Fetch those releases over loopback HTTP, with the bytes served. rsync works between folders.",
 	inputs: sample, large: everything, anyInput: true, shows: []string{size},
 	contenders: slices.Concat(
 		one("first release", "bench task update site out key.pub", ""),
@@ -191,7 +204,8 @@ var jobs = []job{{
 		one("second release", "bench task update next-site out key.pub", "", "cp -a player out"),
 		one("rsync", rsync+" edited/ out", "", "cp -r $IN out")),
 }, {
-	name: "download", about: "Update between a game's real releases, with the bytes served. xdelta3 is given both sides, as tars.",
+	name:   "download",
+	about:  "Update between a game's real releases, with the bytes served. xdelta3 is given both sides, as tars.",
 	inputs: []string{history}, shows: []string{size},
 	contenders: downloaders(),
 }, {
@@ -203,8 +217,9 @@ var jobs = []job{{
 		one("mount one by one", "bench task mount set", "")),
 }, {
 	name: "vfs", about: "Look up a million names of the lowest pack, through a stack of packs of 100 files.",
-	inputs:     none,
-	contenders: slices.Concat(one("1 layer", "bench task layers 1", ""), one("1,000 layers", "bench task layers 1000", "")),
+	inputs: none,
+	contenders: slices.Concat(one("1 layer", "bench task layers 1", ""),
+		one("1,000 layers", "bench task layers 1000", "")),
 }, {
 	name: "project", about: "Follow the references of a Renzora project, beside packing its folder unread.",
 	inputs: []string{"project5k"}, large: []string{"project50k"},
@@ -213,9 +228,11 @@ var jobs = []job{{
 		one("export", "gamepak export $IN -o out/game.rpak --strict", "", "mkdir out"),
 		one("pack", "gamepak pack $IN --format rpak -o out", "")),
 }, {
-	name: "scene", about: "Load a Rayzr scene of 100,000 nodes. gamepak uses all cores; encoding/json only decodes it into an any.",
+	name:   "scene",
+	about:  "Load a Rayzr scene of 100,000 nodes. gamepak uses all cores; encoding/json only decodes it into an any.",
 	inputs: none, large: []string{tenfold}, shows: []string{heap},
-	contenders: slices.Concat(one("gamepak", "bench task scene rayzr $SCALE", ""), one("encoding/json", "bench task scene json $SCALE", "")),
+	contenders: slices.Concat(one("gamepak", "bench task scene rayzr $SCALE", ""),
+		one("encoding/json", "bench task scene json $SCALE", "")),
 }, {
 	name: "fnv", about: "Hash 256 MiB with FNV-1a, in pieces of 1 MiB.",
 	inputs: none,
@@ -265,7 +282,8 @@ func downloaders() (all []contender) {
 	for _, s := range steps {
 		fill := strings.NewReplacer("{from}", strconv.Itoa(s.from), "{to}", strconv.Itoa(s.to)).Replace
 		all = slices.Concat(all,
-			one("gamepak "+s.String(), fill("bench task update site{to} out key.pub"), "", fill("cp -a player{from} out")),
+			one("gamepak "+s.String(), fill("bench task update site{to} out key.pub"), "",
+				fill("cp -a player{from} out")),
 			one("rsync "+s.String(), fill(rsync+" $IN/v{to}/ out"), "", fill("cp -r $IN/v{from} out")),
 			one("xdelta3 "+s.String(), fill("xdelta3 -9 -e -s v{from}.tar v{to}.tar out"), scratch))
 	}

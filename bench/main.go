@@ -63,13 +63,19 @@ func parseFlags() (o options) {
 	}
 	cache, _ := os.UserCacheDir()
 	flag.Func("only", "run only these `jobs`, of "+strings.Join(jobNames(), ","), list(&o.only))
-	flag.Func("inputs", "run the jobs that take any folder on these `inputs`: paths, or any of "+strings.Join(inputNames(), ","), list(&o.inputs))
-	flag.BoolVar(&o.large, "large", false, "add the slow inputs: every game for every job, a million files, one 5 GiB file (takes hours, and 30 GB in -tmp)")
+	flag.Func("inputs",
+		"run the jobs that take any folder on these `inputs`: paths, or any of "+strings.Join(inputNames(), ","),
+		list(&o.inputs))
+	flag.BoolVar(&o.large, "large", false,
+		"add the slow inputs: every game for every job, a million files, one 5 GiB file (takes hours, and 30 GB in -tmp)")
 	flag.IntVar(&o.runs, "runs", 5, "how many runs to take the median of")
-	flag.DurationVar(&o.budget, "budget", time.Second/2, "stop repeating a measurement once its runs have taken this long")
-	flag.StringVar(&o.cache, "cache", filepath.Join(cache, "gamepak-bench"), "the `folder` on a real disk that keeps inputs between runs")
+	flag.DurationVar(&o.budget, "budget", time.Second/2,
+		"stop repeating a measurement once its runs have taken this long")
+	flag.StringVar(&o.cache, "cache", filepath.Join(cache, "gamepak-bench"),
+		"the `folder` on a real disk that keeps inputs between runs")
 	flag.StringVar(&o.corpora, "corpora", "", "the `folder` that keeps the games, if not the cache")
-	flag.StringVar(&o.history, "history", "", "a `folder` with four releases of a game in v1 to v4, for the update-size job")
+	flag.StringVar(&o.history, "history", "",
+		"a `folder` with four releases of a game in v1 to v4, for the update-size job")
 	flag.StringVar(&o.tmp, "tmp", "/dev/shm", "the `folder` to write in, which should be a tmpfs")
 	flag.StringVar(&o.markdown, "markdown", "", "also write the report to this Markdown `file`")
 	flag.StringVar(&o.svg, "svg", "", "draw the speed ratios in this SVG `file`")

@@ -26,9 +26,11 @@ func (b *bench) report() report {
 	setup := section{
 		title: "Setup",
 		lines: []string{
-			fmt.Sprintf("%s, %d cores, %s %s/%s.", cpuName(), runtime.GOMAXPROCS(0), runtime.Version(), runtime.GOOS, runtime.GOARCH),
+			fmt.Sprintf("%s, %d cores, %s %s/%s.",
+				cpuName(), runtime.GOMAXPROCS(0), runtime.Version(), runtime.GOOS, runtime.GOARCH),
 			"The FNV-1a kernel is " + fnv.Kernel() + ".",
-			fmt.Sprintf("Each figure is the median of %d interleaved runs, or of as many as began within %v.", b.runs, b.budget),
+			fmt.Sprintf("Each figure is the median of %d interleaved runs, or of as many as began within %v.",
+				b.runs, b.budget),
 		},
 		rows: append([][]string{{"Input", "Files", "Size"}}, b.inputs...),
 	}
@@ -53,7 +55,8 @@ func cpuName() string {
 }
 
 func (b *bench) jobSection(j job) section {
-	s := section{title: j.name, lines: []string{j.about}, rows: [][]string{append([]string{"Contender"}, b.inputsOf(j)...)}}
+	head := append([]string{"Contender"}, b.inputsOf(j)...)
+	s := section{title: j.name, lines: []string{j.about}, rows: [][]string{head}}
 	for _, c := range j.contenders {
 		var cells []string
 		for _, input := range b.inputsOf(j) {

@@ -22,6 +22,8 @@ var targets = slices.Concat(
 	fasterPerFormat("read", "PhysicsFS", corpora, 0, 1.5, 1.5),
 	fasterPerFormat("extract", "baseline {f}", corpora, 1.5, 2.5, 2.5),
 	[]target{faster("extract", "gamepak rpak", "unsquashfs", corpora, 1)},
+	fasterAs("huge", "seek {f}", "whole {f}", huge, 3, 3, 3),
+	fasterAs("huge", "extract {f}", "unsquashfs", huge, 1, 1, 1),
 	fasterPerFormat("open", "baseline {f}", []string{"100k"}, 2, 2, 2),
 	fasterPerFormat("repack", "afresh {f}", sample, 10, 10, 10),
 	[]target{
@@ -84,7 +86,8 @@ func (r results) ratio(above, below key, figure string) (float64, bool) {
 // faster wants ours to be at least limit times as fast as peer.
 func faster(job, ours, peer string, inputs []string, limit float64) target {
 	return target{
-		name: fmt.Sprintf("%s: %s against %s", job, ours, peer), inputs: inputs, limit: limit, isSpeed: true, format: formatRatio,
+		name:   fmt.Sprintf("%s: %s against %s", job, ours, peer),
+		inputs: inputs, limit: limit, isSpeed: true, format: formatRatio,
 		value: func(r results, input string) (float64, bool) {
 			return r.ratio(key{job, peer, input}, key{job, ours, input}, millis)
 		},
@@ -135,7 +138,9 @@ func capped(name, job, contender, input, figure string, limit float64) target {
 	return target{
 		name: name, inputs: []string{input}, limit: limit, format: formats[figure],
 		value: func(r results, input string) (float64, bool) {
-			return worstFormat(contender, func(c string) (float64, bool) { return r.median(key{job, c, input}, figure) })
+			return worstFormat(contender, func(c string) (float64, bool) {
+				return r.median(key{job, c, input}, figure)
+			})
 		},
 	}
 }
@@ -169,7 +174,8 @@ func linear(job, contender, figure string) target {
 		name = verb(contender)
 	}
 	return target{
-		name: fmt.Sprintf("%s: %s for 1m files against 100k", name, figureName(figure)), inputs: []string{"1m"}, limit: 15, format: formatRatio,
+		name:   fmt.Sprintf("%s: %s for 1m files against 100k", name, figureName(figure)),
+		inputs: []string{"1m"}, limit: 15, format: formatRatio,
 		value: func(r results, input string) (float64, bool) {
 			return worstFormat(contender, func(c string) (float64, bool) {
 				return r.ratio(key{job, c, input}, key{job, c, "100k"}, figure)
@@ -185,8 +191,9 @@ func verb(contender string) string { return strings.Fields(contender)[0] }
 func targetSection(r results) section {
 	s := section{
 		title: "Targets",
-		lines: []string{"Speeds are multiples of the peer's. Over several games, a figure is the geometric mean; " + untuned + " was not tuned to."},
-		rows:  [][]string{{"Target", "Needs", "Measured", "Holds", "On " + untuned}},
+		lines: []string{"Speeds are multiples of the peer's. Over several games, a figure is the geometric mean; " +
+			untuned + " was not tuned to."},
+		rows: [][]string{{"Target", "Needs", "Measured", "Holds", "On " + untuned}},
 	}
 	for _, t := range targets {
 		needs, measured, verdict, check := "≤ "+t.format(t.limit), "", "not run", ""

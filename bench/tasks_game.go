@@ -102,7 +102,8 @@ func sceneTask(_ context.Context, m *meter, args []string) error {
 	for i := range nodes {
 		nodes[i] = fmt.Sprintf(`{"type": "StaticBodyNode", "name": "Crate%d", "position": [%d.5, %d], "rotation": 15,
 			"physics": {"shape": {"type": "box", "size": [32, 32]}}, "children": [
-			{"type": "TextureNode", "name": "Look", "texture_path": "assets/crate.png", "origin": [16, 16]}]}`, i, i%640, i/640)
+			{"type": "TextureNode", "name": "Look", "texture_path": "assets/crate.png", "origin": [16, 16]}]}`,
+			i, i%640, i/640)
 	}
 	scene := []byte(`{"name": "Yard", "root": {"children": [` + strings.Join(nodes, ",") + `]}}`)
 	m.restart()

@@ -29,7 +29,9 @@ func browserSite(t *testing.T) (dir, url string) {
 	dir = t.TempDir()
 	build(t, "./examples/browser", filepath.Join(dir, "game.wasm"), "GOOS=js", "GOARCH=wasm")
 	goroot := strings.TrimSpace(output(t, exec.Command("go", "env", "GOROOT")))
-	for _, file := range []string{"../examples/browser/index.html", "../examples/browser/page.js", goroot + "/lib/wasm/wasm_exec.js"} {
+	for _, file := range []string{
+		"../examples/browser/index.html", "../examples/browser/page.js", goroot + "/lib/wasm/wasm_exec.js",
+	} {
 		data, err := os.ReadFile(file)
 		must(t, err)
 		must(t, os.WriteFile(filepath.Join(dir, filepath.Base(file)), data, 0o666))
@@ -62,7 +64,8 @@ func wantCanvas(tab context.Context, t *testing.T, file string) {
 	draw.Draw(want, want.Rect, decoded, image.Point{}, draw.Src)
 
 	got := run(tab, t, chromedp.Evaluate[[]int](
-		`(c => Array.from(c.getContext("2d").getImageData(0, 0, c.width, c.height).data))(document.querySelector("canvas"))`))
+		`(c => Array.from(c.getContext("2d").getImageData(0, 0, c.width, c.height).data))`+
+			`(document.querySelector("canvas"))`))
 	if !slices.EqualFunc(got, want.Pix, func(a int, b byte) bool { return a == int(b) }) {
 		t.Errorf("the canvas does not show %s", file)
 	}

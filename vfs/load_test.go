@@ -64,7 +64,9 @@ func TestFastReadsServeTheWinningLayer(t *testing.T) {
 func TestFastReadsNameTheFileAndLayer(t *testing.T) {
 	assets, base, want := moddedGame(t)
 	base[bytes.Index(base, want["stored"])]++
-	for name, kind := range map[string]error{"stored": gamepak.ErrDamaged, "typo": fs.ErrNotExist, "/x": fs.ErrInvalid} {
+	for name, kind := range map[string]error{
+		"stored": gamepak.ErrDamaged, "typo": fs.ErrNotExist, "/x": fs.ErrInvalid,
+	} {
 		_, wantErr := assets.ReadFile(name)
 		_, loadErr := gamepak.Load(t.Context(), assets, []string{"rules", name}, gamepak.LoadOptions{})
 		for _, err := range []error{loadErr, assets.View(name, func([]byte) error { return nil })} {
@@ -79,7 +81,8 @@ func TestFastReadsNameTheFileAndLayer(t *testing.T) {
 func TestUnmountingDoesNotDisturbALoad(t *testing.T) {
 	assets, _, want := moddedGame(t)
 	base, names, used := assets.Layers()[0], []string{"stored", "Maps/One", "voices/hello"}, 0
-	err := gamepak.LoadEach(t.Context(), assets, names, gamepak.LoadOptions{Memory: 1}, func(i int, content []byte) error {
+	oneAtATime := gamepak.LoadOptions{Memory: 1}
+	err := gamepak.LoadEach(t.Context(), assets, names, oneAtATime, func(i int, content []byte) error {
 		if used++; !bytes.Equal(content, want[names[i]]) {
 			t.Errorf("%s differs", names[i])
 		}

@@ -27,7 +27,8 @@ func updateAndShow(args []js.Value) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := update.Run(context.Background(), args[0].String(), ".", update.Options{Keys: []minisign.PublicKey{key}, Disk: memory})
+	options := update.Options{Keys: []minisign.PublicKey{key}, Disk: memory}
+	result, err := update.Run(context.Background(), args[0].String(), ".", options)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +37,7 @@ func updateAndShow(args []js.Value) (any, error) {
 		return nil, err
 	}
 	defer pack.Close()
-	status := fmt.Sprintf("Release %d: %d files, for %d bytes", result.Release.Sequence, pack.Len(), result.Traffic.Bytes)
+	status := fmt.Sprintf("Release %d: %d files, for %d bytes",
+		result.Release.Sequence, pack.Len(), result.Traffic.Bytes)
 	return status, drawTitle(pack, args[2])
 }

@@ -93,7 +93,7 @@ func (s Selection) LoadEach(ctx context.Context, o LoadOptions, use func(i int, 
 	}()
 	defer func() { // no read outlasts the call, even if use panics
 		cancel()
-		for range ready { //nolint:revive // waits until it is closed
+		for range ready {
 		}
 	}()
 	for b := range ready {

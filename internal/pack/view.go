@@ -3,6 +3,7 @@ package pack
 import (
 	"errors"
 	"io/fs"
+	"slices"
 )
 
 var errWroteToView = errors.New("the content that View lends was written to; change a copy from ReadFile instead")
@@ -26,7 +27,7 @@ func (a *Archive) View(name string, use func(content []byte) error) error {
 	faulted := false
 	err = r.view(func(content []byte) error {
 		faulted = true
-		err := use(content[:len(content):len(content)])
+		err := use(slices.Clip(content))
 		faulted = false
 		return err
 	})
