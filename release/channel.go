@@ -68,6 +68,16 @@ func (s *Store) readChannel(ctx context.Context, name string, depth int, keys []
 	return nil, fmt.Errorf("%s: channel %s: %w", s.name, name, err)
 }
 
+// checkKey refuses a key that the channel has been handed over from.
+func (c *channel) checkKey(key minisign.PrivateKey) error {
+	for _, h := range c.latest().Handovers {
+		if h.From.Equal(publicHalf(key)) {
+			return fmt.Errorf("%w: key %016X has handed over to %016X", ErrKeyReplaced, key.ID(), h.To.ID())
+		}
+	}
+	return nil
+}
+
 // live returns the releases that players may have among the n latest, newest first.
 func (c *channel) live(n int) []*manifest.Manifest {
 	releases := slices.Clone(c.history[:min(n, len(c.history))])

@@ -26,6 +26,9 @@ func (s *Store) DeleteChannel(ctx context.Context, o Options) (existed bool, err
 		return false, fmt.Errorf("channel %s cannot be deleted, since new players start on it", DefaultChannel)
 	}
 	c, err := s.readChannel(ctx, o.Channel, 1, o.keys())
+	if err == nil {
+		err = c.checkKey(o.Key)
+	}
 	if err != nil {
 		return false, err
 	}

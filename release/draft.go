@@ -111,11 +111,9 @@ func (d *draft) readChannels(ctx context.Context) (err error) {
 
 // checkChannel refuses a release that its players could not take, or that a prune could break.
 func (d *draft) checkChannel() error {
-	c, key := cmp.Or(d.anchor, d.channel), publicHalf(d.options.Key)
-	for _, h := range c.latest().Handovers {
-		if h.From.Equal(key) {
-			return fmt.Errorf("%w: key %016X has handed over to %016X", ErrKeyReplaced, key.ID(), h.To.ID())
-		}
+	c := cmp.Or(d.anchor, d.channel)
+	if err := c.checkKey(d.options.Key); err != nil {
+		return err
 	}
 	switch {
 	case c.exists() && c.latest().Format < manifest.Version && !d.options.Upgrade:

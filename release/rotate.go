@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"aead.dev/minisign"
@@ -49,14 +48,13 @@ func (s *Store) rotateChannel(ctx context.Context, old minisign.PrivateKey, o Op
 	if err != nil {
 		return Result{}, err
 	}
-	for _, h := range c.latest().Handovers {
-		if !h.From.Equal(publicHalf(old)) {
-			continue
-		}
-		if !h.To.Equal(publicHalf(o.Key)) {
-			return Result{}, fmt.Errorf("%w: key %016X has handed over to %016X", ErrKeyReplaced, old.ID(), h.To.ID())
-		}
+	if slices.ContainsFunc(c.latest().Handovers, func(h manifest.Handover) bool {
+		return h.From.Equal(publicHalf(old)) && h.To.Equal(publicHalf(o.Key))
+	}) {
 		return s.releaseAgain(ctx, o, nil)
+	}
+	if err := c.checkKey(old); err != nil {
+		return Result{}, err
 	}
 	return s.releaseAgain(ctx, o, func(product string) manifest.Handover {
 		return manifest.NewHandover(product, old, publicHalf(o.Key))

@@ -202,7 +202,7 @@ func (e *encoder) encodeSegment() ([]byte, error) {
 				return nil, err
 			}
 			// The slowest level gains more on plain literals, by up to about this much.
-			if len(near) < len(stored)/2 {
+			if len(near) < len(stored)*3/4 {
 				h, parts = nearHeader, nearParts
 			}
 		}
