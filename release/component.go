@@ -21,7 +21,8 @@ func (d *draft) buildTree(ctx context.Context, t *tree) (manifest.Tree, error) {
 		built.Components = append(built.Components, c)
 	}
 	for _, lost := range t.lost {
-		if !slices.ContainsFunc(built.Components, func(c manifest.Component) bool { return c.Catalog == lost.Catalog }) {
+		mends := func(c manifest.Component) bool { return c.Catalog == lost.Catalog }
+		if !slices.ContainsFunc(built.Components, mends) {
 			return built, d.store.errMissing(lost.Catalog)
 		}
 	}

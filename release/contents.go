@@ -27,8 +27,9 @@ func (l *localFile) errChanged() error {
 
 func (l *localFile) check() error {
 	now, err := os.Stat(l.path)
-	if errors.Is(err, fs.ErrNotExist) ||
-		err == nil && !(os.SameFile(now, l.info) && now.Size() == l.info.Size() && now.ModTime().Equal(l.info.ModTime())) {
+	isSame := err == nil && os.SameFile(now, l.info) &&
+		now.Size() == l.info.Size() && now.ModTime().Equal(l.info.ModTime())
+	if !isSame && (err == nil || errors.Is(err, fs.ErrNotExist)) {
 		return l.errChanged()
 	}
 	return err
@@ -111,15 +112,11 @@ func (r *fileReader) content(ctx context.Context, f *file, index *manifest.Index
 		return io.NopCloser(payload), nil
 	}
 	stream := f.Kind.Codec().NewStream(payload, size)
-	return streamCloser{io.NewSectionReader(stream, 0, size), func() { stream.Close() }}, nil
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(stream, 0, size), stream}, nil
 }
-
-type streamCloser struct {
-	io.Reader
-	close func()
-}
-
-func (s streamCloser) Close() error { s.close(); return nil }
 
 type readerAtFunc func(p []byte, offset int64) (int, error)
 

@@ -31,6 +31,8 @@ type deltaJob struct {
 	lost    error
 }
 
+func (j *deltaJob) startsLike(d manifest.Delta) bool { return d.From.Catalog == j.delta.From.Catalog }
+
 // deltasTo returns a delta from each recent version of the target. Those that
 // origin has already are kept. The last is from the channel's oldest release.
 func (d *draft) deltasTo(ctx context.Context, target *deltaTarget, origin *version) ([]manifest.Delta, error) {
@@ -44,7 +46,7 @@ func (d *draft) deltasTo(ctx context.Context, target *deltaTarget, origin *versi
 	}
 	var unbuilt []*deltaJob
 	for _, job := range jobs {
-		i := slices.IndexFunc(deltas, func(old manifest.Delta) bool { return old.From.Catalog == job.delta.From.Catalog })
+		i := slices.IndexFunc(deltas, job.startsLike)
 		if i < 0 {
 			unbuilt = append(unbuilt, job)
 			continue
@@ -101,7 +103,7 @@ func (d *draft) deltaJobs(target *deltaTarget) (jobs []*deltaJob, err error) {
 				return nil, err
 			}
 		}
-		jobs = slices.DeleteFunc(jobs, func(j *deltaJob) bool { return j.delta.From.Catalog == job.delta.From.Catalog })
+		jobs = slices.DeleteFunc(jobs, func(j *deltaJob) bool { return job.startsLike(j.delta) })
 		if job.delta.From.Catalog != target.catalog {
 			jobs = append(jobs, job)
 		}
@@ -118,8 +120,11 @@ func (d *draft) buildDeltas(ctx context.Context, target *deltaTarget, jobs []*de
 		return err
 	}
 	done := pack.Counter(d.options.Progress, pack.StageDeltas, int64(len(jobs)))
-	return parallel.Each(ctx, jobs, func(ctx context.Context, job *deltaJob) error {
-		defer done(1)
+	pool := parallel.OrderedPool[*deltaJob]{}
+	if next.entries() > manyEntries {
+		pool.Workers = 1
+	}
+	build := func(ctx context.Context, job *deltaJob) error {
 		old, err := newDeltaSide(ctx, job.files, next)
 		if err == nil {
 			err = d.buildDelta(ctx, job, old, next, target.layout)
@@ -128,8 +133,12 @@ func (d *draft) buildDeltas(ctx context.Context, target *deltaTarget, jobs []*de
 			job.lost, err = err, nil
 		}
 		return err
-	})
+	}
+	return pool.Run(ctx, slices.Values(jobs), build, func(*deltaJob) error { done(1); return nil })
 }
+
+// manyEntries is the number from which deltas are built one at a time, since each holds a listing.
+const manyEntries = 250_000
 
 // A deltaSide is one of the two versions that a delta compares.
 type deltaSide struct {
@@ -161,6 +170,15 @@ func newDeltaSide(ctx context.Context, files []*file, other *deltaSide) (*deltaS
 		}
 	}
 	return s, nil
+}
+
+func (s *deltaSide) entries() (n int) {
+	for _, index := range s.indexes {
+		if index != nil {
+			n += len(index.Listing)
+		}
+	}
+	return n
 }
 
 func (s *deltaSide) version() delta.Version {

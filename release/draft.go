@@ -117,7 +117,8 @@ func (d *draft) checkChannel() error {
 	}
 	switch {
 	case c.exists() && c.latest().Format < manifest.Version && !d.options.Upgrade:
-		return fmt.Errorf("%s: channel %s is in release format %d; %w", d.store.name, c.name, c.latest().Format, ErrUpgrade)
+		return fmt.Errorf("%s: channel %s is in release format %d; %w",
+			d.store.name, c.name, c.latest().Format, ErrUpgrade)
 	case c.beingPruned() && !d.options.DryRun:
 		return fmt.Errorf("%s is being pruned (if that was interrupted, prune it again): %w", d.store.name, ErrConflict)
 	}
@@ -274,7 +275,8 @@ func (d *draft) missingObjects(ctx context.Context, m *manifest.Manifest) ([]man
 func (d *draft) checkBudget(r Result) error {
 	for _, download := range r.Downloads {
 		bytes, budget := max(download.Bytes, download.WithGroups), d.options.MaxDownload
-		if download.From > 0 && download.From == d.channel.latest().Sequence && !r.Unchanged && 0 < budget && budget < bytes {
+		fromLatest := download.From > 0 && download.From == d.channel.latest().Sequence
+		if fromLatest && !r.Unchanged && 0 < budget && budget < bytes {
 			return fmt.Errorf("%w: a player on release %d would download %d bytes, and the budget is %d",
 				ErrBudget, download.From, bytes, budget)
 		}

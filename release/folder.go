@@ -72,7 +72,7 @@ func (d *draft) scanFolder(ctx context.Context, c Change) ([]scan.TreeEntry, err
 	leftOut := found.LeftOut
 	entries := slices.DeleteFunc(found.Entries, func(e scan.TreeEntry) bool {
 		if path.Ext(e.Name) == ".foindex" && e.Info.Mode().IsRegular() && !isSigned(e.Name, isThere) {
-			leftOut = append(leftOut, scan.LeftOut{Path: e.Name, Reason: "an index, which fits only this machine's packs"})
+			leftOut = append(leftOut, scan.LeftOut{Path: e.Name, Reason: "an index of local packs"})
 			return true
 		}
 		// A patch is released as part of its base.
@@ -150,7 +150,7 @@ func describeEntry(e scan.TreeEntry, platform string) (*file, error) {
 	case e.Info.Mode()&fs.ModeSymlink == 0:
 		f.Size, f.local = e.Info.Size(), &localFile{e.Path, e.Info}
 	case isWindows(platform):
-		return nil, fmt.Errorf("%s is a link, which Windows does not let a player create; copy the file instead", e.Path)
+		return nil, fmt.Errorf("%s is a link, which Windows does not let a player create; copy the file", e.Path)
 	default:
 		target, err := os.Readlink(e.Path)
 		if err != nil {

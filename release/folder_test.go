@@ -64,19 +64,32 @@ func (p *publisher) wantTree(t *testing.T, platform string, lines ...string) {
 	}
 }
 
-func packBytes(t *testing.T, name string, content testkit.Files) []byte {
-	b, err := os.ReadFile(packOf(t, name, content, 0))
+func packBytes(t *testing.T, content testkit.Files) []byte {
+	b, err := os.ReadFile(packOf(t, "a.rpak", content, 0))
 	must(t, err)
 	return b
 }
 
 func TestAFolderIsReleasedWithItsKindsOfFiles(t *testing.T) {
-	pack := packBytes(t, "a.rpak", edition(1))
+	pack := packBytes(t, edition(1))
 	dir := testkit.Files{
-		"game": []byte("\x7fELF"), "tool": nil, "data/level.dat": pack, "lang/fr.txt": {1}, "other.rpak": []byte("RPak"),
-		"A.app/Contents/.keep": nil, "A.app/.git/HEAD": nil, "A.app/Contents/_CodeSignature/CodeResources": nil,
-		"A.app/Contents/a.rpak": pack, ".env": nil, "saves/Thumbs.db": nil, "Resources.foindex": nil,
-		"debug.log": nil, ".gamepakignore": []byte("*.log"), ".gamepak/state.json": nil,
+		"game": []byte(
+			"\x7fELF",
+		),
+		"tool":                 nil,
+		"data/level.dat":       pack,
+		"lang/fr.txt":          {1},
+		"other.rpak":           []byte("RPak"),
+		"A.app/Contents/.keep": nil,
+		"A.app/.git/HEAD":      nil,
+		"A.app/Contents/_CodeSignature/CodeResources": nil,
+		"A.app/Contents/a.rpak":                       pack,
+		".env":                                        nil,
+		"saves/Thumbs.db":                             nil,
+		"Resources.foindex":                           nil,
+		"debug.log":                                   nil,
+		".gamepakignore":                              []byte("*.log"),
+		".gamepak/state.json":                         nil,
 	}.Folder(t)
 	testkit.Symlink(t, "./../game", filepath.Join(dir, "data", "start"))
 	p, c := inFolder(t), release.Change{Folder: dir, Platform: linux, Launch: `.\game`, Optional: []string{"fr=lang/"}}
@@ -86,9 +99,16 @@ func TestAFolderIsReleasedWithItsKindsOfFiles(t *testing.T) {
 	r, err := p.change(c)
 	must(t, err)
 	want := []string{
-		"A.app/Contents/.keep plain", "A.app/Contents/_CodeSignature/CodeResources plain", "A.app/Contents/a.rpak plain",
-		"data/level.dat rpak", "data/start link ../game", "game executable", "other.rpak plain", "saves folder",
-		"tool executable", "lang/fr.txt plain fr",
+		"A.app/Contents/.keep plain",
+		"A.app/Contents/_CodeSignature/CodeResources plain",
+		"A.app/Contents/a.rpak plain",
+		"data/level.dat rpak",
+		"data/start link ../game",
+		"game executable",
+		"other.rpak plain",
+		"saves folder",
+		"tool executable",
+		"lang/fr.txt plain fr",
 	}
 	p.wantTree(t, linux, want...)
 	if got := strings.Join(r.Warnings, "\n"); !strings.Contains(got, "hidden: .env") || strings.Contains(got, "debug") {
@@ -123,31 +143,31 @@ func TestAFolderThatLooksWrongStoresNothing(t *testing.T) {
 	must(t, err)
 	key, err := p.Key.MarshalText()
 	must(t, err)
-	before, cut := p.files(t), packBytes(t, "a.rpak", edition(1))[:5000]
+	before, cut := p.files(t), packBytes(t, edition(1))[:5000]
 	for want, tt := range map[string]struct {
 		files  testkit.Files
 		link   string
 		change release.Change
 	}{
-		"signs the release":        {files: testkit.Files{"notes": key}, change: release.Change{AllowSecrets: true}},
-		"keystore":                 {files: testkit.Files{"android.jks": {1}}},
-		"git lfs pull":             {files: testkit.Files{"a.png": []byte(lfsPointer)}},
-		"damaged":                  {files: testkit.Files{"a.rpak": cut}},
-		"patch without its base":   {files: testkit.Files{"a.patch.fores": {1}}},
-		"most of its content":      {files: testkit.Files{"art": nil}},
-		"inside the release":       {link: ".."},
-		"link to nothing":          {link: "typo"},
-		"does not let a player":    {link: "game", change: release.Change{Platform: windows}},
-		"macOS is darwin":          {change: release.Change{Platform: "macos-x64"}},
-		"not a program for":        {change: release.Change{Platform: windows, Launch: "game"}},
-		"missing or optional":      {change: release.Change{Launch: "gmae"}},
-		"game for linux-amd64 is":  {change: release.Change{Optional: []string{"x=game"}}},
-		"matches no file":          {change: release.Change{Optional: []string{"hd=typo/"}}},
-		"GROUP=GLOB":               {change: release.Change{Optional: []string{"art"}}},
-		"both optional groups":     {change: release.Change{Optional: []string{"a=art", "b=art"}}},
-		"pattern of executables":   {change: release.Change{Executable: []string{"typo"}}},
-		"has no files to publish":  {change: release.Change{Exclude: []string{"*"}}},
-		"with packs to add or dro": {change: release.Change{Drop: []string{"a.rpak"}}},
+		"signs the release":       {files: testkit.Files{"notes": key}, change: release.Change{AllowSecrets: true}},
+		"keystore":                {files: testkit.Files{"android.jks": {1}}},
+		"git lfs pull":            {files: testkit.Files{"a.png": []byte(lfsPointer)}},
+		"damaged":                 {files: testkit.Files{"a.rpak": cut}},
+		"patch without its base":  {files: testkit.Files{"a.patch.fores": {1}}},
+		"most of its content":     {files: testkit.Files{"art": nil}},
+		"inside the release":      {link: ".."},
+		"link to nothing":         {link: "typo"},
+		"does not let a player":   {link: "game", change: release.Change{Platform: windows}},
+		"macOS is darwin":         {change: release.Change{Platform: "macos-x64"}},
+		"not a program for":       {change: release.Change{Platform: windows, Launch: "game"}},
+		"missing or optional":     {change: release.Change{Launch: "gmae"}},
+		"game for linux-amd64 is": {change: release.Change{Optional: []string{"x=game"}}},
+		"matches no file":         {change: release.Change{Optional: []string{"hd=typo/"}}},
+		"GROUP=GLOB":              {change: release.Change{Optional: []string{"art"}}},
+		"both optional groups":    {change: release.Change{Optional: []string{"a=art", "b=art"}}},
+		"pattern of executables":  {change: release.Change{Executable: []string{"typo"}}},
+		"has no files to publish": {change: release.Change{Exclude: []string{"*"}}},
+		"with packs to add":       {change: release.Change{Drop: []string{"a.rpak"}}},
 	} {
 		t.Run(want, func(t *testing.T) {
 			files, c := maps.Clone(good), tt.change
@@ -177,15 +197,15 @@ const lfsPointer = "version https://git-lfs.github.com/spec/v1\n" +
 	"oid sha256:0000000000000000000000000000000000000000000000000000000000000000\nsize 12\n"
 
 func TestPlatformsShareContentAndLeaveEachOtherAlone(t *testing.T) {
-	p, pack := inFolder(t), packBytes(t, "a.rpak", edition(1))
+	p, pack := inFolder(t), packBytes(t, edition(1))
 	publish := func(p *publisher, platform, program string) release.Result {
-		dir := testkit.Files{program: []byte(platform), "data/a.rpak": pack}.Folder(t)
+		dir := testkit.Files{program: []byte(platform), "data/a.rpak": pack, "music": testkit.Noise(5, 9000)}.Folder(t)
 		r, err := p.change(release.Change{Folder: dir, Platform: platform, Launch: program})
 		must(t, err)
 		return r
 	}
 	publish(p, linux, "game")
-	if r := publish(p, windows, "game.exe"); r.Uploaded > 2000 {
+	if r := publish(p, windows, "game.exe"); r.Uploaded > 3000 {
 		t.Errorf("the second platform stored %d bytes", r.Uploaded)
 	}
 	r, err := p.change(release.Change{Packs: []string{packOf(t, "a.rpak", edition(2), 0)}, Platform: linux})
@@ -193,22 +213,26 @@ func TestPlatformsShareContentAndLeaveEachOtherAlone(t *testing.T) {
 
 	publish(p.on("beta"), windows, "next.exe")
 	publish(p, windows, "hotfix.exe")
-	p.wantRefusal(t, release.ErrRevert, func() (release.Result, error) { return p.promote(t, "beta", release.Confirm{}) })
+	p.wantRefusal(
+		t,
+		release.ErrRevert,
+		func() (release.Result, error) { return p.promote(t, "beta", release.Confirm{}) },
+	)
 	_, err = p.promote(t, "beta", release.Confirm{Revert: []string{"."}})
 	must(t, err)
-	p.wantTree(t, windows, "data/a.rpak rpak", "next.exe plain")
+	p.wantTree(t, windows, "data/a.rpak rpak", "music plain", "next.exe plain")
 
 	for range 2 {
 		_, err = p.change(release.Change{Drop: []string{windows}})
 		must(t, err)
 	}
 	p.wantTree(t, windows, "none")
-	p.wantTree(t, linux, "data/a.rpak rpak", "game executable")
+	p.wantTree(t, linux, "data/a.rpak rpak", "game executable", "music plain")
 }
 
 func TestAFileThatChangesMeanwhileStopsThePublish(t *testing.T) {
 	for _, stage := range []gamepak.Stage{"hash", "upload"} {
-		p, dir := inFolder(t), testkit.Files{"a.rpak": packBytes(t, "a.rpak", edition(1))}.Folder(t)
+		p, dir := inFolder(t), testkit.Files{"a.rpak": packBytes(t, edition(1))}.Folder(t)
 		var once sync.Once
 		p.Progress = func(got gamepak.Progress) {
 			if got.Stage == stage {

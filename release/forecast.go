@@ -81,8 +81,8 @@ func (d *draft) simulate(
 		}
 		return b, err
 	}
-	components := slices.DeleteFunc(slices.Clone(to.Components), func(c manifest.Component) bool { return !chosen(c.Group) })
-	target, err := plan.Resolve(ctx, read, components, known)
+	isLeftOut := func(c manifest.Component) bool { return !chosen(c.Group) }
+	target, err := plan.Resolve(ctx, read, slices.DeleteFunc(slices.Clone(to.Components), isLeftOut), known)
 	if err != nil {
 		return 0, err
 	}

@@ -69,7 +69,9 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 	} else {
 		damaged[at] = 'A'
 	}
-	for text, fault := range map[string]string{public: "public key", "": "0 lines", secret[:100]: "a part of one", string(damaged): "damaged"} {
+	for text, fault := range map[string]string{
+		public: "public key", "": "0 lines", secret[:100]: "a part of one", string(damaged): "damaged",
+	} {
 		if _, err := release.ParseKey([]byte(text), nil); err == nil || !strings.Contains(err.Error(), fault) {
 			t.Errorf("got %v, want %q", err, fault)
 		}

@@ -3,7 +3,9 @@ package release
 import (
 	"context"
 	"crypto/sha256"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -76,23 +78,31 @@ func (d *draft) layOut(ctx context.Context, files []*file) (*manifest.Layout, er
 // groupSmallFiles returns the chunks that hold each small content once, and where in them each lies.
 func groupSmallFiles(files []*file) (jobs []*chunkJob, offsets map[manifest.Sum]int64) {
 	offsets = map[manifest.Sum]int64{}
-	grouper := chunk.Grouper{Sizes: chunk.Plain}
-	var distinct []*file
 	var end int64
-	for _, f := range files {
-		if _, seen := offsets[f.ID]; !seen && f.sharesChunks() && f.Size > 0 {
-			offsets[f.ID], end, distinct = end, end+f.Size, append(distinct, f)
-			grouper.Add(f.Path, f.Size)
+	// Code differs between platforms and changes with every build, so it shares no chunk with data.
+	for _, code := range []bool{false, true} {
+		grouper := chunk.Grouper{Sizes: chunk.Plain}
+		var distinct []*file
+		for _, f := range files {
+			if _, seen := offsets[f.ID]; !seen && f.sharesChunks() && f.Size > 0 && f.isCode() == code {
+				offsets[f.ID], end, distinct = end, end+f.Size, append(distinct, f)
+				grouper.Add(path.Base(f.Path), f.Size) // another platform may have it in another folder
+			}
 		}
-	}
-	for _, size := range grouper.Finish() {
-		job := new(chunkJob)
-		for ; job.size < size; distinct = distinct[1:] {
-			job.add(fileRange{distinct[0], 0, distinct[0].Size})
+		for _, size := range grouper.Finish() {
+			job := new(chunkJob)
+			for ; job.size < size; distinct = distinct[1:] {
+				job.add(fileRange{distinct[0], 0, distinct[0].Size})
+			}
+			jobs = append(jobs, job)
 		}
-		jobs = append(jobs, job)
 	}
 	return jobs, offsets
+}
+
+func (f *file) isCode() bool {
+	return f.Kind == manifest.Executable ||
+		slices.Contains([]string{".exe", ".dll", ".so", ".dylib"}, strings.ToLower(path.Ext(f.Path)))
 }
 
 // cutFiles sets the chunks of packs and large files.
@@ -192,8 +202,10 @@ func (d *draft) makeChunk(ctx context.Context, job *chunkJob) (manifest.Chunk, e
 		if c, ok := d.knownChunks[content.Sum]; ok && d.objects.areIntact(c.Object) {
 			return c, nil
 		}
+		spare := buffer.Get(chunkEncoder().MaxEncodedSize(int(job.size)))
+		defer spare.Release()
 		// Saving less is not worth a player's time to decode.
-		if frame := chunkEncoder().EncodeAll(memory.Bytes, nil); int64(len(frame)) < job.size-job.size/64 {
+		if frame := chunkEncoder().EncodeAll(memory.Bytes, spare.Bytes[:0]); int64(len(frame)) < job.size-job.size/64 {
 			object, err := d.objects.add(frame)
 			return manifest.NewChunk(object.Ref, content), err
 		}

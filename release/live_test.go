@@ -44,7 +44,10 @@ func TestARolloutOnlyWidensUntilItIsFinishedOrRolledBack(t *testing.T) {
 	p.wantRefusal(t, release.ErrRollout, func() (release.Result, error) { return publish(2, 0) })
 	r, err := publish(2, 50)
 	want(4, 50, "c")(r, err)
-	if before := p.latest(t).Rollout.Before; before.Sequence != 1 || r.Downloads[1].From != 1 || r.Downloads[1].Bytes > 4000 {
+	if before := p.latest(
+		t,
+	).Rollout.Before; before.Sequence != 1 || r.Downloads[1].From != 1 ||
+		r.Downloads[1].Bytes > 4000 {
 		t.Errorf("the others have release %d, and the downloads are %+v", before.Sequence, r.Downloads)
 	}
 
@@ -126,7 +129,17 @@ func TestADeletedChannelGoesOnFromItsLastNumber(t *testing.T) {
 }
 
 func TestAStoreInFormat1IsUpgradedOnRequestAndRollsBack(t *testing.T) {
-	p, keys, files := newPublisher(t, stored.Copy(t, "store"), release.StoreOptions{}), stored.Copy(t, "keys"), stored.Copy(t, "files")
+	p, keys, files := newPublisher(
+		t,
+		stored.Copy(t, "store"),
+		release.StoreOptions{},
+	), stored.Copy(
+		t,
+		"keys",
+	), stored.Copy(
+		t,
+		"files",
+	)
 	read := func(path ...string) []byte {
 		b, err := os.ReadFile(filepath.Join(path...))
 		must(t, err)
@@ -147,7 +160,11 @@ func TestAStoreInFormat1IsUpgradedOnRequestAndRollsBack(t *testing.T) {
 	p.Upgrade, p.Notes = false, "Notes"
 	p.wantRefusal(t, release.ErrUpgrade, func() (release.Result, error) { return p.try() })
 	p.wantRefusal(t, release.ErrUpgrade, func() (release.Result, error) { return p.on("beta").try() })
-	p.wantRefusal(t, release.ErrUpgrade, func() (release.Result, error) { return p.Rollback(t.Context(), 0, p.Options) })
+	p.wantRefusal(
+		t,
+		release.ErrUpgrade,
+		func() (release.Result, error) { return p.Rollback(t.Context(), 0, p.Options) },
+	)
 	p.Upgrade = true
 	r, err := p.try()
 	wantChanges(t, r, err, "[]")
@@ -159,7 +176,13 @@ func TestAStoreInFormat1IsUpgradedOnRequestAndRollsBack(t *testing.T) {
 	_, err = p.Prune(t.Context(), release.PruneOptions{Keep: 1})
 	must(t, err)
 	p.play(t, p.serve(t), t.TempDir(), "game.fores", version("v1"))
-	if got := p.play(t, p.serve(t), stored.Copy(t, "player"), "game.rpak", version("v1")); got.Changes[0].Method != update.Delta {
+	if got := p.play(
+		t,
+		p.serve(t),
+		stored.Copy(t, "player"),
+		"game.rpak",
+		version("v1"),
+	); got.Changes[0].Method != update.Delta {
 		t.Errorf("a player from before the upgrade got %+v", got)
 	}
 }

@@ -40,7 +40,8 @@ func (s *Store) Promote(ctx context.Context, from string, o Options) (Result, er
 	case !d.channel.exists() && !o.Create && d.channel.name != DefaultChannel:
 		return Result{}, fmt.Errorf("%w: %s", ErrNoChannel, d.channel.name)
 	case source.latest().Product != d.options.Product:
-		return Result{}, fmt.Errorf("channel %s is of product %q, not %q", from, source.latest().Product, d.options.Product)
+		return Result{}, fmt.Errorf("channel %s is of product %q, not %q",
+			from, source.latest().Product, d.options.Product)
 	}
 	if err := d.readTrees(ctx, source.latest()); err != nil {
 		return Result{}, err
@@ -88,7 +89,8 @@ func (d *draft) choosePromotion(ctx context.Context, source *channel) (choice, e
 
 // merge returns the next tree of one platform.
 func (p *promotion) merge(offered, current *tree) *tree {
-	next := &tree{platform: offered.platform, optional: offered.optional, lost: slices.Concat(offered.lost, current.lost)}
+	next := &tree{platform: offered.platform, optional: offered.optional}
+	next.lost = slices.Concat(offered.lost, current.lost)
 	offeredUnits, currentUnits := offered.units(), current.units()
 	for _, name := range unitNames(offeredUnits, currentUnits) {
 		key, taken := unitKey{next.platform, name}, offered
@@ -103,7 +105,8 @@ func (p *promotion) merge(offered, current *tree) *tree {
 			p.refusals = append(p.refusals,
 				fmt.Errorf("%s %w: channel %s does not have it", next.qualify(name), ErrDrop, p.source))
 		case isOlder && !covers(p.confirm.Revert, next.platform, name):
-			p.refusals = append(p.refusals, fmt.Errorf("%s %w: it was changed on %s after the version on %s was published",
+			p.refusals = append(p.refusals, fmt.Errorf(
+				"%s %w: it was changed on %s after the version on %s was published",
 				next.qualify(name), ErrRevert, p.target, p.source))
 		default:
 			p.promoted[key] = p.sourceTimes[key]

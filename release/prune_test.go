@@ -36,7 +36,10 @@ func TestAnUnfinishedPruneHoldsUpPublishersButNotPlayers(t *testing.T) {
 	p.publish(t, packOf(t, "a.fores", edition(1), 0))
 	path := filepath.Join(p.dest, "channels", "stable")
 	signed, err := os.ReadFile(path)
-	must(t, errors.Join(err, os.WriteFile(path, manifest.WithComment(signed, "gamepak release, being pruned X"), 0o666)))
+	must(
+		t,
+		errors.Join(err, os.WriteFile(path, manifest.WithComment(signed, "gamepak release, being pruned X"), 0o666)),
+	)
 	if _, err := p.try(next); !errors.Is(err, release.ErrConflict) {
 		t.Errorf("got %v", err)
 	}

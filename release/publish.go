@@ -142,13 +142,10 @@ func (d *draft) checkChange(c Change) error {
 	}
 	t, _ := start.Tree(c.Platform)
 	for _, name := range c.Drop {
-		f := treeFor(d.startTrees(), c.Platform).find(name)
-		isKnown := f != nil && f.Kind.IsPack() ||
-			t != nil && slices.ContainsFunc(t.Dropped, func(p manifest.Pack) bool { return p.Name == name }) ||
-			name != "" && slices.ContainsFunc(d.start.history, func(m *manifest.Manifest) bool {
-				return slices.Contains(m.Platforms(), name)
-			})
-		if !isKnown {
+		isPlatform := name != "" && slices.ContainsFunc(d.start.history, func(m *manifest.Manifest) bool {
+			return slices.Contains(m.Platforms(), name)
+		})
+		if !isPlatform && !knowsPack(treeFor(d.startTrees(), c.Platform), t, name) {
 			return fmt.Errorf("cannot drop %s: channel %s has no such pack or platform", name, d.channel.name)
 		}
 	}

@@ -21,7 +21,9 @@ func (s *Store) Rollout(ctx context.Context, percent int, o Options) (Result, er
 }
 
 // releaseAgain releases the channel's latest files with other settings.
-func (s *Store) releaseAgain(ctx context.Context, o Options, handover func(product string) manifest.Handover) (Result, error) {
+func (s *Store) releaseAgain(
+	ctx context.Context, o Options, handover func(product string) manifest.Handover,
+) (Result, error) {
 	d, err := s.newDraft(ctx, o)
 	if err != nil {
 		return Result{}, err
@@ -55,7 +57,7 @@ func (d *draft) nextRollout(sameContent, isRollback bool) (*manifest.Rollout, er
 		return nil, fmt.Errorf("a roll-out needs an earlier release in format %d on channel %s, for the other players",
 			manifest.Version, d.channel.name)
 	case sameContent:
-		return nil, fmt.Errorf("all players on %s have these files already, so there is nothing to roll out", latest.Channel)
+		return nil, fmt.Errorf("all players on %s have these files; there is nothing to roll out", latest.Channel)
 	}
 	before := &manifest.Manifest{
 		Format: latest.Format, Product: latest.Product, Channel: latest.Channel, Sequence: latest.Sequence,

@@ -68,12 +68,18 @@ func (d *draft) checkConfirm(channels ...*channel) error {
 // knows reports whether a channel has a unit or platform of that name, or had such a pack recently.
 func (d *draft) knows(c *channel, name string) bool {
 	for i, t := range d.trees[c.latest()] {
-		wasDropped := slices.ContainsFunc(c.latest().Trees[i].Dropped, func(p manifest.Pack) bool { return p.Name == name })
-		if f := t.find(name); wasDropped || f != nil && f.Kind.IsPack() || name == manifest.PlainFiles || name == t.platform {
+		if knowsPack(t, &c.latest().Trees[i], name) || name == manifest.PlainFiles || name == t.platform {
 			return name != ""
 		}
 	}
 	return false
+}
+
+// knowsPack reports whether a tree has a pack at that path, or had one recently. stored may be nil.
+func knowsPack(t *tree, stored *manifest.Tree, name string) bool {
+	f := t.find(name)
+	return f != nil && f.Kind.IsPack() ||
+		stored != nil && slices.ContainsFunc(stored.Dropped, func(p manifest.Pack) bool { return p.Name == name })
 }
 
 // checkTree applies the rules that publishing and promoting share to a tree of the next release.
@@ -91,7 +97,8 @@ func (d *draft) checkTree(ctx context.Context, next *tree) error {
 	}
 	if next.launch != "" {
 		if f := next.find(next.launch); f == nil || f.group != "" {
-			refusals = append(refusals, fmt.Errorf("%w: %s is missing or optional", ErrLaunch, next.qualify(next.launch)))
+			name := next.qualify(next.launch)
+			refusals = append(refusals, fmt.Errorf("%w: %s is missing or optional", ErrLaunch, name))
 		}
 	}
 	return errors.Join(refusals...)

@@ -104,7 +104,18 @@ http {
 	server { listen %s; root www; }
 }`, address)
 	must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o666))
-	startServer(t, dir, func() error { return listening(address) }, "nginx", "-p", dir, "-c", "nginx.conf", "-e", "stderr")
+	startServer(
+		t,
+		dir,
+		func() error { return listening(address) },
+		"nginx",
+		"-p",
+		dir,
+		"-c",
+		"nginx.conf",
+		"-e",
+		"stderr",
+	)
 	exercise(t, newPublisher(t, filepath.Join(dir, "www", "demo"), release.StoreOptions{}), "http://"+address+"/demo/")
 
 	must(t, os.Rename(packOf(t, "a.fores", edition(1), 0), filepath.Join(dir, "www", "a.fores")))
@@ -119,7 +130,8 @@ http {
 func startSeaweedFS(t *testing.T) (endpoint string) {
 	dir, ports := testkit.Files{"s3.json": []byte(`{"identities": [
 		{"name": "anonymous", "actions": ["Read"]},
-		{"name": "ci", "credentials": [{"accessKey": "id", "secretKey": "secret"}], "actions": ["Admin", "Read", "Write", "List"]}]}`),
+		{"name": "ci", "credentials": [{"accessKey": "id", "secretKey": "secret"}],
+			"actions": ["Admin", "Read", "Write", "List"]}]}`),
 	}.Folder(t), freePorts(t, 8)
 	args := []string{
 		"server", "-dir=.", "-ip=" + loopback, "-ip.bind=" + loopback, "-master.telemetry=false", "-master.peers=none",
@@ -176,7 +188,14 @@ func TestS3(t *testing.T) {
 	race(t, p)
 
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-	if _, err := newPublisher(t, "s3://games/other", o).try(pack); err == nil || !strings.Contains(err.Error(), "s3://games/other/") {
+	if _, err := newPublisher(
+		t,
+		"s3://games/other",
+		o,
+	).try(
+		pack,
+	); err == nil ||
+		!strings.Contains(err.Error(), "s3://games/other/") {
 		t.Errorf("with a wrong secret: %v", err)
 	}
 }

@@ -65,12 +65,14 @@ var standaloneFlags = []string{"drop", "trust", "upgrade", "launch", "optional",
 
 func addChangeFlags(cmd *cobra.Command, change *release.Change) {
 	flags := cmd.Flags()
-	flags.StringVar(&change.Platform, "platform", "", "the files are for `OS-ARCH`, such as windows-amd64 (default: any)")
+	flags.StringVar(&change.Platform, "platform", "",
+		"the files are for `OS-ARCH`, such as windows-amd64 (default: any)")
 	flags.StringVar(&change.Launch, "launch", "", "the launcher starts the program at `PATH` in the release")
 	flags.StringArrayVar(&change.Optional, "optional", nil,
 		"let players choose the files of `GROUP=GLOB`; may be repeated, or '' for no groups")
 	flags.StringArrayVar(&change.Drop, "drop", nil, "take the pack or platform `NAME` out; may be repeated")
-	flags.StringArrayVar(&change.Executable, "executable", nil, "mark files that match `GLOB` as programs; may be repeated")
+	flags.StringArrayVar(&change.Executable, "executable", nil,
+		"mark files that match `GLOB` as programs; may be repeated")
 	flags.StringArrayVar(&change.Exclude, "exclude", nil, "leave out files that match `GLOB`; may be repeated")
 	flags.BoolVar(&change.Hidden, "hidden", false, "keep names that start with a dot")
 	flags.BoolVar(&change.AllowSecrets, "allow-secrets", false, "publish private keys and keystores")

@@ -111,7 +111,8 @@ var refusalHints = []struct {
 }{
 	{release.ErrUntrusted, "if that key is an earlier one of yours, pass its .pub file with --trust"},
 	{release.ErrDrop, "pass --keep NAME to leave it, or --drop NAME to delete it; " + unitNames},
-	{release.ErrRevert, "pass --revert NAME to undo the later change, or in a promotion --keep NAME; " + unitNames},
+	{release.ErrRevert, "a promotion takes --keep NAME to keep the later change; pass --revert NAME to undo it; " +
+		unitNames},
 	{release.ErrShrink, "check how it was built; if it is right, pass --shrink NAME; " + unitNames},
 	{release.ErrUpgrade, "pass --upgrade once the games that follow this channel are built with this version; " +
 		"docs/publishing.md says what to do about those that are not"},

@@ -83,7 +83,8 @@ a pack, or to undo a later hotfix or rollback, unless a flag names that pack.`,
 	p.addFlags(cmd)
 	cmd.Flags().StringVar(&from, "from", "", "take the latest release of `CHANNEL`")
 	p.addConfirmFlags(cmd)
-	cmd.Flags().StringArrayVar(&p.options.Confirm.Drop, "drop", nil, "take the pack or platform `NAME` out; may be repeated")
+	cmd.Flags().StringArrayVar(&p.options.Confirm.Drop, "drop", nil,
+		"take the pack or platform `NAME` out; may be repeated")
 	cmd.Flags().BoolVar(&p.options.Create, "create", false, "start the channel if it does not exist")
 	cobra.CheckErr(cmd.MarkFlagRequired("from"))
 	return cmd
@@ -180,7 +181,8 @@ Players follow that however long they were away, and then refuse the old key.`,
 	p.addSignerFlags(cmd)
 	p.addUpgradeFlag(cmd)
 	cmd.Flags().StringVar(&next.file, "next", "", "hand over to the secret key in `FILE`")
-	cmd.Flags().StringVar(&next.variable, "next-env", "", "hand over to the secret key in the environment variable `NAME`")
+	cmd.Flags().StringVar(&next.variable, "next-env", "",
+		"hand over to the secret key in the environment variable `NAME`")
 	cmd.MarkFlagsOneRequired("next", "next-env")
 	cmd.MarkFlagsMutuallyExclusive("next", "next-env")
 	return cmd

@@ -86,9 +86,9 @@ func releaseSummary(r release.Result, dryRun bool) string {
 
 // printRelease prints a line for a release of packs alone, and else one more for each platform.
 func (c *console) printRelease(r release.Release) {
-	line := fmt.Sprintf("%-24s %s ", releaseName(r.Channel, r.Sequence, r.Label), r.Time.Format(time.RFC3339))
+	c.printf("%-24s %s ", releaseName(r.Channel, r.Sequence, r.Label), r.Time.Format(time.RFC3339))
 	if r.Rollout > 0 {
-		line += fmt.Sprintf(" for %d%% of players", r.Rollout)
+		c.printf(" for %d%% of players", r.Rollout)
 	}
 	for _, p := range r.Platforms {
 		var words []string
@@ -98,7 +98,7 @@ func (c *console) printRelease(r release.Release) {
 			}
 		}
 		if p.Name == "" && p.Files == len(words) && p.Groups == nil && len(r.Platforms) == 1 {
-			line += " " + strings.Join(words, " ")
+			c.printf(" %s", strings.Join(words, " "))
 			continue
 		}
 		words = []string{count(p.Files, "file")}
@@ -108,9 +108,9 @@ func (c *console) printRelease(r release.Release) {
 		for _, g := range p.Groups {
 			words = append(words, fmt.Sprintf("optional %s (%s)", g.Name, size(g.Download)))
 		}
-		line += fmt.Sprintf("\n  %-22s %s", cmp.Or(p.Name, "any platform"), strings.Join(words, ", "))
+		c.printf("\n  %-22s %s", cmp.Or(p.Name, "any platform"), strings.Join(words, ", "))
 	}
-	c.printf("%s\n", line)
+	c.printf("\n")
 }
 
 // releaseName returns "stable 3" or "stable 3 (1.4.0)".

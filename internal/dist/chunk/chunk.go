@@ -111,7 +111,9 @@ func Pack(ctx context.Context, index *manifest.Index, file *io.SectionReader) ([
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(index.Extents[a].Offset, index.Extents[b].Offset) })
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(index.Extents[a].Offset, index.Extents[b].Offset)
+	})
 	for _, i := range order {
 		r := index.Extents[i]
 		end := r.Offset + r.Size

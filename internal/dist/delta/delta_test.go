@@ -118,7 +118,7 @@ func TestADeltaCostsAboutTheEdit(t *testing.T) {
 		{"edit among zeros", tree{"a": zeros}, tree{"a": slices.Concat(zeros[:size/2], edit, zeros[size/2:])}, 1300},
 		{"sparse edits", tree{"a": big}, tree{"a": sprinkle(big, 100_000)}, 2000},
 		{"dense edits over several segments", tree{"a": big}, tree{"a": sprinkle(big, 500)}, size / 50},
-		{"addresses that moved", tree{"a": big[:batchSize]}, tree{"a": slices.Concat(edit, sprinkle(big[:batchSize], 20))},
+		{"moved code", tree{"a": big[:batchSize]}, tree{"a": slices.Concat(edit, sprinkle(big[:batchSize], 20))},
 			3000},
 		{"all new", tree{}, tree{"a": big, "empty": nil}, size + 1000},
 	} {

@@ -255,7 +255,8 @@ func (d *differ) addFresh(e *fileEdit) {
 			}
 			d.contents[c.Content] = place{-1, len(d.draft.fresh)}
 			d.draft.Fresh = append(d.draft.Fresh, c.Content.Size)
-			d.draft.fresh = append(d.draft.fresh, freshContent{Content{e.file, c.Key, c.Content}, c.name, d.addSource(like)})
+			fresh := freshContent{Content{e.file, c.Key, c.Content}, c.name, d.addSource(like)}
+			d.draft.fresh = append(d.draft.fresh, fresh)
 		}
 		e.changes[i].content = d.contents[c.Content]
 	}
@@ -321,7 +322,8 @@ func (d *differ) number() {
 			edit.Base = i + 1
 		}
 		for _, c := range e.changes {
-			edit.Keys, edit.Contents = append(edit.Keys, c.Key), append(edit.Contents, first[c.content.file]+c.content.entry)
+			edit.Keys = append(edit.Keys, c.Key)
+			edit.Contents = append(edit.Contents, first[c.content.file]+c.content.entry)
 		}
 		plan.Edits = append(plan.Edits, edit)
 	}

@@ -201,7 +201,7 @@ func (e *encoder) encodeSegment() ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			// The slowest level gains more on plain literals, by up to about this much.
+			// The slowest level will gain more on plain literals, so near copies need a clear lead.
 			if len(near) < len(stored)*3/4 {
 				h, parts = nearHeader, nearParts
 			}

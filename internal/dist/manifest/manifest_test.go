@@ -17,8 +17,15 @@ import (
 )
 
 func sample() *Manifest {
-	return &Manifest{Format: Version, Product: "p", Channel: "stable", Sequence: 1,
-		Trees: []Tree{{Components: []Component{{Catalog: ObjectOf([]byte("catalog")), Record: ObjectOf([]byte("record"))}}}}}
+	return &Manifest{
+		Format:   Version,
+		Product:  "p",
+		Channel:  "stable",
+		Sequence: 1,
+		Trees: []Tree{
+			{Components: []Component{{Catalog: ObjectOf([]byte("catalog")), Record: ObjectOf([]byte("record"))}}},
+		},
+	}
 }
 
 func trust(keys ...minisign.PublicKey) Trust { return Trust{Keys: keys} }
@@ -38,7 +45,14 @@ func signSample(t testing.TB) ([]byte, minisign.PublicKey) {
 func TestVerify(t *testing.T) {
 	signed, key := signSample(t)
 	_, other := signSample(t)
-	if m, _, err := trust(other, key).Verify(signed, "stable"); err != nil || !reflect.DeepEqual(m.Trees, sample().Trees) {
+	if m, _, err := trust(
+		other,
+		key,
+	).Verify(
+		signed,
+		"stable",
+	); err != nil ||
+		!reflect.DeepEqual(m.Trees, sample().Trees) {
 		t.Errorf("got %+v, %v", m, err)
 	}
 	_, body := Split(signed)
@@ -65,7 +79,10 @@ func TestMinisignAcceptsTheSignature(t *testing.T) {
 	signed, key := signSample(t)
 	signature, body := Split(signed)
 	name := filepath.Join(t.TempDir(), "manifest")
-	if err := errors.Join(os.WriteFile(name, body, 0o600), os.WriteFile(name+".minisig", signature, 0o600)); err != nil {
+	if err := errors.Join(
+		os.WriteFile(name, body, 0o600),
+		os.WriteFile(name+".minisig", signature, 0o600),
+	); err != nil {
 		t.Fatal(err)
 	}
 	if out, err := exec.Command("minisign", "-V", "-H", "-P", key.String(), "-m", name).CombinedOutput(); err != nil {
@@ -84,7 +101,8 @@ func TestFormat1RefusesUnsafeNames(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{
-		"../a.fores", "/a.fores", `..\a.fores`, "d/b.fores", "C:b.fores", ".gamepak", ".b.fores", "", "save.dat", "game.exe",
+		"../a.fores", "/a.fores", `..\a.fores`, "d/b.fores", "C:b.fores", ".gamepak", ".b.fores", "",
+		"save.dat", "game.exe",
 		"a.patch.fores", "A.fores", "nul.rpak", "b\x1b.rpak", "b.rpak ", strings.Repeat("b", 300) + ".rpak",
 	} {
 		if _, err := Parse(format1With(name)); !errors.Is(err, ErrInvalid) {
@@ -94,7 +112,10 @@ func TestFormat1RefusesUnsafeNames(t *testing.T) {
 }
 
 func TestParseNamesALaterFormat(t *testing.T) {
-	if _, err := Parse([]byte(`{"format":3,"trees":"other"}`)); err == nil || !strings.Contains(err.Error(), "newer program") {
+	if _, err := Parse(
+		[]byte(`{"format":3,"trees":"other"}`),
+	); err == nil ||
+		!strings.Contains(err.Error(), "newer program") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -20,7 +20,7 @@ func TestCheckKeepsAReleaseInsideItsFolder(t *testing.T) {
 		files    Catalog
 		ok       bool
 	}{
-		{"linux-amd64", Catalog{{Path: "A"}, {Path: "a"}, {Path: "d/.hidden"}, link("d/l", "../a"), {Path: "nul"}}, true},
+		{"linux-amd64", Catalog{{Path: "A"}, {Path: "a"}, {Path: "d/.x"}, link("d/l", "../a"), {Path: "nul"}}, true},
 		{"darwin-arm64", Catalog{{Path: "a?"}, {Path: "nul"}}, true},
 		{"darwin-arm64", Catalog{{Path: "A/x"}, {Path: "a/y"}}, false},
 		{"windows-amd64", Catalog{{Path: "nul"}}, false},
@@ -68,12 +68,12 @@ func TestPlayersFollowHandoversAndThenRefuseTheOldKey(t *testing.T) {
 	forged := hand(3, 3)
 	forged.From = public[0]
 	for name, try := range map[string]func() (Trust, error){
-		"the old key":          func() (Trust, error) { return verify(current, 0) },
-		"a rival hand-over":    func() (Trust, error) { return verify(current, 3, hand(0, 3)) },
-		"a gap in the chain":   func() (Trust, error) { return verify(away, 2, hand(1, 2)) },
-		"a forged hand-over":   func() (Trust, error) { return verify(away, 3, forged) },
-		"another product's":    func() (Trust, error) { return verify(away, 1, NewHandover("q", private[0], public[1])) },
-		"a key that gave away": func() (Trust, error) { return verify(away, 0, hand(0, 1)) },
+		"the old key":       func() (Trust, error) { return verify(current, 0) },
+		"a rival":           func() (Trust, error) { return verify(current, 3, hand(0, 3)) },
+		"a gap":             func() (Trust, error) { return verify(away, 2, hand(1, 2)) },
+		"a forgery":         func() (Trust, error) { return verify(away, 3, forged) },
+		"another product's": func() (Trust, error) { return verify(away, 1, NewHandover("q", private[0], public[1])) },
+		"its own old key":   func() (Trust, error) { return verify(away, 0, hand(0, 1)) },
 	} {
 		if _, err := try(); !errors.Is(err, ErrSignature) {
 			t.Errorf("%s: got %v", name, err)
@@ -105,7 +105,12 @@ func TestARolloutReachesItsShareAndWideningOnlyAdds(t *testing.T) {
 // FuzzObjects takes tables uncompressed, so that mutations reach their fields.
 func FuzzObjects(f *testing.F) {
 	files := Catalog{
-		{Path: "a/b", Size: 3}, {Path: "a/c", Kind: Link, Target: "b"}, {Path: "p", Kind: Rpak, Size: 4, Stored: "\x01"},
+		{
+			Path: "a/b",
+			Size: 3,
+		},
+		{Path: "a/c", Kind: Link, Target: "b"},
+		{Path: "p", Kind: Rpak, Size: 4, Stored: "\x01"},
 	}
 	s := new(Stream)
 	s.Append(NewChunk(RefOf([]byte("z")), RefOf([]byte("abc"))))
@@ -113,8 +118,17 @@ func FuzzObjects(f *testing.F) {
 	layout := Layout{s, []Location{{Stream: s, Size: 3}, {}, {s, 3, 4, ObjectOf([]byte("index"))}}}
 	whole, _ := layout.Locations[2].OwnChunks()
 	plan := DeltaPlan{
-		Removed: []int{1}, Bases: []int{0}, Added: files, Sources: []int{0}, Fresh: []int64{3},
-		Edits: []Edit{{Keys: []string{""}, Contents: []int{1}}, {}, {Whole: &whole}}, Segments: []Segment{{s.Chunks[1], 3}},
+		Removed: []int{1},
+		Bases:   []int{0},
+		Added:   files,
+		Sources: []int{0},
+		Fresh:   []int64{3},
+		Edits: []Edit{
+			{Keys: []string{""}, Contents: []int{1}},
+			{},
+			{Whole: &whole},
+		},
+		Segments: []Segment{{s.Chunks[1], 3}},
 	}
 	f.Add(files.Encode())
 	f.Add((&Record{Deltas: []Delta{{DataSize: 1}}}).Encode())

@@ -40,7 +40,8 @@ func CheckPath(name string) error {
 }
 
 func isText(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
+	return utf8.ValidString(s) &&
+		!strings.ContainsFunc(s, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }
 
 func isTooLong(name string) bool { return len(name) > maxName }
@@ -74,7 +75,7 @@ func (c Catalog) Check(platform string) error {
 			return fmt.Errorf("%q lies below %q, which is listed itself", f.Path, above)
 		}
 		if f.Kind == Link && !staysInside(f) {
-			return fmt.Errorf("link %q leads to %q; it must be a plain relative path inside the release", f.Path, f.Target)
+			return fmt.Errorf("link %q leads to %q; it must be relative, and stay inside the release", f.Path, f.Target)
 		}
 		paths[i] = f.Path
 	}

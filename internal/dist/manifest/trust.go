@@ -97,7 +97,8 @@ func (t Trust) follow(body []byte) Trust {
 	}
 	current := t.current()
 	for _, h := range claims.Handovers {
-		if hasKey(current, h.From) && minisign.Verify(h.From, handoverMessage(claims.Product, h.To), []byte(h.Signature)) {
+		message := handoverMessage(claims.Product, h.To)
+		if hasKey(current, h.From) && minisign.Verify(h.From, message, []byte(h.Signature)) {
 			t.Handovers = append(slices.Clip(t.Handovers), h)
 			current = t.current()
 		}

@@ -63,7 +63,8 @@ func (p planner) byChain(ctx context.Context, ch *chain, wanted []int) (*draft, 
 		case v.published != nil && !v.edited:
 			d.addWhole(p.have, f, v.published.location)
 		default:
-			if err := d.addFile(p.have, f, v.entries, func(e manifest.Entry) origin { return c.origin(v, e) }); err != nil {
+			originOf := func(e manifest.Entry) origin { return c.origin(v, e) }
+			if err := d.addFile(p.have, f, v.entries, originOf); err != nil {
 				return nil, err
 			}
 		}

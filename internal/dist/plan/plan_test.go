@@ -60,7 +60,10 @@ func (g game) edit(r *rand.Rand) game {
 func TestAnyPlayerReachesAnyReleaseAtTheForecastCost(t *testing.T) {
 	for seed := range uint64(2) {
 		r, s := rand.New(rand.NewPCG(seed, 0)), newSite(t)
-		g := game{"a.rpak": {"1.txt": testkit.Text(1, 9000), "art": testkit.Noise(2, 30_000)}, "game": plain(testkit.Noise(3, 9000))}
+		g := game{
+			"a.rpak": {"1.txt": testkit.Text(1, 9000), "art": testkit.Noise(2, 30_000)},
+			"game":   plain(testkit.Noise(3, 9000)),
+		}
 		players := map[int64]*player{0: {}}
 		for range 10 {
 			g = g.edit(r).edit(r)
@@ -71,9 +74,18 @@ func TestAnyPlayerReachesAnyReleaseAtTheForecastCost(t *testing.T) {
 				p.want(t, g)
 				i := slices.IndexFunc(result.Downloads, func(d release.Download) bool { return d.From == from })
 				if i >= 0 && result.Downloads[i].Bytes != got.bytes {
-					t.Errorf("seed %d, %d to %d: %d bytes, forecast %+v", seed, from, result.Sequence, got.bytes, result.Downloads[i])
+					t.Errorf(
+						"seed %d, %d to %d: %d bytes, forecast %+v",
+						seed,
+						from,
+						result.Sequence,
+						got.bytes,
+						result.Downloads[i],
+					)
 				}
-				for _, odd := range []player{{}, {local: plan.Local{NoDeltas: true}}, {local: plan.Local{NoRanges: true}}} {
+				for _, odd := range []player{
+					{}, {local: plan.Local{NoDeltas: true}}, {local: plan.Local{NoRanges: true}},
+				} {
 					odd.game, odd.kinds = players[from].game, players[from].kinds // with no catalogs
 					odd.update(t, s.dir)
 					odd.want(t, g)
@@ -110,7 +122,11 @@ func TestAChainCostsNoMoreThanItsSteps(t *testing.T) {
 func TestMovedContentIsNotDownloaded(t *testing.T) {
 	music, video := testkit.Noise(1, 300_000), testkit.Noise(2, 300_000)
 	s, p := newSite(t), new(player)
-	s.publish(t, game{"a.rpak": {"music.ogg": music, "x": {1}}, "b.fores": {"y": {2}}, "intro.webm": plain(video)}, release.Options{})
+	s.publish(
+		t,
+		game{"a.rpak": {"music.ogg": music, "x": {1}}, "b.fores": {"y": {2}}, "intro.webm": plain(video)},
+		release.Options{},
+	)
 	p.update(t, s.dir)
 	next := game{"a.rpak": {"intro.webm": video, "x": {1}}, "b.fores": {"y": {2}, "sound/music.ogg": append(music, 1)}}
 	s.publish(t, next, release.Options{})

@@ -68,7 +68,8 @@ func (s site) publish(t *testing.T, g game, o release.Options) release.Result {
 	if _, err := store.List(t.Context(), ""); err == nil {
 		o.Confirm.Shrink = slices.DeleteFunc([]string{".", "a.rpak", "b.fores"}, func(name string) bool {
 			releases, _ := store.List(t.Context(), "")
-			return name != "." && !slices.ContainsFunc(releases[0].Packs, func(p release.Pack) bool { return p.Name == name })
+			return name != "." &&
+				!slices.ContainsFunc(releases[0].Packs, func(p release.Pack) bool { return p.Name == name })
 		})
 	}
 	result, err := store.Publish(t.Context(), release.Change{Folder: dir}, o)
@@ -98,7 +99,11 @@ func (p *player) survey() plan.Local {
 	local.Files = map[string]plan.LocalFile{}
 	for path, files := range p.game {
 		listing := listingOf(files)
-		f := plan.LocalFile{Kind: p.kinds[path], ID: listing.ID(), Listing: func() (manifest.Listing, error) { return listing, nil }}
+		f := plan.LocalFile{
+			Kind:    p.kinds[path],
+			ID:      listing.ID(),
+			Listing: func() (manifest.Listing, error) { return listing, nil },
+		}
 		if !f.Kind.IsPack() {
 			f.ID, f.Size = listing[0].Content.Sum, listing[0].Content.Size
 		}
@@ -132,7 +137,13 @@ func (p *player) update(t *testing.T, dir string) (c cost) {
 	must(t, err)
 	c.bytes, c.requests = c.bytes+c.plan.Download(), c.requests+len(c.plan.Fetches)
 
-	run := run{t: t, old: p.game, plan: c.plan, outputs: map[*plan.Step][]byte{}, measured: map[manifest.Ref]manifest.Sum{}}
+	run := run{
+		t:        t,
+		old:      p.game,
+		plan:     c.plan,
+		outputs:  map[*plan.Step][]byte{},
+		measured: map[manifest.Ref]manifest.Sum{},
+	}
 	run.download(dir)
 	run.decode()
 	next, kinds := game{}, map[string]manifest.Kind{}
@@ -184,7 +195,15 @@ func (r *run) decode() {
 		}
 		var out bytes.Buffer
 		stored := func(i int) ([]byte, error) { return r.fetched[step.Fetches[i]], nil }
-		must(r.t, delta.Decode(&out, step.Segments, stored, io.NewSectionReader(bytes.NewReader(sources), 0, int64(len(sources)))))
+		must(
+			r.t,
+			delta.Decode(
+				&out,
+				step.Segments,
+				stored,
+				io.NewSectionReader(bytes.NewReader(sources), 0, int64(len(sources))),
+			),
+		)
 		r.outputs[step] = out.Bytes()
 		for _, ref := range step.Fresh {
 			r.measured[ref] = manifest.RefOf(out.Next(int(ref.Size))).Sum

@@ -63,7 +63,9 @@ func Resolve(
 	}
 	// A component that has just been chosen has no older version here to search the history for.
 	hasOlder := len(known) > len(components)-len(changed)
-	err := each(ctx, len(changed), func(ctx context.Context, i int) error { return t.resolve(ctx, changed[i], hasOlder) })
+	err := each(ctx, len(changed), func(ctx context.Context, i int) error {
+		return t.resolve(ctx, changed[i], hasOlder)
+	})
 	if err != nil {
 		return nil, err
 	}

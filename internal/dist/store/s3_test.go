@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -28,10 +27,6 @@ func openS3(t *testing.T, endpoint string) *store.S3 {
 	s, err := store.NewS3("games/demo", endpoint)
 	testkit.Must(t, err)
 	return s
-}
-
-func fileOf(t *testing.T, data []byte) string {
-	return filepath.Join(testkit.Files{"file": data}.Folder(t), "file")
 }
 
 // credentialServices answers as STS and SSO do.
@@ -164,7 +159,13 @@ func TestS3TransfersSurviveFaults(t *testing.T) {
 			t.Errorf("Read, %s: %v", name, err)
 		}
 		server.Spoil(flakyhttp.From(0, 1, fault))
-		if got, err := s.ReadRange(t.Context(), "a", 20_000, 50_000); err != nil || !bytes.Equal(got, data[20_000:70_000]) {
+		if got, err := s.ReadRange(
+			t.Context(),
+			"a",
+			20_000,
+			50_000,
+		); err != nil ||
+			!bytes.Equal(got, data[20_000:70_000]) {
 			t.Errorf("ReadRange, %s: %v", name, err)
 		}
 	}
