@@ -43,8 +43,8 @@ func chart(r results) []byte {
 	fmt.Fprintln(&b, `<text x="10" y="20" font-weight="bold">How many times as fast gamepak is. `+
 		`A black mark is the target; an orange bar misses it.</text>`)
 	for ratio := lowest; ratio <= highest; ratio *= 2 {
-		fmt.Fprintf(&b, `<path d="M%.0f %dV%d" stroke="#ddd"/><text x="%.0[1]f" y="%[4]d" text-anchor="middle">%g×</text>`+"\n",
-			x(ratio), top-4, y, top-10, ratio)
+		fmt.Fprintf(&b, `<path d="M%.0f %dV%d" stroke="#ddd"/>`+
+			`<text x="%.0[1]f" y="%[4]d" text-anchor="middle">%g×</text>`+"\n", x(ratio), top-4, y, top-10, ratio)
 	}
 	fmt.Fprintf(&b, "%s</svg>\n", &bars)
 	return b.Bytes()

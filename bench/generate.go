@@ -66,8 +66,8 @@ func project(n int) func(string) error {
 					i, prop)
 				write(prop+".material", fmt.Sprintf(`{"nodes": [%s{"albedo": "%s.png", "normal": "%[2]s_n.png"}]}`,
 					strings.Repeat(mixNode, 12), prop))
-				write(prop+".lua",
-					strings.Repeat("function on_touch(other)\n    score = score + 1\nend\n", 12)+"play_sound('"+prop+".ogg')\n")
+				write(prop+".lua", strings.Repeat("function on_touch(other)\n    score = score + 1\nend\n", 12)+
+					"play_sound('"+prop+".ogg')\n")
 				for _, ending := range []string{".png", "_n.png", ".ogg"} {
 					_, _ = noise.Read(media) // never fails
 					write(prop+ending, string(media))

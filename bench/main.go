@@ -67,7 +67,8 @@ func parseFlags() (o options) {
 		"run the jobs that take any folder on these `inputs`: paths, or any of "+strings.Join(inputNames(), ","),
 		list(&o.inputs))
 	flag.BoolVar(&o.large, "large", false,
-		"add the slow inputs: every game for every job, a million files, one 5 GiB file (takes hours, and 30 GB in -tmp)")
+		"add the slow inputs: every game for every job, a million files, one 5 GiB file "+
+			"(takes hours, and 30 GB in -tmp)")
 	flag.IntVar(&o.runs, "runs", 5, "how many runs to take the median of")
 	flag.DurationVar(&o.budget, "budget", time.Second/2,
 		"stop repeating a measurement once its runs have taken this long")

@@ -94,10 +94,11 @@ func (b *bench) measureInput(ctx context.Context, input string) error {
 	}
 	for _, j := range jobs {
 		if slices.Contains(b.inputsOf(j), input) {
-			log.Printf("%s: %s", input, j.name)
+			began := time.Now()
 			if err := b.measureJob(ctx, s, j, input); err != nil {
-				return err
+				return fmt.Errorf("%s: %w", j.name, err)
 			}
+			log.Printf("%s: %s took %.0f s", input, j.name, time.Since(began).Seconds())
 		}
 	}
 	return os.RemoveAll(s.dir)
