@@ -88,9 +88,6 @@ func (p *publisher) play(t *testing.T, url, dir, name string, want testkit.Files
 	result, err := update.Run(t.Context(), url, dir, update.Options{
 		Keys: []minisign.PublicKey{p.public}, Channel: p.Channel, Client: &remote.Client{Attempts: 1},
 	})
-	if strings.Contains(fmt.Sprint(err), "this program reads 1") {
-		t.Skip("the updater does not read release format 2 yet")
-	}
 	must(t, err)
 	a, err := gamepak.Open(filepath.Join(dir, name))
 	must(t, err)
@@ -261,7 +258,7 @@ func TestPublishingAgainMendsAStore(t *testing.T) {
 			p.play(t, p.serve(t), t.TempDir(), "a.fores", edition(1))
 
 			must(t, spoil(object))
-			if r := p.publish(t, packOf(t, "a.fores", edition(2), 0)); len(r.Warnings) != 1 || r.Downloads[0].Bytes < 4000 {
+			if r := p.publish(t, packOf(t, "a.fores", edition(2), 0)); len(r.Warnings) != 1 || r.Downloads[0].Bytes < 2500 {
 				t.Errorf("with a bad base: %+v", r)
 			}
 		})

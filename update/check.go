@@ -3,110 +3,85 @@ package update
 import (
 	"context"
 	"fmt"
-	"io"
 
-	"github.com/gamepak/gamepak/internal/dist/old/delta"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
-	"github.com/gamepak/gamepak/internal/fileio"
+	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/dist/journal"
+	"github.com/gamepak/gamepak/internal/dist/local"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/plan"
+	"github.com/gamepak/gamepak/internal/dist/stage"
 )
 
-// check fetches the metadata that the planner asks for, and returns its plan. It
-// downloads nothing large and writes nothing.
-func (u updater) check(ctx context.Context, local *inventory, fallback fallbacks) (*updatePlan, error) {
-	plan, planner := &updatePlan{release: u.release}, newPlanner(local, fallback)
-	for i, p := range u.release.Packs {
-		change, err := u.checkPack(ctx, planner, &packInfo{pack: p, old: local.wanted[i]})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", p.Name, err)
-		}
-		if change != nil {
-			plan.packs = append(plan.packs, change)
-		}
-	}
-	var err error
-	plan.origins, err = u.findOrigins(ctx, local, plan.packs)
-	return plan, err
+// An updatePlan is all that an update will do.
+type updatePlan struct {
+	release *selection
+	changes []journal.Change
+	notes   []string // about files that stay
+	// survey and job are nil if the folder was not looked at.
+	survey *local.Survey
+	job    *stage.Job
 }
 
-// checkPack returns the plan for one pack, or nil if it needs no change.
-func (u updater) checkPack(ctx context.Context, planner *planner, info *packInfo) (_ *packPlan, err error) {
-	p, sameContent := info.pack, info.old.is(info.pack.ID)
-	if sameContent {
-		if u.state.hasApplied(p) && !u.options.Repair {
-			return nil, nil
-		}
-		if info.record, err = u.host.record(ctx, p); err != nil {
-			return nil, err
-		}
-		stored, err := manifest.ParseStored(info.record.Stored, len(info.old.listing))
-		installed := u.state.installed(p.Name)
-		republished := installed.ID == p.ID && installed.Record != p.Record
-		if err != nil || !storageDiffers(info.old.stored(), stored, republished) {
-			return nil, err
-		}
+func (p *updatePlan) summary() Plan {
+	s := Plan{Release: p.release.describe(), Changes: describeChanges(p.changes)}
+	if p.job != nil {
+		s.Download, s.DiskNeeded = p.job.Work[gamepak.StageDownload], p.job.DiskNeeded
 	}
-	if listing, err := u.folder.checkBuilt(ctx, p, scanAndVerify); err == nil {
-		// An earlier run got this far.
-		nothing := downloadPlan{method: Local, target: listing}
-		return &packPlan{pack: p, old: info.old, built: true, download: nothing}, nil
-	}
-	if !sameContent {
-		if info.record, err = u.host.record(ctx, p); err != nil {
-			return nil, err
-		}
-	}
-	for {
-		best, next := planner.choose(info)
-		if next == noLookup {
-			return &packPlan{pack: p, old: info.old, record: info.record, download: best}, nil
-		}
-		// A bad object does not matter if there is a plan without it.
-		if err := u.lookUp(ctx, info, next); err != nil && (best.method == "" || !isBadObject(err)) {
-			return nil, err
-		}
-	}
+	return s
 }
 
-// lookUp adds to info what the planner has asked for.
-func (u updater) lookUp(ctx context.Context, info *packInfo, what lookup) (err error) {
-	info.lookedUp |= what
-	switch what {
-	case deltaLookup:
-		if info.delta, err = u.fetchDeltaPlan(ctx, info); err != nil {
-			return deltaError{err}
-		}
-	case indexLookup:
-		info.index, err = u.host.index(ctx, info.pack, info.record)
-	case blocksLookup:
-		info.blocks, err = u.host.blocks(ctx, info.record)
-	case intactBlocksLookup:
-		info.intactBlocks, err = u.folder.intactBlocks(ctx, info.old, info.blocks)
+// check looks at the folder, fetches the metadata that the planner asks for, and
+// returns the plan. It downloads nothing large and writes nothing.
+func (u *updater) check(ctx context.Context, found *offer, fallback fallbacks) (*updatePlan, error) {
+	same := found.heldBy(u.state.installed)
+	if same != nil && u.options.Quick && !fallback.reread && !u.folder.Has(local.Staging) && !journal.Exists(u.folder) {
+		return &updatePlan{release: same}, nil
 	}
-	return err
-}
-
-func (u updater) fetchDeltaPlan(ctx context.Context, info *packInfo) (*delta.Plan, error) {
-	d, _ := info.record.Delta(info.old.id)
-	body, err := u.host.object(ctx, d.Plan)
+	var known map[manifest.Ref]manifest.Catalog
+	if u.state.installed != nil {
+		known = u.state.installed.catalogs
+	}
+	target, err := plan.Resolve(ctx, u.store.Read, found.components, known)
 	if err != nil {
 		return nil, err
 	}
-	return delta.ParsePlan(body, info.old.listing)
-}
-
-// intactBlocks compares a damaged pack with the blocks of the published one. For
-// each block it returns the path of the file that has it in the same place, or "".
-func (f folder) intactBlocks(ctx context.Context, l *localPack, blocks []manifest.Ref) ([]string, error) {
-	path, intact := f.baseFile(l.pair.Base), make([]string, len(blocks))
-	file, err := f.disk.Open(path)
-	if err != nil {
-		return intact, ctx.Err()
+	if err := target.Files.Check(thisPlatform); err != nil {
+		return nil, fmt.Errorf("the release cannot be installed here: %w", err)
 	}
-	defer file.Close()
-	for i, block := range blocks {
-		if block.Check(fileio.Watch(ctx, io.NewSectionReader(file, int64(i)*manifest.BlockSize, block.Size), nil)) == nil {
-			intact[i] = path
+	v, err := u.takeInventory(ctx, &selection{found.manifest, found.tree, target.Catalogs, target.Files}, fallback.reread)
+	if err != nil {
+		return nil, err
+	}
+	area := stage.Open(u.folder, v.survey)
+	have := plan.Local{
+		Files: v.planFiles(ctx), Staged: area.Catalogs(), NoDeltas: fallback.noDeltas, NoRanges: fallback.noRanges,
+		Has: func(c manifest.Chunk, path string, offset int64) bool { return area.Has(ctx, c, path, offset) },
+	}
+	if have.Rebuild, err = v.storedOtherwise(ctx, u.state.installed, u.options.Repair); err != nil {
+		return nil, err
+	}
+	writes, err := target.Plan(ctx, have)
+	if err != nil {
+		return nil, err
+	}
+
+	p := &updatePlan{release: v.release, survey: v.survey}
+	if p.changes, p.notes, err = u.listChanges(ctx, found, v, writes); err != nil {
+		return nil, err
+	}
+	o := stage.Options{Target: target, Changes: map[string]*journal.Change{}, Level: u.options.Level, Report: u.meter.add}
+	for i, c := range p.changes {
+		o.Changes[c.Path] = &p.changes[i]
+	}
+	if p.job, err = area.NewJob(ctx, writes, o); err != nil {
+		return nil, err
+	}
+	for i, f := range writes.Files {
+		if c := o.Changes[f.Path]; p.job.Mends(&writes.Files[i]) {
+			if c.Method = string(Blocks); c.Damaged {
+				c.Keep = "" // it has chunks of the release, so it is a damaged copy
+			}
 		}
 	}
-	return intact, ctx.Err()
+	return p, nil
 }

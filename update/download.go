@@ -1,158 +1,219 @@
 package update
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
-	"io"
-
-	"golang.org/x/sync/errgroup"
+	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
+	"github.com/gamepak/gamepak/internal/dist/inplace"
+	"github.com/gamepak/gamepak/internal/dist/journal"
+	"github.com/gamepak/gamepak/internal/dist/local"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/stage"
 	"github.com/gamepak/gamepak/internal/fileio"
-	"github.com/gamepak/gamepak/internal/pack"
+	"github.com/gamepak/gamepak/internal/fores"
+	"github.com/gamepak/gamepak/remote"
 )
 
-// connections is how many spans are downloaded at once.
-const connections = 4
-
-// download completes and verifies the staged file of every span. total is the
-// number of bytes expected, for the progress report.
-func download(ctx context.Context, h host, f folder, packs []*packPlan, total int64) error {
-	var report func(gamepak.Progress)
-	if f.progress != nil {
-		report = func(p gamepak.Progress) {
-			p.Total = max(p.Total, p.Done) // bytes that fail their hash are fetched again
-			f.progress(p)
+// download stages the latest release in the locked folder. It returns the journal, or nil if no file has to change.
+func (u *updater) download(ctx context.Context) (_ Result, _ *journal.Journal, err error) {
+	var notes []string
+	if u.folder.Has(consistent.Journal) {
+		finished, err := u.applyLatest(ctx)
+		if notes = finished.Notes; errors.Is(err, ErrJournal) {
+			notes = append(notes, "an earlier update could not be finished, and is planned again")
+		} else if err != nil {
+			return Result{Notes: notes}, nil, err
 		}
 	}
-	done := pack.Counter(report, pack.StageDownload, total)
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(connections)
-	for _, p := range packs {
-		for _, s := range p.download.spans {
-			g.Go(func() error { return p.wrapErr(downloadSpan(ctx, h, f, s, done)) })
-		}
+	if u.state, err = loadState(u.folder); err != nil {
+		return Result{Notes: notes}, nil, err
 	}
-	return g.Wait()
+	found, err := u.fetchOffer(ctx)
+	if err != nil {
+		return Result{Notes: notes}, nil, err
+	}
+	for fallback := (fallbacks{reread: u.options.Repair}); ; {
+		result, j, err := u.attempt(ctx, found, fallback)
+		notes = append(notes, result.Notes...)
+		next, reason := fallback.after(err)
+		if next == fallback || ctx.Err() != nil {
+			result.Notes = notes
+			return result, j, err
+		}
+		fallback, notes = next, append(notes, reason)
+	}
 }
 
-func downloadSpan(ctx context.Context, h host, f folder, s *span, done func(int64)) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// attempt plans and stages once.
+func (u *updater) attempt(ctx context.Context, found *offer, fallback fallbacks) (Result, *journal.Journal, error) {
+	if j, release := u.alreadyStaged(ctx, found); j != nil {
+		result := stagedResult(j, release)
+		return result, j, u.confirm(result.Plan)
 	}
-	path := f.stagingPath(s.file)
-	file, err := f.disk.Edit(path)
+	p, err := u.check(ctx, found, fallback)
 	if err != nil {
-		return err
+		return Result{}, nil, err
 	}
-	defer file.Close()
-	t := transfer{host: h, disk: f.disk, span: s, file: file, length: f.size(path), done: done}
-	defer t.closeBody()
-	var at int64
-	for _, p := range s.parts {
-		if err := t.fetchAndVerify(ctx, p, at); err != nil {
-			return err
-		}
-		at += p.size
+	result := Result{Plan: p.summary()}
+	if err := u.confirm(result.Plan); err != nil {
+		return result, nil, err
 	}
-	if t.length > at {
-		return file.Truncate(at)
+	if err := u.checkSpace(result.DiskNeeded); err != nil {
+		return result, nil, err
+	}
+	if result.Notes, err = u.tidy(ctx, found, p); err != nil {
+		return result, nil, err
+	}
+	if len(p.changes) == 0 && !u.folder.Has(consistent.Journal) {
+		_ = disk.RemoveAll(u.folder.Disk, u.folder.Path(local.Staging)) // a program in it may still be running
+		result.Notes = append(result.Notes, p.notes...)
+		return result, nil, u.state.with(p.release).save(u.folder)
+	}
+	j, err := u.stage(ctx, found, p)
+	result.Staged = err == nil
+	return result, j, err
+}
+
+// alreadyStaged returns the folder's journal if that is ready, and leads to just what is offered.
+func (u *updater) alreadyStaged(ctx context.Context, found *offer) (*journal.Journal, *selection) {
+	j, _ := journal.Load(u.folder) // a damaged one is replaced
+	if j == nil || j.Begun || u.options.Repair || !bytes.Equal(j.Signed, found.signed) {
+		return nil, nil
+	}
+	next, err := readState(u.folder, journal.NextState)
+	if err != nil || found.heldBy(next.installed) == nil || next.Platform != u.state.Platform ||
+		!slices.Equal(next.Groups, u.state.Groups) || j.Check(ctx, u.folder) != nil {
+		return nil, nil
+	}
+	return j, next.installed
+}
+
+func stagedResult(j *journal.Journal, release *selection) Result {
+	return Result{Plan: Plan{Release: release.describe(), Changes: describeChanges(j.Changes)}, Staged: true}
+}
+
+func (u *updater) confirm(p Plan) error {
+	if u.options.Confirm == nil {
+		return nil
+	}
+	return u.options.Confirm(p)
+}
+
+// checkSpace fails with [ErrNoSpace] if the disk is known to have less free.
+func (u *updater) checkSpace(need int64) error {
+	if need == 0 || disk.OrOS(u.options.Disk) != disk.OS {
+		return nil
+	}
+	if free, known := fileio.FreeSpace(u.folder.Dir); known && free < uint64(need) {
+		return fmt.Errorf("%s: %w: the update needs %d MB and %d MB are free",
+			u.folder.Dir, ErrNoSpace, need/1e6+1, free/1e6)
 	}
 	return nil
 }
 
-// A transfer fills the file of one span.
-type transfer struct {
-	host   host
-	disk   disk.FS
-	span   *span
-	file   disk.File
-	length int64         // of file
-	body   io.ReadCloser // the open response, whose next byte belongs at length; or nil
-	done   func(int64)
-}
-
-// fetchAndVerify makes the file hold part p at an offset. Bytes that an earlier
-// run left there are used if they pass the check.
-func (t *transfer) fetchAndVerify(ctx context.Context, p part, at int64) error {
-	if p.localFile != "" && t.length < at+p.size {
-		if err := t.copyUpTo(p.localFile, at+p.size); err != nil {
-			return err
+// tidy withdraws what was staged before, clears the packs of bytes that readers
+// ignore, and saves what has been learnt of the folder.
+func (u *updater) tidy(ctx context.Context, found *offer, p *updatePlan) (notes []string, err error) {
+	if err := u.savePlayer(found); err != nil || p.survey == nil {
+		return nil, err
+	}
+	wasStaged := u.folder.Has(local.Staging)
+	if wasStaged || journal.Exists(u.folder) {
+		if err := journal.Withdraw(u.folder); err != nil {
+			return nil, err
 		}
 	}
-	for range hashAttempts {
-		if err := t.fetchUpTo(ctx, at+p.size); err != nil {
-			return err
+	for _, path := range slices.Sorted(maps.Keys(p.survey.Files)) {
+		f := p.survey.Files[path]
+		i, wanted := p.release.files.Find(path)
+		if !wanted || !f.Kind.IsPack() || f.Damaged {
+			continue
 		}
-		if err := decodePart(ctx, io.Discard, p, t.file, at); !errors.Is(err, ErrCorrupt) {
-			return err
+		stays := f.ID == p.release.files[i].ID
+		switch {
+		case f.Patch != nil && f.Patch.Ignored == gamepak.PatchStale:
+			patch := local.Companions(path, f.Kind)[0]
+			kept := u.folder.Path(patch + u.folder.KeptSuffix(patch))
+			if err = u.folder.Disk.Rename(f.Pair.Patch, kept); err == nil {
+				notes = append(notes, fmt.Sprintf("the patch of %s is for another version; it is kept as %s", path, kept))
+			}
+		case f.Patch != nil && f.Patch.Ignored != "" && stays:
+			err = fores.DropIgnored(u.folder.Disk, f.Pair.Patch)
+		case wasStaged && stays && (f.Patch != nil || f.Pair.Base == u.folder.Path(path)):
+			err = inplace.Discard(ctx, f.Pair, inplace.Options{Disk: u.folder.Disk, Limits: u.folder.Limits})
+		default:
+			continue
 		}
-		t.closeBody()
-		t.length = at
-		if err := t.file.Truncate(at); err != nil {
-			return err
+		// None of those bytes has any effect, so they may stay while a reader has them open.
+		if err == nil || errors.Is(err, ErrInUse) || errors.Is(err, ErrBusy) {
+			err = p.survey.Restamp(f)
+		}
+		if err != nil {
+			return notes, err
 		}
 	}
-	return t.host.errCorrupt(t.span.object)
+	return notes, p.survey.Save()
 }
 
-// copyUpTo extends the file to end with the same range of a local file.
-func (t *transfer) copyUpTo(path string, end int64) error {
-	t.closeBody()
-	f, err := t.disk.Open(path)
+// stage downloads and builds all that the switch needs, and writes the journal.
+func (u *updater) stage(ctx context.Context, found *offer, p *updatePlan) (*journal.Journal, error) {
+	if err := u.state.save(u.folder); err != nil {
+		return nil, err
+	}
+	u.meter.start(p.job.Work)
+	unsynced, err := p.job.Run(ctx, u.store)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer f.Close()
-	n, err := io.Copy(io.NewOffsetWriter(t.file, t.length), io.NewSectionReader(f, t.length, end-t.length))
-	t.length += n
-	return err
+	next, err := json.Marshal(u.state.with(p.release))
+	if err != nil {
+		return nil, err
+	}
+	// Appending has changed the stamps of some packs.
+	if err := errors.Join(u.folder.WriteBytes(journal.NextState, next), p.survey.Save()); err != nil {
+		return nil, err
+	}
+	j := &journal.Journal{Signed: found.signed, State: manifest.RefOf(next), Changes: p.changes, Notes: p.notes}
+	if err := j.Write(u.folder, unsynced); err != nil {
+		return nil, err
+	}
+	u.meter.finish()
+	return j, nil
 }
 
-// fetchUpTo extends the file to end from the host.
-func (t *transfer) fetchUpTo(ctx context.Context, end int64) error {
-	if t.length >= end {
-		return nil
-	}
-	s := t.span
-	if t.body == nil {
-		t.body = t.host.stream(ctx, s.object, s.offset+t.length, s.requestEnd(t.length)-t.length, s.needsRanges)
-	}
-	_, err := io.CopyN(t, t.body, end-t.length)
-	return t.host.explain(ctx, s.object, err)
+// fallbacks are the costlier ways of working that failed attempts have called for.
+type fallbacks struct {
+	reread    bool // trust no stamp
+	refetched bool // a part of a chunk was wrong once already
+	noDeltas  bool
+	noRanges  bool
 }
 
-// Write appends to the file.
-func (t *transfer) Write(p []byte) (int, error) {
-	n, err := t.file.WriteAt(p, t.length)
-	t.length += int64(n)
-	t.done(int64(n))
-	return n, err
-}
-
-func (t *transfer) closeBody() {
-	if t.body != nil {
-		_ = t.body.Close() // only read
-		t.body = nil
+// after returns the fallbacks with which to try again after err, and a note for
+// the user. If none would help, they are unchanged. Each is turned on only once,
+// so the attempts come to an end.
+func (f fallbacks) after(err error) (next fallbacks, reason string) {
+	_, inDelta := errors.AsType[stage.DeltaError](err)
+	_, inPayload := errors.AsType[stage.PayloadError](err)
+	switch {
+	case errors.Is(err, gamepak.ErrDamaged) && !f.reread:
+		f.reread, reason = true, fmt.Sprintf("all files were checked again, since one may be damaged: %v", err)
+	case errors.Is(err, remote.ErrNoRanges) && !f.noRanges:
+		f.noRanges, reason = true, "the host ignores Range requests, so more was downloaded than had changed"
+	case inPayload && !f.refetched:
+		f.refetched, reason = true, fmt.Sprintf("some bytes were downloaded again: %v", err)
+	case inPayload && !f.noRanges:
+		f.noRanges, reason = true, fmt.Sprintf("whole chunks were downloaded: %v", err)
+	case inDelta && !f.noDeltas:
+		f.noDeltas, reason = true, fmt.Sprintf("a delta could not be used: %v", err)
 	}
-}
-
-// decodePart writes to w the content of the part that f has at an offset. It fails
-// with [ErrCorrupt] if that is not the signed content.
-func decodePart(ctx context.Context, w io.Writer, p part, f io.ReaderAt, at int64) error {
-	if p.isGap {
-		return nil
-	}
-	r := io.NewSectionReader(f, at, p.size)
-	if p.codec != nil {
-		stream := p.codec.NewStream(r, p.content.Size)
-		defer stream.Close()
-		r = io.NewSectionReader(stream, 0, p.content.Size)
-	}
-	err := p.content.Check(io.TeeReader(fileio.Watch(ctx, r, nil), w))
-	if errors.Is(err, gamepak.ErrDamaged) {
-		return ErrCorrupt
-	}
-	return err
+	return f, reason
 }

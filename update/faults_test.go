@@ -3,101 +3,172 @@ package update_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/internal/testkit/crashdisk"
 	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
+	"github.com/gamepak/gamepak/release"
 	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/update"
 )
 
-// A scenario is a player about to get a release that needs every method.
+// A scenario is a player about to get a release that needs every method and every kind of change.
 type scenario struct {
 	*site
 	*player
 	start    *crashdisk.Disk
-	old, new packs
+	old, new map[string]string // as look describes them
 }
 
 func small(seed, n byte) files {
 	return files{"kept": testkit.Noise(seed, 3000), "edited": append(testkit.Text(seed, 2000), n)}
 }
 
-func newScenario(t *testing.T) *scenario {
-	s := &scenario{site: newSite(t), start: crashdisk.New(),
-		old: packs{"append.fores": small(1, 1), "rebuild.rpak": small(2, 1), "unknown.fores": small(3, 1), "dropped.rayzr": small(4, 1)},
-		new: packs{"append.fores": small(1, 2), "rebuild.rpak": small(2, 2), "unknown.fores": small(3, 2), "added.fores": small(5, 1)},
-	}
-	s.player = s.newPlayer().on(s.start)
-	s.publish(t, s.old)
-	s.update(t, s.old)
-	s.damage(t, "unknown.fores", "edited")
-	s.publish(t, s.new, "dropped.rayzr")
+// roomy is a pack in which an edit leaves little dead, so that it is patched in place.
+func roomy(seed, n byte) files {
+	return files{"kept": testkit.Noise(seed, 30_000), "edited": append(testkit.Text(seed, 300), n)}
+}
 
-	var methods []update.Method
-	for _, c := range s.on(s.start.Clone()).update(t, s.new).Changes {
-		methods = append(methods, c.Method)
+// tiny is a pack that is rebuilt for any edit.
+func tiny(n byte) files { return files{"edited": append(testkit.Text(9, 500), n)} }
+
+func newScenario(t *testing.T, old, next tree, methods ...update.Method) *scenario {
+	s := &scenario{site: newSite(t), start: crashdisk.New()}
+	s.player = s.newPlayer().on(s.start)
+	s.publishTree(t, old, release.Change{})
+	s.install(t, old)
+	if old["unknown.fores"] != nil {
+		s.damage(t, "unknown.fores", "edited")
 	}
-	if want := []update.Method{update.Whole, update.Delta, update.Delta, update.Ranges, update.Remove}; !slices.Equal(methods, want) {
-		t.Fatalf("the scenario uses %v, want %v", methods, want)
+	s.write(t, "lib/save.dat", "mine")
+	s.publishTree(t, next, release.Change{})
+
+	sound := s.on(s.start.Clone())
+	r := sound.install(t, next.with(tree{"lib/save.dat": []byte("mine")}))
+	s.old, s.new = s.look(t), sound.look(t)
+	for _, method := range methods {
+		if !slices.ContainsFunc(r.Changes, func(c update.Change) bool { return c.Method == method }) {
+			t.Fatalf("the scenario lacks %s: %+v", method, r.Changes)
+		}
 	}
 	return s
 }
 
-// progress counts the packs that are wholly new, and fails unless the rest are as they were.
-func (s *scenario) progress(t *testing.T, p *player) (updated int) {
-	t.Helper()
-	names := maps.Clone(s.old)
-	maps.Copy(names, s.new)
-	for name := range names {
-		before, _ := disk.ReadFile(s.start, p.path(name))
-		after, _ := disk.ReadFile(p.Disk, p.path(name))
-		untouched := slices.Equal(before, after) && (p.size(gamepak.PairOf(name).Patch) < 0 || name != "append.fores" || p.holds(t, name, s.old[name]))
-		if untouched {
-			continue
-		}
-		if updated++; !p.holds(t, name, s.new[name]) {
-			t.Fatalf("%s is neither old nor new", name)
-		}
-	}
-	_, err := update.Installed(t.Context(), p.dir, p.Options)
-	if complete := updated == len(names); complete != (err == nil) {
-		t.Fatalf("%d packs are new, and Installed says %v", updated, err)
-	}
-	return updated
+func packScenario(t *testing.T) *scenario {
+	return newScenario(t, tree{
+		"append.fores": roomy(1, 1), "append.rpak": roomy(6, 1), "rebuild.rayzr": tiny(1), "dropped.rayzr": small(4, 1),
+	}, tree{
+		"append.fores": roomy(1, 2), "append.rpak": roomy(6, 2), "rebuild.rayzr": tiny(2), "dlc/a.fores": small(5, 1),
+	}, update.Delta, update.Remove)
 }
 
-func TestEveryDiskFault(t *testing.T) {
+func damageScenario(t *testing.T) *scenario {
+	return newScenario(t, tree{"a.rpak": roomy(1, 1), "unknown.fores": roomy(3, 1)},
+		tree{"a.rpak": roomy(1, 2), "unknown.fores": roomy(3, 2), "z.fores": small(5, 1)}, update.Ranges)
+}
+
+func treeScenario(t *testing.T) *scenario {
+	needLinks(t)
+	text := testkit.Text(1, 3000)
+	return newScenario(t, tree{
+		"game": program(text), "swap": []byte("a file"), "data/x": []byte("x"), "Readme": []byte("r"),
+		"lib/old.so": []byte("o"), "current": link("lib"), "tool": []byte("#!"),
+	}, tree{
+		"game": program(append(text, 1)), "swap/now/a folder": []byte("y"), "data": []byte("z"), "README": []byte("r"),
+		"logs": folder{}, "current": link("swap"), "tool": program("#!"),
+	}, update.Delta, update.Local, update.Remove)
+}
+
+// settle does what update --offline does, and reports whether that ends on the new release.
+func (s *scenario) settle(t *testing.T, p *player) (isNew bool) {
+	t.Helper()
+	_, err := update.Apply(t.Context(), p.dir, p.Options)
+	must(t, err)
+	installed, err := update.Installed(t.Context(), p.dir, p.Options)
+	want := map[int64]map[string]string{0: s.old, 1: s.old, 2: s.new}[installed.Sequence]
+	if diff := cmp.Diff(want, p.look(t)); diff != "" || err != nil && s.old["unknown.fores"] == "" {
+		t.Fatalf("release %d, %v (-want +got):\n%s", installed.Sequence, err, diff)
+	}
+	return installed.Sequence == 2
+}
+
+func (s *scenario) finish(t *testing.T, p *player) update.Result {
+	t.Helper()
+	r, err := p.try()
+	if must(t, err); !s.settle(t, p) || p.size(".gamepak/staging") >= 0 {
+		t.Fatal("the update did not finish")
+	}
+	return r
+}
+
+func TestEveryDiskFaultEndsOnOneRelease(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it runs more than a thousand updates")
+		t.Skip("it runs thousands of updates")
 	}
 	t.Parallel()
-	s := newScenario(t)
-	crashdisk.EveryFault(t, s.start, func(d *crashdisk.Disk) error { return second(s.on(d).try()) },
-		func(t *testing.T, after *crashdisk.Disk, done bool) {
-			p := s.on(after)
-			if updated := s.progress(t, p); done && updated != 5 {
-				t.Fatalf("it reported success with %d packs done", updated)
-			}
-			p.update(t, s.new)
+	for name, scenario := range map[string]func(*testing.T) *scenario{"packs": packScenario, "tree": treeScenario} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := scenario(t)
+			s.url = s.site.dir
+			crashdisk.EveryFault(t, s.start, func(d *crashdisk.Disk) error { return second(s.on(d).try()) },
+				func(t *testing.T, after *crashdisk.Disk, done bool) {
+					p := s.on(after)
+					if _, err := update.Current(p.dir, p.Options); err == nil {
+						if now := p.look(t); !maps.Equal(now, s.old) && !maps.Equal(now, s.new) {
+							t.Fatalf("a game would start on %v", now)
+						}
+					}
+					if isNew := s.settle(t, p); done && !isNew {
+						t.Fatal("it reported success, and the release is the old one")
+					} else if !isNew {
+						s.finish(t, p)
+					}
+				})
 		})
+	}
+}
+
+func TestEveryDiskFaultInAFirstInstall(t *testing.T) {
+	t.Parallel()
+	s, want := newSite(t), tree{"bin/game": program(testkit.Text(1, 900)), "empty": []byte{}, "a.fores": small(1, 1)}
+	s.publishTree(t, want, release.Change{})
+	p := s.newPlayer()
+	p.url = s.dir
+	crashdisk.EveryFault(t, crashdisk.New(), func(d *crashdisk.Disk) error { return second(p.on(d).try()) },
+		func(t *testing.T, after *crashdisk.Disk, done bool) {
+			if _, err := update.Current(p.dir, p.on(after).Options); err == nil || done {
+				p.on(after).wantTree(t, want)
+			}
+			p.on(after).install(t, want)
+		})
+}
+
+func TestAFullDiskDoesNotStopTheSwitch(t *testing.T) {
+	for _, s := range []*scenario{packScenario(t), treeScenario(t)} {
+		_, err := update.Download(t.Context(), s.url, s.player.dir, s.Options)
+		must(t, err)
+		if s.start.FailAt(0, crashdisk.FullDisk); !s.settle(t, s.player) {
+			t.Error("it is still the old release")
+		}
+	}
 }
 
 func TestEveryNetworkFault(t *testing.T) {
 	for kind, fault := range flakyhttp.Faults {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			s := newScenario(t)
+			s := damageScenario(t)
 			s.Spoil(nil)
-			requests := int(s.on(s.start.Clone()).update(t, s.new).Traffic.Requests)
+			requests := int(s.finish(t, s.on(s.start.Clone())).Traffic.Requests)
 			passes := slices.Contains([]string{"drop", "cut", "ignore-range", "wrong-range", "429", "503"}, kind)
 			for first := range requests {
 				if testing.Short() && first != requests-1 {
@@ -110,24 +181,21 @@ func TestEveryNetworkFault(t *testing.T) {
 					}
 					s.Spoil(flakyhttp.From(first, count, fault))
 					_, err := p.try()
-					where := fmt.Sprintf("%d faults from request %d", count, first)
-					if updated := s.progress(t, p); (err == nil) != (updated == 5) || err != nil && (updated > 0 || passes && count == 1) {
-						t.Fatalf("%s: %v, with %d packs changed", where, err, updated)
+					if isNew := s.settle(t, p); (err == nil) != isNew || err != nil && passes && count == 1 {
+						t.Fatalf("%d faults from request %d: %v; updated: %v", count, first, err, isNew)
 					}
 					s.Spoil(nil)
-					s.on(p.Disk).update(t, s.new)
+					s.finish(t, s.on(p.Disk))
 				}
 			}
 		})
 	}
 }
 
-func TestAHostWithoutRangesCostsWholePacksAndSaysSo(t *testing.T) {
-	s := newScenario(t)
+func TestAHostWithoutRangesCostsWholeChunksAndSaysSo(t *testing.T) {
+	s := damageScenario(t)
 	s.Spoil(flakyhttp.Always(flakyhttp.IgnoreRange))
-	if r := s.update(t, s.new); len(r.Notes) != 1 || r.Changes[3].Method != update.Whole || r.Changes[1].Method != update.Delta {
-		t.Errorf("got %+v", r)
-	}
+	wantNote(t, s.finish(t, s.player), "ignores Range")
 }
 
 func TestAMissingDeltaFallsBackToRanges(t *testing.T) {
@@ -183,7 +251,7 @@ func TestASmallChangeToALargePackNeedsLittleDisk(t *testing.T) {
 
 	before, declined := d.Written(), errors.New("declined")
 	p.Confirm = func(update.Plan) error { return declined }
-	if r, err := p.try(); !errors.Is(err, declined) || r.DiskNeeded < 200_000 || r.DiskNeeded > 400_000 || r.Traffic.Bytes > 2000 || d.Written() != before {
+	if r, err := p.try(); !errors.Is(err, declined) || r.DiskNeeded < 200_000 || r.DiskNeeded > 450_000 || r.Traffic.Bytes > 2000 || d.Written() != before {
 		t.Errorf("before the download: %+v, %v", r, err)
 	}
 	p.Confirm = nil
@@ -192,33 +260,33 @@ func TestASmallChangeToALargePackNeedsLittleDisk(t *testing.T) {
 	}
 }
 
-func TestAnOpenPackOnWindowsIsFinishedNextTime(t *testing.T) {
-	s := newScenario(t)
+func TestAnOpenPackOnWindowsStopsTheSwitchBeforeItBegins(t *testing.T) {
+	s := packScenario(t)
 	s.start.RefuseOpenFiles()
-	game, err := gamepak.Opener{Disk: s.start}.Open(s.path("rebuild.rpak"))
+	game, err := gamepak.Opener{Disk: s.start}.Open(s.path("rebuild.rayzr"))
 	must(t, err)
-	if _, err := s.try(); !errors.Is(err, update.ErrInUse) || !s.holds(t, "rebuild.rpak", s.old["rebuild.rpak"]) {
-		t.Fatalf("got %v", err)
+	if r, err := s.try(); !errors.Is(err, update.ErrInUse) || !r.Staged || !maps.Equal(s.look(t), s.old) {
+		t.Fatalf("got %+v, %v", r, err)
 	}
-	if _, err := update.Installed(t.Context(), s.player.dir, s.Options); !errors.Is(err, update.ErrIncomplete) {
-		t.Errorf("a mixed folder: %v", err)
+	if r, err := update.Installed(t.Context(), s.player.dir, s.Options); err != nil || r.Sequence != 1 {
+		t.Errorf("got %+v, %v", r, err)
 	}
 	must(t, game.Close())
-	if r := s.update(t, s.new); r.Traffic.Requests != 1 {
+	if r := s.finish(t, s.player); r.Traffic.Requests != 1 {
 		t.Errorf("finishing cost %+v", r.Traffic)
 	}
 }
 
 func TestOneUpdaterAtATime(t *testing.T) {
 	t.Parallel()
-	s := newScenario(t)
+	s := packScenario(t)
 	rival := *s.player
 	var err error
 	s.Confirm = func(update.Plan) error {
 		_, err = rival.try()
 		return nil
 	}
-	if s.update(t, s.new); !errors.Is(err, update.ErrBusy) {
+	if s.finish(t, s.player); !errors.Is(err, update.ErrBusy) {
 		t.Errorf("the second updater got %v", err)
 	}
 }

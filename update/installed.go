@@ -5,49 +5,77 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
+	"github.com/gamepak/gamepak/internal/dist/local"
 )
 
-// ErrIncomplete means that a folder does not hold exactly the packs of one
-// release. [Run] mends that.
-var ErrIncomplete = errors.New("the folder does not hold one complete release")
-
-// Installed returns the release that dir holds, or fails with [ErrIncomplete].
-// It uses no network and writes nothing. It reads a pack only if that has changed
-// since it was verified, or o.Repair is set. Of the other options it uses BaseDir,
-// Progress, Disk and Limits.
+// Installed returns the release that dir holds, or fails with [ErrIncomplete]. It uses
+// no network and writes nothing, and waits briefly for a switch that is under way. It
+// reads a file only if that has changed since it was verified, or o.Repair is set.
 func Installed(ctx context.Context, dir string, o Options) (Release, error) {
-	f := newFolder(dir, o)
-	s, err := f.loadState()
-	if err != nil {
-		return Release{}, err
-	}
-	owned := map[string]*localPack{}
-	for _, name := range s.Owned {
-		if owned[name], err = f.inspect(ctx, name, o.Repair); err != nil {
+	u := newUpdater(dir, o)
+	return u.betweenSwitches(func(s *state) (Release, error) {
+		requests := map[string]local.Request{}
+		for _, release := range s.selections() {
+			for _, f := range release.files {
+				requests[f.Path] = local.Request{Kind: f.Kind}
+			}
+		}
+		survey, err := u.folder.Survey(ctx, requests, o.Repair)
+		if err != nil {
 			return Release{}, err
 		}
-		owned[name].close()
-	}
-	problem := "it has never been updated"
-	for _, m := range s.releases() {
-		if problem = f.difference(m, owned); problem == "" {
-			return describe(m), nil
+		problem := neverUpdated
+		for _, release := range s.selections() {
+			if problem = u.difference(release, survey); problem == "" {
+				return release.describe(), nil
+			}
 		}
-	}
-	return Release{}, fmt.Errorf("%s: %w: %s", dir, ErrIncomplete, problem)
+		return Release{}, fmt.Errorf("%s: %w: %s", dir, ErrIncomplete, problem)
+	})
 }
 
-// difference describes one way in which the packs are not release m, or returns "".
-func (f folder) difference(m *manifest.Manifest, owned map[string]*localPack) string {
-	for _, p := range m.Packs {
-		if l := owned[p.Name]; l == nil || !l.is(p.ID) {
-			return fmt.Sprintf("%s is not that of release %d", p.Name, m.Sequence)
+// Current is like [Installed], but takes the updater's word for it and looks at none of the game's files.
+func Current(dir string, o Options) (Release, error) {
+	return newUpdater(dir, o).betweenSwitches(func(s *state) (Release, error) {
+		switch {
+		case s.pending != nil:
+			return Release{}, fmt.Errorf("%s: %w: its last update did not finish", dir, ErrIncomplete)
+		case s.installed == nil:
+			return Release{}, fmt.Errorf("%s: %w: %s", dir, ErrIncomplete, neverUpdated)
+		}
+		return s.installed.describe(), nil
+	})
+}
+
+const neverUpdated = "it has never been updated"
+
+// betweenSwitches calls look with the folder's state, at a time when no updater changes either.
+func (u *updater) betweenSwitches(look func(*state) (Release, error)) (Release, error) {
+	open := func() (Release, error) {
+		s, err := loadState(u.folder)
+		if err != nil {
+			return Release{}, err
+		}
+		return look(s)
+	}
+	release, err := consistent.Open(u.folder.Disk, []string{u.folder.Dir}, open, func(Release) error { return nil })
+	if errors.Is(err, ErrInterrupted) {
+		err = fmt.Errorf("%w: %w", ErrIncomplete, err)
+	}
+	return release, err
+}
+
+// difference describes one way in which the surveyed files are not those of a release, or returns "".
+func (u *updater) difference(release *selection, survey *local.Survey) string {
+	for _, f := range release.files {
+		if !survey.Files[f.Path].Is(local.VersionOf(f)) {
+			return fmt.Sprintf("%s is not that of release %d", f.Path, release.manifest.Sequence)
 		}
 	}
-	for name := range owned {
-		if _, wanted := m.Pack(name); !wanted && f.exists(f.packPath(name)) {
-			return fmt.Sprintf("%s is no part of release %d", name, m.Sequence)
+	for path := range survey.Files {
+		if _, wanted := release.files.Find(path); !wanted && u.folder.Has(path) {
+			return fmt.Sprintf("%s is no part of release %d", path, release.manifest.Sequence)
 		}
 	}
 	return ""

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
 	"github.com/gamepak/gamepak/internal/testkit"
 	"github.com/gamepak/gamepak/internal/testkit/flakyhttp"
 	"github.com/gamepak/gamepak/update"
@@ -48,18 +47,18 @@ func TestADamagedPatchDoesNotCostTheBase(t *testing.T) {
 }
 
 func TestALargeFileOrALostIndexIsMendedByBlocks(t *testing.T) {
-	const name = "game.rpak"
+	const name, largestChunk = "game.rpak", 8 << 20
 	if testing.Short() {
 		t.Skip("it installs 17 MB six times")
 	}
-	s, want := newSite(t), packs{name: {"video": testkit.Noise(1, 2*manifest.BlockSize+5000), "small": testkit.Noise(2, 9000)}}
+	s, want := newSite(t), packs{name: {"video": testkit.Noise(1, 2*largestChunk+5000), "small": testkit.Noise(2, 9000)}}
 	s.publish(t, want)
 	p := s.newPlayer()
 	p.update(t, want)
 	p.Repair = true
-	for _, at := range []int64{100_000, manifest.BlockSize + 1} {
+	for _, at := range []int64{100_000, largestChunk + 1} {
 		flip(t, p.Disk, p.path(name), at)
-		wantCost(t, p.update(t, want), update.Blocks, manifest.BlockSize+3000)
+		wantCost(t, p.update(t, want), update.Blocks, largestChunk+3000)
 	}
 	cutShort := func() {
 		f, err := p.Disk.Edit(p.path(name))
@@ -71,7 +70,7 @@ func TestALargeFileOrALostIndexIsMendedByBlocks(t *testing.T) {
 
 	cutShort()
 	s.Spoil(flakyhttp.Always(flakyhttp.IgnoreRange))
-	wantCost(t, p.update(t, want), update.Whole, 3*manifest.BlockSize)
+	wantCost(t, p.update(t, want), update.Blocks, 20_000)
 }
 
 func TestAModWhoseNameANewPackTakesIsKept(t *testing.T) {

@@ -151,6 +151,7 @@ func TestAModdersPatchIsKeptWhateverFails(t *testing.T) {
 	must(t, err)
 	want := packs{"game.fores": small(1, 2)}
 	s.publish(t, want)
+	p.url = s.dir
 	crashdisk.EveryFault(t, start, func(d *crashdisk.Disk) error { return second(p.on(d).try()) },
 		func(t *testing.T, after *crashdisk.Disk, _ bool) {
 			q := p.on(after)

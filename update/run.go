@@ -1,158 +1,150 @@
 package update
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"slices"
+	"time"
 
 	"github.com/gamepak/gamepak"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
-	"github.com/gamepak/gamepak/remote"
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
+	"github.com/gamepak/gamepak/internal/dist/fetch"
+	"github.com/gamepak/gamepak/internal/dist/journal"
+	"github.com/gamepak/gamepak/internal/dist/local"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
-// Run updates dir, which it creates if need be, from the release store at
-// baseURL. After a failure or cancellation, another call carries on from what
-// this one downloaded.
-func Run(ctx context.Context, baseURL, dir string, o Options) (Result, error) {
-	client := cmp.Or(o.Client, new(remote.Client))
-	h, err := newHost(client, baseURL)
-	switch {
-	case err != nil:
-		return Result{}, err
-	case len(o.Keys) == 0:
-		return Result{}, errors.New("an update needs a public key to trust")
-	case o.Level < 0:
-		return Result{}, errors.New("the compression level is negative")
-	}
-	before := client.Traffic()
-	result, err := run(ctx, h, newFolder(dir, o), o)
-	after := client.Traffic()
-	result.Traffic = remote.Traffic{Requests: after.Requests - before.Requests, Bytes: after.Bytes - before.Bytes}
-	return result, err
-}
-
-func run(ctx context.Context, h host, f folder, o Options) (Result, error) {
-	release, err := fetchRelease(ctx, h, f, o)
-	if err != nil {
-		return Result{}, err
-	}
-	if !f.exists(f.dir) {
-		// A run that was declined leaves no folder. One with files in it stays.
-		defer f.disk.Remove(f.dir) //nolint:errcheck // it is meant to fail unless the folder is empty
-	}
-	f, lock, err := f.locked(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	defer lock.Close()
-	s, err := f.loadState()
-	if err != nil {
-		return Result{}, err
-	}
-	if err := s.accept(release, f.dir, o); err != nil {
-		return Result{}, err
-	}
-
-	u := updater{host: h, folder: f, state: s, release: release, options: o}
-	var notes []string
-	for fallback := (fallbacks{reread: o.Repair}); ; {
-		result, err := u.attempt(ctx, fallback)
-		notes = append(notes, result.Notes...)
-		next, reason := fallback.after(err)
-		if next == fallback || ctx.Err() != nil {
-			return Result{Plan: result.Plan, Notes: notes}, err
-		}
-		fallback, notes = next, append(notes, reason)
-	}
-}
-
-// fetchRelease returns the latest manifest of the channel that o names or the folder follows.
-func fetchRelease(ctx context.Context, h host, f folder, o Options) (*manifest.Manifest, error) {
-	s, err := f.loadState()
-	if err != nil {
-		return nil, err
-	}
-	channel := cmp.Or(o.Channel, s.Channel, manifest.DefaultChannel)
-	// An install with no state has no sequence number that would expose a stale manifest.
-	bypassCaches := s.Product == "" && f.hasPacks()
-	release, err := h.latest(ctx, channel, o.Keys, bypassCaches)
-	switch {
-	case !errors.Is(err, fs.ErrNotExist):
-		return release, err
-	case o.Channel == "" && channel != manifest.DefaultChannel:
-		return nil, fmt.Errorf("%w; %s follows channel %s, so check the URL or name another channel",
-			err, f.dir, channel)
-	}
-	return nil, fmt.Errorf("%w; check the URL, and that channel %s has been published", err, channel)
-}
-
-// An updater brings one locked folder to one release.
-type updater struct {
-	host    host
-	folder  folder
-	state   *state
-	release *manifest.Manifest
-	options Options
-}
-
-// attempt goes through the steps of an update once. Each step takes the results
-// of those before it, and no pack changes until the last.
-func (u updater) attempt(ctx context.Context, fallback fallbacks) (Result, error) {
-	local, err := survey(ctx, u.folder, u.state, u.release, fallback.reread)
-	if err != nil {
-		return Result{}, err
-	}
-	defer local.close()
-
-	plan, err := u.check(ctx, local, fallback)
-	if err != nil {
-		return Result{}, err
-	}
-	result := Result{Plan: plan.summary(u.folder.stagedSizes())}
-	if u.options.Confirm != nil {
-		if err := u.options.Confirm(result.Plan); err != nil {
+// Run updates dir, which it creates if need be, from the release store at source:
+// a URL, or the path of a folder. It is [Download] and then [Apply], under one lock.
+func Run(ctx context.Context, source, dir string, o Options) (Result, error) {
+	return withStore(source, dir, o, func(u *updater) (Result, error) {
+		return u.locked(ctx, func() (Result, error) {
+			result, j, err := u.download(ctx)
+			if err != nil || j == nil {
+				return result, err
+			}
+			notes, err := u.apply(ctx, j)
+			result.Notes, result.Staged = append(result.Notes, notes...), err != nil && journal.Exists(u.folder)
 			return result, err
-		}
-	}
+		})
+	})
+}
 
-	staged, err := u.stage(ctx, local, plan, result.Plan)
+// Check returns what [Download] would do, and fetches only metadata. It takes no lock,
+// and writes nothing but the folder's random identifier when it first meets a roll-out.
+func Check(ctx context.Context, source, dir string, o Options) (Result, error) {
+	return withStore(source, dir, o, func(u *updater) (_ Result, err error) {
+		if u.folder.Has(consistent.Journal) {
+			return Result{}, fmt.Errorf("%s: %w: %w", dir, ErrIncomplete, ErrInterrupted)
+		}
+		if u.state, err = loadState(u.folder); err != nil {
+			return Result{}, err
+		}
+		found, err := u.fetchOffer(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		if u.folder.Has(consistent.Records) {
+			_ = u.savePlayer(found) // without it, Download may draw another lot
+		}
+		if j, release := u.alreadyStaged(ctx, found); j != nil {
+			return stagedResult(j, release), nil
+		}
+		for next := (fallbacks{reread: o.Repair}); ; next.reread = true {
+			p, err := u.check(ctx, found, next)
+			if err == nil {
+				return Result{Plan: p.summary(), Notes: p.notes}, nil
+			} else if next.reread || !errors.Is(err, gamepak.ErrDamaged) {
+				return Result{}, err
+			}
+		}
+	})
+}
+
+// Download stages the latest release in dir, and leaves what a running game reads
+// as it is. After a failure or cancellation, another call carries on from what this
+// one fetched, even if a newer release has appeared. It first finishes a switch that was cut short.
+func Download(ctx context.Context, source, dir string, o Options) (Result, error) {
+	return withStore(source, dir, o, func(u *updater) (Result, error) {
+		return u.locked(ctx, func() (Result, error) {
+			result, _, err := u.download(ctx)
+			return result, err
+		})
+	})
+}
+
+// An updater works on one folder.
+type updater struct {
+	folder  local.Folder
+	options Options
+	meter   *meter
+	store   *fetch.Store // nil if it is offline
+	state   *state       // as loaded, with what the manifest and the options have changed since
+}
+
+func newUpdater(dir string, o Options) *updater {
+	u := &updater{options: o, meter: &meter{status: o.Status, progress: o.Progress}}
+	u.folder = local.Folder{Disk: disk.OrOS(o.Disk), Dir: dir, BaseDir: o.BaseDir, Limits: o.Limits}
+	if o.Status != nil || o.Progress != nil {
+		u.folder.Hashing = u.meter.hashing
+	}
+	return u
+}
+
+// withStore checks the options, calls do, and adds the traffic to its result.
+func withStore(source, dir string, o Options, do func(*updater) (Result, error)) (result Result, err error) {
+	if err := o.check(); err != nil {
+		return result, err
+	}
+	u := newUpdater(dir, o)
+	u.store, err = fetch.Open(source,
+		fetch.Options{Client: o.Client, Mirrors: o.Mirrors, Header: o.Header, LimitRate: o.LimitRate})
 	if err != nil {
 		return result, err
 	}
-	defer staged.close()
-
-	stalePatches := local.stalePatches()
-	local.close() // Windows does not replace open files
-	result.Notes, err = commit(ctx, u.folder, u.state, plan, staged, stalePatches)
+	result, err = do(u)
+	result.Traffic = u.store.Traffic()
 	return result, err
 }
 
-// fallbacks are the costlier ways of working that failed attempts have called for.
-type fallbacks struct {
-	reread   bool // trust no cached listing
-	noDeltas bool
-	noRanges bool
-}
+var errNoKeys = errors.New("an update needs a public key to trust")
 
-// after returns the fallbacks with which to try again after err, and a note for
-// the user. If none would help, they are unchanged. Each is turned on only once,
-// so the attempts come to an end.
-func (f fallbacks) after(err error) (next fallbacks, reason string) {
-	_, inDelta := errors.AsType[deltaError](err)
+func (o Options) check() error {
+	both := slices.IndexFunc(o.With, func(name string) bool { return slices.Contains(o.Without, name) })
 	switch {
-	case errors.Is(err, gamepak.ErrDamaged) && !f.reread:
-		f.reread, reason = true, fmt.Sprintf("all packs were checked again, since one is damaged: %v", err)
-	case errors.Is(err, remote.ErrNoRanges) && !f.noRanges:
-		f.noRanges, reason = true, "the host ignores Range requests, so packs were downloaded whole"
-	case inDelta && !f.noDeltas && isBadObject(err):
-		f.noDeltas, reason = true, fmt.Sprintf("a delta could not be used: %v", err)
+	case len(o.Keys) == 0:
+		return errNoKeys
+	case o.Level < 0 || o.LimitRate < 0:
+		return errors.New("the compression level or the rate limit is negative")
+	case both >= 0:
+		return fmt.Errorf("group %q is both to be added and to be removed", o.With[both])
+	case o.Platform != "":
+		return manifest.CheckPlatform(o.Platform)
 	}
-	return f, reason
+	return nil
 }
 
-// deltaError marks a failure that an attempt without deltas would avoid.
-type deltaError struct{ error }
-
-func (e deltaError) Unwrap() error { return e.error }
+// locked creates the folder and calls do under its lock. It waits only as long as another program's short write takes.
+func (u *updater) locked(ctx context.Context, do func() (Result, error)) (Result, error) {
+	f := u.folder
+	if !f.Has(".") {
+		// A run that failed or was declined leaves no folder. One with files in it stays.
+		defer f.Disk.Remove(f.Dir) //nolint:errcheck // it is meant to fail unless the folder is empty
+	}
+	if err := disk.MkdirAll(f.Disk, f.Dir); err != nil {
+		return Result{}, err
+	}
+	wait, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	held, err := disk.Hold(wait, f.Disk, f.Dir)
+	if errors.Is(err, disk.ErrLocked) && ctx.Err() == nil {
+		return Result{}, fmt.Errorf("%s: %w; wait for that update to finish", f.Dir, ErrBusy)
+	} else if err != nil {
+		return Result{}, err
+	}
+	defer held.Close()
+	u.folder.Disk = held
+	return do()
+}

@@ -12,10 +12,8 @@ func TestAnUpdateThatCannotFitIsRefused(t *testing.T) {
 	if _, known := fileio.FreeSpace(dir); !known {
 		t.Skip("this system does not tell its free space")
 	}
-	u := updater{folder: newFolder(dir, Options{})}
 	for need, want := range map[int64]error{1: nil, 1 << 62: ErrNoSpace} {
-		_, err := u.stage(t.Context(), new(inventory), new(updatePlan), Plan{DiskNeeded: need})
-		if !errors.Is(err, want) {
+		if err := newUpdater(dir, Options{}).checkSpace(need); !errors.Is(err, want) {
 			t.Errorf("needing %d bytes: got %v, want %v", need, err, want)
 		}
 	}

@@ -3,41 +3,79 @@ package update
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/old/manifest"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
+	"github.com/gamepak/gamepak/internal/dist/local"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
-// state is what a folder remembers between runs.
+// state is what a folder remembers between runs. An installer may ship it.
 type state struct {
 	Product string `json:"product"`
-	// Channel is the one that the folder follows.
-	Channel string `json:"channel,omitempty"`
+	// Channel, Platform and Groups are what the player has asked for.
+	Channel  string   `json:"channel,omitempty"`
+	Platform string   `json:"platform,omitempty"`
+	Groups   []string `json:"groups,omitempty"`
 	// Seen is each channel's highest sequence number.
-	Seen map[string]int64 `json:"seen"`
-	// Owned names the packs that updates have installed, and so may remove.
-	Owned []string `json:"owned"`
-	// Installed is the last release that was finished, and Pending one whose
-	// packs have begun to go in.
-	Installed *manifest.Manifest `json:"installed,omitempty"`
-	Pending   *manifest.Manifest `json:"pending,omitempty"`
+	Seen      map[string]int64    `json:"seen"`
+	Handovers []manifest.Handover `json:"handovers,omitempty"`
 
-	saved []byte // what the file holds
+	// Installed is the manifest of the release that the folder holds. Tree is the
+	// platform of its files, and Catalogs lists those of each installed component.
+	Installed json.RawMessage `json:"installed,omitempty"`
+	Tree      string          `json:"tree,omitempty"`
+	Catalogs  []savedCatalog  `json:"catalogs,omitempty"`
+	// Pending is a release that a version of gamepak without a journal had begun to install.
+	Pending json.RawMessage `json:"pending,omitempty"`
+
+	installed, pending *selection // each may be nil
+	saved              []byte     // what the file holds
+}
+
+type savedCatalog struct {
+	manifest.Ref
+	Files []byte `json:"files"`
+}
+
+// A selection is the part of a release that one folder gets.
+type selection struct {
+	manifest *manifest.Manifest
+	tree     *manifest.Tree
+	catalogs map[manifest.Ref]manifest.Catalog // of the chosen components
+	files    manifest.Catalog                  // all of those together
+}
+
+func (s *selection) describe() Release {
+	m := s.manifest
+	r := Release{
+		Product: m.Product, Channel: m.Channel, Sequence: m.Sequence, Label: m.Label, Time: m.Time, Notes: m.Notes,
+		Platform: s.tree.Platform, Launch: s.tree.Launch, Files: len(s.files), Packs: []string{},
+	}
+	for _, c := range s.tree.Components {
+		if _, chosen := s.catalogs[c.Catalog.Ref]; c.Group != "" {
+			r.Groups = append(r.Groups, Group{c.Group, c.Size, chosen})
+		}
+	}
+	for _, f := range s.files {
+		if f.Kind.IsPack() {
+			r.Packs = append(r.Packs, f.Path)
+		}
+	}
+	return r
 }
 
 // loadState returns the writable folder's state, together with what an installer
 // has shipped in the read-only one.
-func (f folder) loadState() (*state, error) {
-	own, err := f.readState(f.dir)
-	if err != nil || f.baseDir == "" {
+func loadState(f local.Folder) (*state, error) {
+	own, err := readState(f, consistent.State)
+	if err != nil || f.BaseDir == "" {
 		return own, err
 	}
-	shipped, err := f.readState(f.baseDir)
+	f.Dir = f.BaseDir
+	shipped, err := readState(f, consistent.State)
 	switch {
 	case err != nil:
 		return own, nil //nolint:nilerr // it is optional, and the folder may lie within an archive
@@ -52,37 +90,98 @@ func (f folder) loadState() (*state, error) {
 	return own, nil
 }
 
-// readState treats a damaged file as none: every pack is then simply unknown.
-func (f folder) readState(dir string) (*state, error) {
-	b, err := disk.ReadFile(f.disk, filepath.Join(dir, recordsDir, "state.json"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// readState treats a damaged file as none: every file is then simply unknown.
+func readState(f local.Folder, path string) (*state, error) {
+	b, err := disk.ReadFile(f.Disk, f.Path(path))
+	if err != nil && !local.IsAbsent(err) {
 		return nil, err
 	}
+	if s := parseState(b); s != nil {
+		return s, nil
+	}
+	return &state{Seen: map[string]int64{}}, nil
+}
+
+// parseState returns nil if b is damaged.
+func parseState(b []byte) *state {
 	s := &state{saved: b}
-	if json.Unmarshal(b, s) != nil || !s.valid() {
-		return new(state), nil
+	if json.Unmarshal(b, s) != nil || s.Seen == nil || s.Channel != "" && manifest.CheckChannel(s.Channel) != nil {
+		return nil
 	}
-	if known := s.releases(); s.Channel == "" && len(known) > 0 {
-		s.Channel = known[0].Channel
+	s.installed, s.pending = parseSelection(s.Installed, s.Tree, s.Catalogs), parseSelection(s.Pending, "", nil)
+	if (s.installed == nil) != (s.Installed == nil) || (s.pending == nil) != (s.Pending == nil) {
+		return nil
 	}
-	return s, nil
+	if known := s.selections(); s.Channel == "" && len(known) > 0 {
+		s.Channel = known[0].manifest.Channel
+	}
+	return s
 }
 
-func (s *state) valid() bool {
-	return s.Seen != nil && (s.Channel == "" || manifest.CheckChannel(s.Channel) == nil) &&
-		!slices.ContainsFunc(s.Owned, func(name string) bool { return manifest.CheckPackName(name) != nil }) &&
-		!slices.ContainsFunc(s.releases(), func(m *manifest.Manifest) bool { return m.Validate() != nil })
+// parseSelection returns nil if anything is missing or damaged.
+func parseSelection(body []byte, platform string, saved []savedCatalog) *selection {
+	m, err := manifest.Parse(body)
+	if err != nil {
+		return nil
+	}
+	tree, found := m.Tree(platform)
+	if !found {
+		return nil
+	}
+	s := &selection{manifest: m, tree: tree, catalogs: map[manifest.Ref]manifest.Catalog{}}
+	for _, c := range tree.Components {
+		files := c.Outline()
+		if i := slices.IndexFunc(saved, func(s savedCatalog) bool { return s.Ref == c.Catalog.Ref }); i >= 0 {
+			whole, err := manifest.ParseCatalog(saved[i].Files)
+			isOutlined := len(whole) == 1 && len(files) == 1 && whole[0].Path == files[0].Path && whole[0].ID == files[0].ID
+			if err != nil || !isOutlined && manifest.RefOf(saved[i].Files) != c.Catalog.Ref {
+				return nil
+			}
+			files, s.catalogs[c.Catalog.Ref] = whole, whole
+		} else if files == nil && c.Group == "" {
+			return nil
+		}
+		s.files = append(s.files, files...)
+	}
+	s.files.Sort()
+	return s
 }
 
-// releases are those that the folder may hold, the likelier first.
-func (s *state) releases() []*manifest.Manifest {
-	return slices.DeleteFunc([]*manifest.Manifest{s.Pending, s.Installed},
-		func(m *manifest.Manifest) bool { return m == nil })
+// selections are the releases that the folder may hold, the likelier first.
+func (s *state) selections() []*selection {
+	return slices.DeleteFunc([]*selection{s.pending, s.installed}, func(s *selection) bool { return s == nil })
 }
 
-// accept records the release in the state. It fails if the release is of another
-// product than the folder or o asks for, or older than one that was seen before.
-func (s *state) accept(m *manifest.Manifest, dir string, o Options) error {
+// with returns the state of the folder once it holds a release.
+func (s state) with(release *selection) *state {
+	s.installed, s.pending, s.Pending, s.Catalogs = release, nil, nil, nil
+	s.Installed, s.Tree = release.manifest.Body(), release.tree.Platform
+	for _, c := range release.tree.Components {
+		if files, chosen := release.catalogs[c.Catalog.Ref]; chosen {
+			s.Catalogs = append(s.Catalogs, savedCatalog{c.Catalog.Ref, files.Encode()})
+		}
+	}
+	return &s
+}
+
+// save writes the state unless the file has it already.
+func (s *state) save(f local.Folder) error {
+	b, err := json.Marshal(s)
+	if err != nil || bytes.Equal(b, s.saved) {
+		return err
+	}
+	if err := disk.MkdirAll(f.Disk, f.Path(consistent.Records)); err != nil {
+		return err
+	}
+	if err := disk.WriteFile(f.Disk, f.Path(consistent.State), b, 0o666); err != nil {
+		return err
+	}
+	s.saved = b
+	return nil
+}
+
+// admits fails if a release is of another product than the folder or o asks for, or older than one that was seen.
+func (s *state) admits(m *manifest.Manifest, dir string, o Options) error {
 	for _, want := range []string{o.Product, s.Product} {
 		if want != "" && want != m.Product {
 			return fmt.Errorf("%s holds or wants product %q, but the release is of %q; "+
@@ -93,39 +192,5 @@ func (s *state) accept(m *manifest.Manifest, dir string, o Options) error {
 		return fmt.Errorf("%w: %s %d after %d; a cache may be stale, so try again later",
 			ErrOutdated, m.Channel, m.Sequence, seen)
 	}
-	if o.Channel == "" && s.Channel != "" && s.Channel != m.Channel {
-		return fmt.Errorf("%s: %w; its channel has just been changed, so try again", dir, ErrBusy)
-	}
-	if s.Product == "" {
-		s.Product, s.Seen = m.Product, map[string]int64{}
-	}
-	s.Channel, s.Seen[m.Channel] = m.Channel, m.Sequence
-	return nil
-}
-
-// installed returns a pack of the last finished release, or the zero Pack.
-func (s *state) installed(name string) (p manifest.Pack) {
-	if s.Installed != nil {
-		p, _ = s.Installed.Pack(name)
-	}
-	return p
-}
-
-// hasApplied reports whether a local pack with p's content was installed from
-// p's record, or compared with it.
-func (s *state) hasApplied(p manifest.Pack) bool {
-	old := s.installed(p.Name)
-	return old == p || old.ID != p.ID && s.Pending != nil && slices.Contains(s.Pending.Packs, p)
-}
-
-func (f folder) saveState(s *state) error {
-	b, err := json.Marshal(s)
-	if err != nil || bytes.Equal(b, s.saved) {
-		return err
-	}
-	if err := f.writeRecord(f.recordPath("state.json"), b); err != nil {
-		return err
-	}
-	s.saved = b
 	return nil
 }

@@ -1,104 +1,208 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"math"
+	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/update"
 )
 
+// An updateCommand holds the flags of gamepak update.
+type updateCommand struct {
+	options                       update.Options
+	keys, headers                 []string
+	rate                          string
+	dryRun, downloadOnly, offline bool
+}
+
 func newUpdateCommand(c *console) *cobra.Command {
-	o := update.Options{Client: new(remote.Client)}
-	var keys []string
-	var dryRun bool
+	u := &updateCommand{options: update.Options{Client: new(remote.Client)}}
 	cmd := &cobra.Command{
 		Use:   "update URL DIR --pubkey NAME.pub",
-		Short: "Bring a folder of packs up to the latest signed release",
-		Long: `Download as little as it takes to give DIR the packs of the channel's latest release. Nothing
-changes until all of it is verified, and a run that is cut short is resumed by the next.
-Files that no release put there are left alone. A pack that the player made or changed is kept as
-NAME.kept before it is replaced or removed.`,
-		Example: `  gamepak update https://cdn.example.com/demo Resources --pubkey release.pub
-  gamepak update https://cdn.example.com/demo Resources --pubkey release.pub --repair`,
-		Args: needs("URL", "DIR"),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if !remote.IsURL(args[0]) {
-				return usagef("URL must start with http:// or https://; 'gamepak serve' gives a folder one")
+		Short: "Bring a game's folder up to the latest signed release",
+		Long: `Download as little as it takes to give DIR the files of the channel's latest release. URL may also
+be a folder. Nothing changes until all of it is verified, and a run that is cut short is resumed
+by the next. Files that no release put there are left alone. One that the player made or changed is
+kept as NAME.kept when it has to make way.
+
+--download-only may run beside the game. 'update --offline DIR' then switches to what it fetched,
+and succeeds only if DIR holds one whole release.`,
+		Example: `  gamepak update https://cdn.example.com/demo game --pubkey release.pub
+  gamepak update https://cdn.example.com/demo game --pubkey release.pub --with german --download-only
+  gamepak update --offline game --pubkey release.pub`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if !u.offline {
+				return needs("URL", "DIR")(cmd, args)
+			} else if len(args) == 2 {
+				return errors.New("--offline takes DIR alone, with no URL")
 			}
-			if o.Level < 0 || o.Client.Timeout <= 0 {
-				return usagef("--level and --timeout take positive values")
-			}
-			if _, err := os.Stat(o.BaseDir); err != nil && o.BaseDir != "" && !strings.Contains(o.BaseDir, "!") {
-				return fmt.Errorf("--base-dir: %w", err) // or else all would be downloaded, for a typing mistake
-			}
-			if o.Keys, err = readPublicKeys(keys); err != nil {
+			return needs("DIR")(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := u.settle(c, args[:len(args)-1]); err != nil {
 				return err
 			}
-			o.Limits, o.Progress = c.opener.Limits, c.progress
-			o.Confirm = func(plan update.Plan) error { return c.announce(plan, dryRun) }
-			result, err := update.Run(cmd.Context(), args[0], args[1], o)
-			c.warn(result.Notes...)
-			if err != nil && !errors.Is(err, errDryRun) {
+			dir := args[len(args)-1]
+			result, err := u.run(cmd.Context(), c, args[0], dir)
+			if c.warn(result.Notes...); err != nil {
 				return err
 			}
-			return c.finish(result, "%s: %s", args[1], describeUpdate(result, dryRun))
+			return c.finish(result, "%s: %s", dir, u.describe(result))
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringArrayVar(&keys, "pubkey", nil, "trust the public key in `FILE`; may be repeated")
+	o, flags := &u.options, cmd.Flags()
+	flags.StringArrayVar(&u.keys, "pubkey", nil, "trust the public key in `FILE`; may be repeated")
 	flags.StringVar(&o.Channel, "channel", "", "follow `CHANNEL` from now on (default: the folder's own, or else stable)")
 	flags.StringVar(&o.Product, "product", "", "accept only releases of `NAME`, from the first update on")
+	flags.StringVar(&o.Platform, "platform", "", "install for `OS-ARCH` from now on (default: the folder's, or else this)")
+	flags.StringSliceVar(&o.With, "with", nil, "add the optional `GROUP` from now on; may be repeated")
+	flags.StringSliceVar(&o.Without, "without", nil, "remove the optional `GROUP`; may be repeated")
+	flags.BoolVar(&u.dryRun, "dry-run", false, "say what it would download and change, and stop")
+	flags.BoolVar(&u.downloadOnly, "download-only", false, "prepare the update, and leave what the game reads as it is")
+	flags.BoolVar(&u.offline, "offline", false, "switch to what has been downloaded, with no URL")
+	flags.BoolVar(&o.Repair, "repair", false, "read every file again, and fetch what is bad")
 	flags.StringVar(&o.BaseDir, "base-dir", "", "use and patch the read-only packs installed in `FOLDER`")
-	flags.BoolVar(&o.Repair, "repair", false, "read every pack again, and fetch what is bad")
 	flags.IntVar(&o.Level, "level", 0, "compress new content at level `N` (default: the format's own)")
-	flags.BoolVar(&dryRun, "dry-run", false, "say what it would download and change, and stop")
+	flags.StringArrayVar(&o.Mirrors, "mirror", nil, "turn to the copy at `URL` if a host fails; may be repeated")
+	flags.StringArrayVar(&u.headers, "header", nil, "send `'NAME: VALUE'` to URL's own host only; may be repeated")
+	flags.StringVar(&u.rate, "limit-rate", "", "download at most `SIZE` a second, such as 500kB")
 	flags.DurationVar(&o.Client.Timeout, "timeout", 30*time.Second, "retry when the host is silent for `DURATION`")
 	cobra.CheckErr(cmd.MarkFlagRequired("pubkey"))
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "download-only", "offline")
+	for _, name := range []string{"channel", "platform", "with", "without"} { // the download has settled those
+		cmd.MarkFlagsMutuallyExclusive("offline", name)
+	}
 	return cmd
 }
 
-var errDryRun = errors.New("dry run")
-
-// announce states an update's cost before it is paid.
-func (c *console) announce(plan update.Plan, dryRun bool) error {
-	if len(plan.Changes) > 0 && !c.json {
-		for _, change := range plan.Changes {
-			remark := ""
-			if change.Damaged {
-				remark = " (damaged)"
-			}
-			if change.Kept {
-				remark += " (from no known release; a copy is kept)"
-			}
-			c.printf("%-6s %10s  %s%s\n", change.Method, size(change.Download), printable(change.Pack), remark)
-		}
-		if !c.quiet {
-			c.say("%s to download; needs about %s of free disk space", size(plan.Download), size(plan.DiskNeeded))
+// settle checks the flags and the sources, and completes the options.
+func (u *updateCommand) settle(c *console, sources []string) (err error) {
+	o := &u.options
+	for _, source := range slices.Concat(sources, o.Mirrors) {
+		if info, err := os.Stat(source); !remote.IsURL(source) && (err != nil || !info.IsDir()) {
+			return usagef("%s is not a folder, and a URL must start with http:// or https://", remote.Redact(source))
 		}
 	}
-	if dryRun {
-		return errDryRun
+	if o.Level < 0 || o.Client.Timeout <= 0 {
+		return usagef("--level and --timeout take positive values")
 	}
-	return nil
+	if u.rate != "" {
+		rate, err := humanize.ParseBytes(u.rate)
+		if o.LimitRate = int64(rate); err != nil || rate == 0 || rate > math.MaxInt64 {
+			return usagef("--limit-rate takes a size, such as 500kB or 2MB")
+		}
+	}
+	o.Header = http.Header{}
+	for _, header := range u.headers {
+		parts := regexp.MustCompile(`^\s*([\w-]+)\s*:\s*(\P{Cc}*?)\s*$`).FindStringSubmatch(header)
+		if parts == nil {
+			return usagef("--header takes a name, a colon and a value, such as 'Authorization: Bearer TOKEN'")
+		}
+		o.Header.Add(parts[1], parts[2])
+	}
+	if _, err := os.Stat(o.BaseDir); err != nil && o.BaseDir != "" && !strings.Contains(o.BaseDir, "!") {
+		return fmt.Errorf("--base-dir: %w", err) // or else all would be downloaded, for a typing mistake
+	}
+	o.Limits, o.Status = c.opener.Limits, c.updateStatus
+	o.Confirm = func(plan update.Plan) error {
+		c.announce(plan)
+		return nil
+	}
+	o.Keys, err = readPublicKeys(u.keys)
+	return err
 }
 
-func describeUpdate(r update.Result, dryRun bool) string {
+func (u *updateCommand) run(ctx context.Context, c *console, source, dir string) (result update.Result, err error) {
+	switch {
+	case u.dryRun:
+		if result, err = update.Check(ctx, source, dir, u.options); err == nil {
+			c.announce(result.Plan)
+		}
+	case u.downloadOnly:
+		result, err = update.Download(ctx, source, dir, u.options)
+	case u.offline:
+		if result, err = update.Apply(ctx, dir, u.options); err == nil {
+			result.Release, err = update.Installed(ctx, dir, u.options)
+		}
+	default:
+		result, err = update.Run(ctx, source, dir, u.options)
+	}
+	return result, err
+}
+
+// updateStatus shows one bar for the whole update.
+func (c *console) updateStatus(s update.Status) {
+	const steps = 1000
+	c.progress(gamepak.Progress{Stage: s.Stage, Done: int64(s.Fraction * steps), Total: steps})
+}
+
+// announce states an update's cost before it is paid.
+func (c *console) announce(plan update.Plan) {
+	if c.json {
+		return
+	}
+	const shown = 40
+	for i, change := range plan.Changes {
+		remark := ""
+		if change.Damaged {
+			remark = " (damaged)"
+		}
+		if change.Kept {
+			remark += " (from no known release; a copy is kept)"
+		}
+		if i < shown || remark != "" {
+			c.printf("%-6s %10s  %s%s\n", change.Method, size(change.Download), printable(change.Pack), remark)
+		}
+	}
+	if len(plan.Changes) > shown {
+		c.printf("%s change in all; --json lists them\n", count(len(plan.Changes), "file"))
+	}
+	for _, group := range plan.Release.Groups {
+		state := "optional; add it with --with"
+		if group.Chosen {
+			state = "chosen"
+		}
+		c.printf("%-6s %10s  %s (%s)\n", "group", size(group.Size), group.Name, state)
+	}
+	if len(plan.Changes) == 0 || c.quiet {
+		return
+	}
+	if notes := strings.TrimSpace(strings.ReplaceAll(plan.Release.Notes, "\r\n", "\n")); notes != "" {
+		c.say("notes:\n%s", notes)
+	}
+	c.say("%s to download; needs about %s of free disk space", size(plan.Download), size(plan.DiskNeeded))
+}
+
+func (u *updateCommand) describe(r update.Result) string {
 	verb := "updated to"
 	switch {
+	case len(r.Changes) == 0 && u.offline:
+		verb = "nothing was waiting; it holds"
 	case len(r.Changes) == 0:
 		verb = "up to date with"
-	case dryRun:
+	case u.dryRun:
 		verb = "would be updated to"
+	case r.Staged:
+		verb = "ready for update --offline to switch to"
 	case !slices.ContainsFunc(r.Changes, func(c update.Change) bool { return !c.Damaged }):
 		verb = "repaired, and now holds"
 	}
-	return fmt.Sprintf("%s %s, %s in %s", verb, releaseName(r.Release.Channel, r.Release.Sequence, r.Release.Label),
-		size(r.Traffic.Bytes), count(int(r.Traffic.Requests), "request"))
+	text := verb + " " + releaseName(r.Release.Channel, r.Release.Sequence, r.Release.Label)
+	if u.offline {
+		return text
+	}
+	return fmt.Sprintf("%s, %s in %s", text, size(r.Traffic.Bytes), count(int(r.Traffic.Requests), "request"))
 }

@@ -115,18 +115,19 @@ func (p planner) addPacks(d *draft, packs []*published) error {
 			continue
 		}
 		whole.files[0].Entries = pack.index.Listing
-		ranges, missing := newDraft(), 0
+		ranges, missing := newDraft(), map[manifest.Ref]bool{}
 		err := ranges.addFile(p.have, pack.file, pack.index.Listing, func(e manifest.Entry) origin {
 			if source := local[e.Content]; source.Path != "" {
 				return origin{Source: source}
 			}
-			missing++
+			missing[e.Content] = true
 			return pack.origin(e)
 		})
 		if err != nil {
 			return err
 		}
-		if missing == len(pack.index.Listing) {
+		isReused := func(e manifest.Entry) bool { return e.Content.Size > 0 && !missing[e.Content] }
+		if !slices.ContainsFunc(pack.index.Listing, isReused) {
 			ranges = nil // it would save only the header and the index
 		}
 		d.add(p.cheaper(whole, ranges))

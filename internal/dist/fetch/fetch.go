@@ -1,0 +1,166 @@
+// Package fetch reads a release store for a player: from a web host, its mirrors
+// or a local folder. It is the only part of an update that uses the network.
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/remote"
+)
+
+// Options are the settings of a [Store].
+type Options struct {
+	Client    *remote.Client // nil for the defaults
+	Mirrors   []string
+	Header    http.Header // for the first source's host alone
+	LimitRate int64       // in bytes a second; 0 for no limit
+}
+
+// A Store is the copies of one release store. It keeps to one until that fails,
+// and is safe across goroutines.
+type Store struct {
+	hosts     []host
+	preferred atomic.Int32
+	pace      pacer
+	objects   sync.Map // manifest.Object to []byte
+}
+
+// Open checks the addresses, and sends nothing. Each is a URL or the path of a folder.
+func Open(source string, o Options) (*Store, error) {
+	s := &Store{pace: pacer{rate: o.LimitRate}}
+	for _, address := range append([]string{source}, o.Mirrors...) {
+		h, err := newHost(address, source, o)
+		if err != nil {
+			return nil, err
+		}
+		s.hosts = append(s.hosts, h)
+	}
+	return s, nil
+}
+
+// Traffic returns what the store has cost so far.
+func (s *Store) Traffic() (total remote.Traffic) {
+	for _, h := range s.hosts {
+		t := h.traffic()
+		total.Requests, total.Bytes = total.Requests+t.Requests, total.Bytes+t.Bytes
+	}
+	return total
+}
+
+// A failover is one job's way through the hosts.
+type failover struct {
+	store    *Store
+	at       int32
+	failures int
+	latest   []error // by host
+}
+
+func (s *Store) newFailover() failover {
+	return failover{store: s, at: s.preferred.Load(), latest: make([]error, len(s.hosts))}
+}
+
+func (f *failover) host() host { return f.store.hosts[f.at] }
+
+// moveOn has this job, and those that start later, use the next host.
+func (f *failover) moveOn() {
+	next := (f.at + 1) % int32(len(f.store.hosts))
+	f.store.preferred.CompareAndSwap(f.at, next)
+	f.at = next
+}
+
+// fail moves on after err. Once every host has had its turns, it returns their errors.
+func (f *failover) fail(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	f.latest[f.at] = err
+	turns := 1
+	if len(f.latest) > 1 {
+		turns = mirrorTurns * len(f.latest)
+	}
+	if f.failures++; f.failures >= turns {
+		return errors.Join(f.latest...)
+	}
+	f.moveOn()
+	return nil
+}
+
+// Manifest passes a channel's signed manifest to accept, from each host in turn
+// until that returns nil. With bypassCaches, a cache has to ask the origin.
+func (s *Store) Manifest(ctx context.Context, channel string, bypassCaches bool, accept func([]byte) error) error {
+	if err := manifest.CheckChannel(channel); err != nil {
+		return err
+	}
+	name := manifest.ChannelPath(channel)
+	for f := s.newFailover(); ; {
+		signed, err := f.host().get(ctx, name, manifest.MaxSize, bypassCaches)
+		if err == nil {
+			if err = accept(signed); err == nil {
+				return nil
+			}
+			err = fmt.Errorf("%s: %w", f.host().describe(name), err)
+		}
+		if err := f.fail(ctx, err); err != nil {
+			return err
+		}
+	}
+}
+
+// Read is a [manifest.Reader]. It fetches each object once.
+func (s *Store) Read(ctx context.Context, o manifest.Object) ([]byte, error) {
+	if b, ok := s.objects.Load(o); ok {
+		return b.([]byte), nil
+	}
+	body := s.Range(ctx, o, 0, o.Size)
+	defer body.Close()
+	for {
+		var b bytes.Buffer
+		_, err := b.ReadFrom(body)
+		if err == nil && manifest.RefOf(b.Bytes()) == o.Ref {
+			s.objects.Store(o, b.Bytes())
+			return b.Bytes(), nil
+		} else if err == nil {
+			err = body.Reject(0)
+		}
+		if IsBadObject(err) {
+			return nil, unusableError{err}
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// An unusableError is also [manifest.ErrInvalid], so that the planner goes without the object.
+type unusableError struct{ error }
+
+func (e unusableError) Unwrap() []error { return []error{e.error, manifest.ErrInvalid} }
+
+// Has reports whether the store serves an object of this name and size.
+func (s *Store) Has(ctx context.Context, o manifest.Object) (bool, error) {
+	body := s.Range(ctx, o, 0, min(1, o.Size))
+	defer body.Close()
+	n, err := io.Copy(io.Discard, body)
+	if IsBadObject(err) {
+		return false, nil
+	}
+	return n > 0, err
+}
+
+// IsBadObject reports whether err means that an object is gone or wrong, and not
+// that the host is down. A bucket that may not be listed answers 403 for what it lacks.
+func IsBadObject(err error) bool {
+	return slices.ContainsFunc([]error{
+		fs.ErrNotExist, fs.ErrPermission, remote.ErrResponse,
+		manifest.ErrMismatch, manifest.ErrNotAsPublished, manifest.ErrInvalid,
+	}, func(kind error) bool { return errors.Is(err, kind) })
+}

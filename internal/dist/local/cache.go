@@ -1,0 +1,105 @@
+package local
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/wire"
+)
+
+// A Cache holds the versions of files that were verified, by path. Losing it, or a
+// listing, only costs reading the files again, so neither is ever synced.
+type Cache map[string]Version
+
+// LoadCache returns an empty cache if there is none or it is damaged.
+func (f Folder) LoadCache() Cache {
+	b, _ := f.ReadChecked(verified)
+	r := wire.NewReader(b)
+	n := r.Count(len(manifest.Sum{}))
+	cache := make(Cache, n)
+	for range n {
+		var numbers [2 * 8]byte
+		path, v := r.Text(), Version{Stamp: Stamp{Size: r.Int()}}
+		r.Raw(v.ID[:])
+		r.Raw(numbers[:])
+		v.Time, v.Pack = int64(binary.BigEndian.Uint64(numbers[:])), binary.BigEndian.Uint64(numbers[8:])
+		cache[path] = v
+	}
+	if r.End() != nil {
+		return Cache{}
+	}
+	return cache
+}
+
+// SaveCache replaces the folder's cache.
+func (f Folder) SaveCache(cache Cache) error {
+	var w wire.Writer
+	w.Len(len(cache))
+	for _, path := range slices.Sorted(maps.Keys(cache)) {
+		v := cache[path]
+		w.Text(path)
+		w.Int(v.Size)
+		w.Raw(v.ID[:])
+		w = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(w, uint64(v.Time)), v.Pack)
+	}
+	if err := disk.MkdirAll(f.Disk, f.Path(consistent.Records)); err != nil {
+		return err
+	}
+	return f.WriteChecked(verified, w)
+}
+
+// indexExt marks a listing that is saved as the release's index of the pack.
+const indexExt = ".index"
+
+// SaveListing keeps the listing of the pack with an identity.
+func (f Folder) SaveListing(id manifest.Sum, l manifest.Listing) error {
+	return f.saveListing(id.String(), l.Encode())
+}
+
+// SaveIndex is [Folder.SaveListing] for an encoded [manifest.Index].
+func (f Folder) SaveIndex(id manifest.Sum, index []byte) error {
+	return f.saveListing(id.String()+indexExt, index)
+}
+
+func (f Folder) saveListing(name string, b []byte) error {
+	if err := disk.MkdirAll(f.Disk, f.Path(listings)); err != nil {
+		return err
+	}
+	return f.WriteBytes(listings+"/"+name, b)
+}
+
+// loadListing returns nil if no listing with that identity is saved.
+func (f Folder) loadListing(id manifest.Sum) manifest.Listing {
+	name := f.Path(listings + "/" + id.String())
+	if b, err := disk.ReadFile(f.Disk, name); err == nil && manifest.RefOf(b).Sum == id {
+		if listing, err := manifest.ParseListing(b); err == nil {
+			return listing
+		}
+	}
+	b, _ := disk.ReadFile(f.Disk, name+indexExt)
+	if index, err := manifest.ParseIndex(b, math.MaxInt64); err == nil && index.Listing.ID() == id {
+		return index.Listing
+	}
+	return nil
+}
+
+// PruneListings deletes the listings of packs that are not in the cache, and those
+// that earlier versions of gamepak kept under the packs' names.
+func (f Folder) PruneListings(cache Cache) error {
+	ids := map[string]bool{}
+	for _, v := range cache {
+		if v.Pack != 0 {
+			ids[v.ID.String()] = true
+		}
+	}
+	return errors.Join(
+		f.RemoveIf(listings, func(name string) bool { return !ids[strings.TrimSuffix(name, indexExt)] }),
+		f.RemoveIf(consistent.Records, func(name string) bool { return strings.HasSuffix(name, ".listing") }))
+}

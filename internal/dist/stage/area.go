@@ -1,0 +1,202 @@
+// Package stage carries out a plan up to the switch: it downloads, and makes each new
+// file in the staging folder or as an append that readers ignore. The game may be running.
+//
+//	staging/tree/PATH      the new files. A chunk of one that comes whole is written straight to its place
+//	staging/parts/NAME     every other download, and the start of any that is unfinished
+//	staging/previous/N     files of the tree that was staged for another release, for their chunks
+//	staging/index.json     where in the tree each chunk belongs
+//
+// None of it is trusted or needs to be in step: a chunk counts as there if its bytes pass their hash.
+//
+// Call [Open], plan with [Area.Has], and then call [Area.NewJob] and [Job.Run].
+package stage
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/dist/local"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/dist/plan"
+)
+
+const (
+	partsDir    = local.Staging + "/parts"
+	previousDir = local.Staging + "/previous"
+	indexFile   = local.Staging + "/index.json"
+	spoolFile   = local.Staging + "/spool"
+)
+
+// An index says what the last download was for.
+type index struct {
+	Catalogs []manifest.Ref `json:"catalogs"`
+	// Files holds the version of each file in the tree that comes whole.
+	Files  map[string]version `json:"files"`
+	Chunks []placement        `json:"chunks"`
+}
+
+// A version identifies a file's path, kind and chunks. It is never 0.
+type version uint64
+
+func (v version) previousPath() string { return fmt.Sprintf("%s/%x", previousDir, uint64(v)) }
+
+// A placement is where all of a chunk's content lies.
+type placement struct {
+	Content manifest.Ref `json:"content"`
+	Places  []place      `json:"places"` // end to end
+}
+
+// A place is a range of a staged file or, if Version is 0, of the file at Path on the disk.
+type place struct {
+	Path    string  `json:"path"`
+	Version version `json:"version"`
+	Offset  int64   `json:"offset,omitempty"`
+	Size    int64   `json:"size"`
+}
+
+// An Area is a folder's staging folder, as it was found.
+type Area struct {
+	folder local.Folder
+	survey *local.Survey
+	index  index
+
+	candidates map[manifest.Ref][][]place
+	located    map[manifest.Ref][]place // the candidates that have passed their hash
+	parts      map[string]int64         // the size of each file in partsDir
+	spans      []span
+}
+
+// A span is a download that an earlier version of gamepak left: the start of a range of an object.
+type span struct {
+	name         string
+	object       string // the first digits of its hash, or "" for a whole pack
+	offset, size int64
+}
+
+// Open looks at the staging folder, which need not exist. It writes nothing.
+func Open(f local.Folder, survey *local.Survey) *Area {
+	a := &Area{
+		folder: f, survey: survey, parts: fileSizes(f, partsDir),
+		candidates: map[manifest.Ref][][]place{}, located: map[manifest.Ref][]place{},
+	}
+	if b, err := disk.ReadFile(f.Disk, f.Path(indexFile)); err != nil || json.Unmarshal(b, &a.index) != nil {
+		a.index = index{}
+	}
+	for _, p := range a.index.Chunks {
+		a.candidates[p.Content] = append(a.candidates[p.Content], p.Places)
+	}
+	for name, size := range fileSizes(f, local.Staging) {
+		s := span{name: local.Staging + "/" + name, size: size}
+		_, err := fmt.Sscanf(name, "%24s.%16s.%d.", new(string), &s.object, &s.offset)
+		if s.object == "pack" {
+			s.object, err = "", nil
+		}
+		if err == nil {
+			a.spans = append(a.spans, s)
+		}
+	}
+	return a
+}
+
+func fileSizes(f local.Folder, dir string) map[string]int64 {
+	sizes := map[string]int64{}
+	entries, _ := f.Disk.ReadDir(f.Path(dir)) // usually there is none
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && !e.IsDir() {
+			sizes[e.Name()] = info.Size()
+		}
+	}
+	return sizes
+}
+
+// Catalogs returns those that the last download was for.
+func (a *Area) Catalogs() []manifest.Ref { return a.index.Catalogs }
+
+// Has is for [plan.Local].
+func (a *Area) Has(ctx context.Context, c manifest.Chunk, path string, offset int64) bool {
+	if ctx.Err() != nil || a.located[c.Content] != nil {
+		return ctx.Err() == nil
+	}
+	candidates := a.candidates[c.Content]
+	delete(a.candidates, c.Content)
+	if f := a.survey.Files[path]; f != nil && local.IsPlain(f.Kind) {
+		candidates = append(candidates, []place{{Path: a.folder.Path(path), Offset: offset, Size: c.Content.Size}})
+	} else if f != nil && f.Damaged {
+		candidates = append(candidates, []place{{Path: a.folder.BaseFile(f.Pair), Offset: offset, Size: c.Content.Size}})
+	}
+	for _, places := range candidates {
+		b := buffer.Get(int(c.Content.Size))
+		found := a.readPlaces(b.Bytes, places) == nil && manifest.RefOf(b.Bytes) == c.Content
+		if b.Release(); found {
+			a.located[c.Content] = places
+			return true
+		}
+	}
+	start := a.startOf(plan.Fetch{Chunk: c})
+	if start.Size < c.Stored.Size {
+		return false
+	}
+	b := buffer.Get(int(start.Size))
+	defer b.Release()
+	return a.readPlaces(b.Bytes, []place{start}) == nil && manifest.RefOf(b.Bytes) == c.Stored
+}
+
+// partName is the name in partsDir of a fetch's stored bytes.
+func partName(f plan.Fetch) string {
+	if f.Partial {
+		return fmt.Sprintf("%.32s.%d.%d", f.Object.Sum, f.Offset, f.Stored.Size)
+	}
+	return f.Stored.Sum.String()
+}
+
+// startOf returns as many of a fetch's first stored bytes as an earlier run left, unchecked.
+func (a *Area) startOf(f plan.Fetch) place {
+	name := partName(f)
+	start := place{Path: a.folder.Path(partsDir + "/" + name), Size: min(a.parts[name], f.Stored.Size)}
+	for _, s := range a.spans {
+		isOfObject := s.object == f.Object.Sum.String()[:16] || s.object == "" && s.size == f.Object.Size
+		skip := f.Offset - s.offset
+		if size := min(s.size-skip, f.Stored.Size); isOfObject && skip >= 0 && size > start.Size {
+			start = place{Path: a.folder.Path(s.name), Offset: skip, Size: size}
+		}
+	}
+	return start
+}
+
+// readPlaces fills b, which must be as long as the places together.
+func (a *Area) readPlaces(b []byte, places []place) error {
+	for _, p := range places {
+		if p.Size < 0 || p.Size > int64(len(b)) {
+			return io.ErrShortBuffer
+		}
+		if err := a.readPlace(b[:p.Size], p); err != nil {
+			return err
+		}
+		b = b[p.Size:]
+	}
+	if len(b) > 0 {
+		return io.ErrUnexpectedEOF
+	}
+	return nil
+}
+
+func (a *Area) readPlace(b []byte, p place) error {
+	name := p.Path
+	if p.Version != 0 {
+		if name = local.Tree + "/" + p.Path; a.folder.Has(p.Version.previousPath()) {
+			name = p.Version.previousPath()
+		}
+		name = a.folder.Path(name)
+	}
+	f, err := a.folder.Disk.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = io.ReadFull(io.NewSectionReader(f, p.Offset, p.Size), b)
+	return err
+}

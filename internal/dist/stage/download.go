@@ -1,0 +1,226 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/buffer"
+	"github.com/gamepak/gamepak/internal/dist/fetch"
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/pack"
+)
+
+const (
+	// A chunk is checked in memory. These bound the chunks in flight, and so the connections.
+	maxInFlight, maxConnections = 32 << 20, 16
+	// saveEvery is the most downloading that is lost if the process is killed.
+	saveEvery = time.Second
+)
+
+// download brings every fetch to its targets and, if it is read again, to partsDir.
+func (j *Job) download(ctx context.Context, store *fetch.Store) error {
+	segments := map[*transfer]bool{}
+	for _, step := range j.plan.Steps {
+		for _, i := range step.Fetches {
+			segments[j.transfers[i]] = true
+		}
+	}
+	group, running := errgroup.WithContext(ctx)
+	memory := semaphore.NewWeighted(maxInFlight)
+	for _, run := range j.runs() {
+		weight := int64(maxInFlight / maxConnections)
+		for _, t := range run {
+			weight = min(max(weight, t.Content.Size), maxInFlight)
+		}
+		if memory.Acquire(running, weight) != nil {
+			break
+		}
+		group.Go(func() error {
+			defer memory.Release(weight)
+			err := j.fetchRun(running, store, run)
+			if segments[run[0]] && fetch.IsBadObject(err) {
+				return DeltaError{err}
+			}
+			return err
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// runs groups the transfers that one request can bring, and orders them so that files fill from their starts.
+func (j *Job) runs() (runs [][]*transfer) {
+	var last *transfer
+	for _, t := range j.transfers {
+		if t.Held && len(t.targets) == 0 {
+			continue
+		}
+		if last != nil && !last.Held && !t.Held && last.Object == t.Object && t.start.Size == 0 &&
+			last.Offset+last.Stored.Size == t.Offset {
+			runs[len(runs)-1] = append(runs[len(runs)-1], t)
+		} else {
+			runs = append(runs, []*transfer{t})
+		}
+		last = t
+	}
+	offset := func(t *transfer) int64 {
+		if len(t.targets) == 0 {
+			return 0
+		}
+		return t.targets[0].Offset
+	}
+	slices.SortStableFunc(runs, func(a, b []*transfer) int {
+		return cmp.Or(cmp.Compare(a[0].user, b[0].user), cmp.Compare(offset(a[0]), offset(b[0])))
+	})
+	return runs
+}
+
+func (j *Job) fetchRun(ctx context.Context, store *fetch.Store, run []*transfer) error {
+	first, last := run[0], run[len(run)-1]
+	if first.Held {
+		content, err := j.chunk(first, nil)
+		if err != nil {
+			return err
+		}
+		return j.deliver(first, content)
+	}
+	body := store.Range(ctx, first.Object, first.Offset+first.start.Size, last.Offset+last.Stored.Size)
+	defer body.Close()
+	body.NeedsRanges = slices.ContainsFunc(run, func(t *transfer) bool { return t.Partial })
+	for _, t := range run {
+		if err := j.fetchOne(t, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetchOne takes the rest of t from body.
+func (j *Job) fetchOne(t *transfer, body *fetch.Body) error {
+	stored, decoded := buffer.Get(int(t.Stored.Size)), buffer.Get(0)
+	defer stored.Release()
+	if t.Compressed() {
+		decoded.Release()
+		decoded = buffer.Get(int(t.Content.Size) + buffer.Slack)
+	}
+	defer decoded.Release()
+	p := part{job: j, name: partsDir + "/" + partName(t.Fetch)}
+	have := int(t.start.Size)
+	if have > 0 {
+		if err := j.area.readPlace(stored.Bytes[:have], t.start); err != nil {
+			return err
+		}
+	}
+	if t.start.Path == j.folder.Path(p.name) {
+		p.saved = have
+	}
+	for ; ; have = 0 {
+		if err := j.receive(t, body, stored.Bytes, have, &p); err != nil {
+			return err
+		}
+		content, err := stored.Bytes, error(nil)
+		if !t.Partial {
+			content, err = t.Decode(decoded.Bytes, stored.Bytes)
+		}
+		if errors.Is(err, manifest.ErrMismatch) {
+			if err = cmp.Or(p.discard(), body.Reject(t.Offset)); err == nil {
+				continue
+			}
+		}
+		if err == nil {
+			err = j.deliver(t, content)
+		}
+		switch {
+		case err != nil:
+			return err
+		case t.isPart:
+			t.start = place{Path: j.folder.Path(p.name), Size: t.Stored.Size}
+			return p.save(stored.Bytes)
+		}
+		return p.discard()
+	}
+}
+
+// receive fills b after its first bytes. It saves what it has now and then, and when it fails.
+func (j *Job) receive(t *transfer, body io.Reader, b []byte, have int, p *part) error {
+	for due := time.Now().Add(saveEvery); have < len(b); {
+		n, err := body.Read(b[have:])
+		have += n
+		j.options.Report(pack.StageDownload, t.user, int64(n))
+		if err != nil || time.Now().After(due) {
+			if err = cmp.Or(err, p.save(b[:have])); err != nil {
+				return err
+			}
+			due = time.Now().Add(saveEvery)
+		}
+	}
+	return nil
+}
+
+// A part is a file in partsDir.
+type part struct {
+	job   *Job
+	name  string
+	saved int // how many bytes it has
+}
+
+// save extends the file to hold b.
+func (p *part) save(b []byte) error {
+	if len(b) == p.saved {
+		return nil
+	}
+	f, err := p.job.folder.Disk.Edit(p.job.folder.Path(p.name))
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteAt(b[p.saved:], int64(p.saved))
+	p.saved = len(b)
+	return errors.Join(err, f.Close())
+}
+
+func (p *part) discard() error {
+	if p.saved == 0 {
+		return nil
+	}
+	p.saved = 0
+	return p.job.folder.Disk.Remove(p.job.folder.Path(p.name))
+}
+
+// deliver writes a chunk's content to its targets.
+func (j *Job) deliver(t *transfer, content []byte) error {
+	for _, to := range t.targets {
+		err := to.file.write(j.folder, func(w disk.File) error {
+			_, err := w.WriteAt(content[to.from:][:to.Size], to.Offset)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chunk returns the content of a fetch that is held or has been downloaded, in the memory of buf if that is enough.
+func (j *Job) chunk(t *transfer, buf []byte) (content []byte, err error) {
+	places, want := j.area.located[t.Content], t.Content
+	if places == nil {
+		places, want = []place{t.start}, t.Stored
+	}
+	content = slices.Grow(buf[:0], int(want.Size))[:want.Size]
+	switch err = j.area.readPlaces(content, places); {
+	case err != nil || t.Partial:
+		return content, err
+	case want == t.Stored:
+		return t.Decode(nil, content)
+	case manifest.RefOf(content) != want:
+		return nil, manifest.ErrMismatch
+	}
+	return content, nil
+}

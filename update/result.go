@@ -1,0 +1,89 @@
+package update
+
+import (
+	"time"
+
+	"github.com/gamepak/gamepak/internal/dist/journal"
+	"github.com/gamepak/gamepak/remote"
+)
+
+// A Release says which release is meant, as one folder has it or would have it.
+type Release struct {
+	Product  string    `json:"product"`
+	Channel  string    `json:"channel"`
+	Sequence int64     `json:"sequence"`
+	Label    string    `json:"label,omitempty"`
+	Time     time.Time `json:"time"`
+	// Notes are the publisher's, for a game to show.
+	Notes string `json:"notes,omitempty"`
+	// Platform is empty if the files are the same for every platform.
+	Platform string `json:"platform,omitempty"`
+	// Launch is the path, with slashes, of the program to start. It may be empty.
+	Launch string  `json:"launch,omitempty"`
+	Groups []Group `json:"groups,omitempty"`
+	// Files counts all files, links and empty folders. Packs has the paths of those that are packs.
+	Files int      `json:"files"`
+	Packs []string `json:"packs"`
+}
+
+// A Group is some optional files of a release.
+type Group struct {
+	Name string `json:"name"`
+	// Size is what adding it downloads.
+	Size   int64 `json:"size"`
+	Chosen bool  `json:"chosen"`
+}
+
+// A Plan is what an update is about to do.
+type Plan struct {
+	Release Release `json:"release"`
+	// Changes is empty if the folder holds the release's files already.
+	Changes []Change `json:"changes"`
+	// Download counts the bytes still to be fetched.
+	Download int64 `json:"download"`
+	// DiskNeeded estimates the free space that the update takes at its peak.
+	DiskNeeded int64 `json:"disk_needed"`
+}
+
+// A Change is what happens to one pack or other file.
+type Change struct {
+	// Pack is its path, with slashes.
+	Pack     string `json:"pack"`
+	Method   Method `json:"method"`
+	Download int64  `json:"download"`
+	// Damaged means that the pack on the disk failed its checks.
+	Damaged bool `json:"damaged,omitempty"`
+	// Kept means that the file on the disk is from no known release, and is renamed to NAME.kept.
+	Kept bool `json:"kept,omitempty"`
+}
+
+func describeChanges(changes []journal.Change) []Change {
+	described := make([]Change, len(changes))
+	for i, c := range changes {
+		described[i] = Change{c.Path, Method(c.Method), c.Download, c.Damaged, c.Keep != ""}
+	}
+	return described
+}
+
+// A Method is how a file gets to its new state.
+type Method string
+
+// The methods, from the cheapest.
+const (
+	Remove Method = "remove" // the release has dropped it
+	Local  Method = "local"  // all that it needs is on the disk
+	Delta  Method = "delta"  // the publisher prepared the difference
+	Ranges Method = "ranges" // the files that a pack lacks are cut out of the published one
+	Blocks Method = "blocks" // the chunks of the published file that the one on the disk lacks
+	Whole  Method = "whole"  // the published file is downloaded
+)
+
+// A Result is the plan that was carried out, and what it cost in the end.
+type Result struct {
+	Plan
+	// Staged means that the changes are downloaded, and wait for [Apply].
+	Staged  bool           `json:"staged"`
+	Traffic remote.Traffic `json:"traffic"`
+	// Notes say why an update cost more than it should have, and which files were set aside.
+	Notes []string `json:"notes,omitempty"`
+}
