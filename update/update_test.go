@@ -261,4 +261,3 @@ func TestAReaderKeepsItsVersion(t *testing.T) {
 		}
 	})
 }
-
