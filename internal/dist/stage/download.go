@@ -38,7 +38,11 @@ func (j *Job) download(ctx context.Context, store *fetch.Store) error {
 	for _, run := range j.runs() {
 		weight := int64(maxInFlight / maxConnections)
 		for _, t := range run {
-			weight = min(max(weight, t.Content.Size), maxInFlight)
+			size := t.Stored.Size
+			if t.Compressed() {
+				size += t.Content.Size
+			}
+			weight = min(max(weight, size), maxInFlight)
 		}
 		if memory.Acquire(running, weight) != nil {
 			break
