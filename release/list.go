@@ -115,6 +115,6 @@ func ListURL(ctx context.Context, client *remote.Client, rawURL, channel string)
 	if err != nil || !remote.IsURL(rawURL) {
 		return nil, fmt.Errorf("%q is not an http or https URL", redact.URL(rawURL))
 	}
-	s := Store{redact.URL(rawURL), store.Web{Client: cmp.Or(client, new(remote.Client)), URL: base}, StoreOptions{}}
+	s := Store{redact.URL(rawURL), store.Web{Client: cmp.Or(client, new(remote.Client)), URL: base}}
 	return s.List(ctx, cmp.Or(channel, DefaultChannel))
 }

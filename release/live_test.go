@@ -157,7 +157,6 @@ func TestAStoreInFormat1IsUpgradedOnRequestAndRollsBack(t *testing.T) {
 		return content
 	}
 
-	p.Upgrade, p.Notes = false, "Notes"
 	p.wantRefusal(t, release.ErrUpgrade, func() (release.Result, error) { return p.try() })
 	p.wantRefusal(t, release.ErrUpgrade, func() (release.Result, error) { return p.on("beta").try() })
 	p.wantRefusal(

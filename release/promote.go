@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	old "github.com/gamepak/gamepak/internal/dist/old/release"
 )
 
 // ErrNoChannel means that a promotion's target does not exist, and so may be mistyped.
@@ -20,9 +19,6 @@ var ErrNoChannel = errors.New("there is no such channel to promote to")
 // Unless [Options.Confirm] names the pack, it refuses to drop one, and to replace
 // one that o.Channel changed after from did.
 func (s *Store) Promote(ctx context.Context, from string, o Options) (Result, error) {
-	if s.writesFormat1(ctx, Change{}, o) {
-		return s.inFormat1(o, func(s *old.Store, o old.Options) (old.Result, error) { return s.Promote(ctx, from, o) })
-	}
 	if from == cmp.Or(o.Channel, DefaultChannel) {
 		return Result{}, fmt.Errorf("cannot promote channel %s to itself", from)
 	}

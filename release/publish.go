@@ -13,7 +13,6 @@ import (
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	old "github.com/gamepak/gamepak/internal/dist/old/release"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 )
 
@@ -54,11 +53,6 @@ type Change struct {
 //
 // A new channel starts as a copy of [DefaultChannel]; see [Options.Empty].
 func (s *Store) Publish(ctx context.Context, change Change, o Options) (Result, error) {
-	if s.writesFormat1(ctx, change, o) {
-		return s.inFormat1(o, func(s *old.Store, o old.Options) (old.Result, error) {
-			return s.Publish(ctx, old.Change{Packs: change.Packs, Drop: change.Drop}, o)
-		})
-	}
 	if err := change.check(o.Confirm); err != nil {
 		return Result{}, err
 	}

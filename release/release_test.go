@@ -52,7 +52,6 @@ type publisher struct {
 
 func newPublisher(t testing.TB, dest string, o release.StoreOptions) *publisher {
 	p := &publisher{dest: dest}
-	p.Upgrade = true
 	var err error
 	p.public, p.Key, err = minisign.GenerateKey(nil)
 	must(t, err)
@@ -155,7 +154,12 @@ func TestARefusedOrDryPublishChangesNothing(t *testing.T) {
 			tt.edit(&o)
 			tt.change.Packs = []string{next}
 		}
-		if _, err := p.Publish(t.Context(), tt.change, o); !strings.Contains(fmt.Sprint(err), tt.want) || !maps.Equal(before, p.files(t)) {
+		if _, err := p.Publish(
+			t.Context(),
+			tt.change,
+			o,
+		); !strings.Contains(fmt.Sprint(err), tt.want) ||
+			!maps.Equal(before, p.files(t)) {
 			t.Errorf("got %v, want %q and no change", err, tt.want)
 		}
 	}
@@ -173,7 +177,8 @@ func race(t *testing.T, p *publisher) {
 		must(t, rivalErr)
 		releases, listErr := p.List(t.Context(), p.Channel)
 		must(t, listErr)
-		if !errors.Is(err, release.ErrConflict) || len(releases) != int(n)+1 || releases[0].Packs[0].Name != "theirs.rpak" {
+		if !errors.Is(err, release.ErrConflict) || len(releases) != int(n)+1 ||
+			releases[0].Packs[0].Name != "theirs.rpak" {
 			t.Errorf("got %v and %+v", err, releases)
 		}
 	}
@@ -188,7 +193,8 @@ func TestPromoteAndRollbackCopyNoPayload(t *testing.T) {
 	beta := p.publish(t, packOf(t, "a.fores", edition(2), 0))
 	p.Channel, p.Label = "", ""
 	promoted, err := p.Promote(t.Context(), "beta", p.Options)
-	if err != nil || promoted.Sequence != 2 || promoted.Label != "1.1" || !slices.Equal(promoted.Packs, beta.Packs) || promoted.Uploaded > 600 {
+	if err != nil || promoted.Sequence != 2 || promoted.Label != "1.1" || !slices.Equal(promoted.Packs, beta.Packs) ||
+		promoted.Uploaded > 600 {
 		t.Errorf("promote: %+v, %v", promoted, err)
 	}
 	back, err := p.Rollback(t.Context(), 1, p.Options)
@@ -226,7 +232,8 @@ func TestPruneKeepsWhatAnyChannelNeeds(t *testing.T) {
 	must(t, err)
 	after := p.files(t)
 	if pruned != dry || pruned.Releases != 2 || pruned.Bytes < 100_000 || pruned.Bytes > 150_000 || len(after) != before-pruned.Objects ||
-		after[uploading] == "" || after["objects/README"] == "" || after[abandoned] != "" {
+		after[uploading] == "" || after["objects/README"] == "" ||
+		after[abandoned] != "" {
 		t.Errorf("pruned %+v, leaving %v", pruned, slices.Sorted(maps.Keys(after)))
 	}
 	if releases, err := p.List(t.Context(), ""); err != nil || len(releases) != 3 {
@@ -251,14 +258,22 @@ func TestPublishingAgainMendsAStore(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, pack := inFolder(t), packOf(t, "a.fores", edition(1), 0)
-			object := filepath.Join(p.dest, "objects", testkit.Hashes(t, os.DirFS(filepath.Dir(pack)))["a.fores"]+".bin")
+			object := filepath.Join(
+				p.dest,
+				"objects",
+				testkit.Hashes(t, os.DirFS(filepath.Dir(pack)))["a.fores"]+".bin",
+			)
 			p.publish(t, pack)
 			must(t, spoil(object))
 			p.publish(t, pack)
 			p.play(t, p.serve(t), t.TempDir(), "a.fores", edition(1))
 
 			must(t, spoil(object))
-			if r := p.publish(t, packOf(t, "a.fores", edition(2), 0)); len(r.Warnings) != 1 || r.Downloads[0].Bytes < 2500 {
+			if r := p.publish(
+				t,
+				packOf(t, "a.fores", edition(2), 0),
+			); len(r.Warnings) != 1 ||
+				r.Downloads[0].Bytes < 2500 {
 				t.Errorf("with a bad base: %+v", r)
 			}
 		})
@@ -269,7 +284,13 @@ func TestHandlerServesOnlyTheStore(t *testing.T) {
 	p := inFolder(t)
 	p.publish(t, packOf(t, "a.fores", edition(1), 0))
 	must(t, os.WriteFile(filepath.Join(p.dest, "release.key"), []byte("secret"), 0o600))
-	want := map[string]string{"release.key": "", "": "", "objects/": "", "channels/../release.key": "", "channels/stable": "no-cache"}
+	want := map[string]string{
+		"release.key":             "",
+		"":                        "",
+		"objects/":                "",
+		"channels/../release.key": "",
+		"channels/stable":         "no-cache",
+	}
 	for name := range p.files(t) {
 		if strings.HasPrefix(name, "objects/") {
 			want[name] = "immutable"

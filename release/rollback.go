@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
-	old "github.com/gamepak/gamepak/internal/dist/old/release"
 )
 
 // ErrRolledBack means that a rollback named no release, and the latest one is
@@ -19,9 +18,6 @@ var ErrRolledBack = errors.New("already rolled back")
 // number. Sequence 0 stands for the last one whose files differ from the latest's,
 // or during a roll-out for the one before that. It ends any roll-out.
 func (s *Store) Rollback(ctx context.Context, sequence int64, o Options) (Result, error) {
-	if s.writesFormat1(ctx, Change{}, o) {
-		return s.inFormat1(o, func(s *old.Store, o old.Options) (old.Result, error) { return s.Rollback(ctx, sequence, o) })
-	}
 	d, err := s.newDraft(ctx, o)
 	if err != nil {
 		return Result{}, err

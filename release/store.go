@@ -39,9 +39,8 @@ var (
 
 // A Store holds one product's channels, and the objects that they share.
 type Store struct {
-	name    string
-	files   store.Store
-	options StoreOptions
+	name  string
+	files store.Store
 }
 
 // StoreOptions are the settings of [Open].
@@ -66,14 +65,14 @@ func Open(dest string, o StoreOptions) (*Store, error) {
 			return nil, fmt.Errorf("%q is no place to keep releases; name a folder or s3://BUCKET/PREFIX",
 				redact.URL(dest))
 		}
-		return &Store{dest, store.Folder{Disk: disk.OrOS(o.Disk), Dir: dest}, o}, nil
+		return &Store{dest, store.Folder{Disk: disk.OrOS(o.Disk), Dir: dest}}, nil
 	}
 	bucket, err := store.NewS3(location, o.Endpoint)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", redact.URL(dest), err)
 	}
 	bucket.SolePublisher = o.SolePublisher
-	return &Store{dest, bucket, o}, nil
+	return &Store{dest, bucket}, nil
 }
 
 func (s *Store) noRelease(channel string) error {

@@ -65,7 +65,6 @@ func newSite(t testing.TB) *site {
 	var err error
 	s.public, s.options.Key, err = minisign.GenerateKey(nil)
 	must(t, err)
-	s.options.Upgrade = true
 	s.store, err = release.Open(s.dir, release.StoreOptions{})
 	must(t, err)
 	s.Server = flakyhttp.Start(t, release.Handler(s.dir))
