@@ -67,7 +67,7 @@ func TestRun(t *testing.T) {
 	t.Setenv("PATH", os.Getenv("PATH")) // restores it afterwards
 	dir := t.TempDir()
 	o := options{
-		only:   []string{"pack", "load", "cold", "fetch", "read", "stream", "extract", "diff"},
+		only:   []string{"pack", "load", "cold", "fetch", "read", "stream", "extract", "diff", "project"},
 		inputs: []string{"tiny"}, runs: 2, budget: time.Second,
 		cache: dir, tmp: dir, markdown: filepath.Join(dir, "report.md"), svg: filepath.Join(dir, "chart.svg"),
 	}

@@ -63,7 +63,7 @@ func project(n int) func(string) error {
 				prop := fmt.Sprintf("props/%d/%d", scene, i)
 				fmt.Fprintf(&entities,
 					"entity %d {\n    game::Material: (\"%s.material\"),\n    game::Script: (\"%[2]s.lua\"),\n}\n",
-					i, prop)
+					i+1, prop)
 				write(prop+".material", fmt.Sprintf(`{"nodes": [%s{"albedo": "%s.png", "normal": "%[2]s_n.png"}]}`,
 					strings.Repeat(mixNode, 12), prop))
 				write(prop+".lua", strings.Repeat("function on_touch(other)\n    score = score + 1\nend\n", 12)+
@@ -74,7 +74,7 @@ func project(n int) func(string) error {
 				}
 			}
 			write(fmt.Sprintf("scenes/%d.bsn", scene), entities.String())
-			fmt.Fprintf(&scenes, "entity %d {\n    game::Level: (\"scenes/%[1]d.bsn\"),\n}\n", scene)
+			fmt.Fprintf(&scenes, "entity %d {\n    game::Level: (\"scenes/%d.bsn\"),\n}\n", scene+1, scene)
 		}
 		write("main.bsn", scenes.String())
 		write("project.toml", "name = \"Bench\"\nversion = \"1.0.0\"\nmain_scene = \"main.bsn\"\n")
