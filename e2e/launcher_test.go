@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const native = runtime.GOOS + "-" + runtime.GOARCH
+
+func sameBytes(t *testing.T, a, b string) bool {
+	t.Helper()
+	first, err := os.ReadFile(a)
+	must(t, err)
+	second, err := os.ReadFile(b)
+	must(t, err)
+	return bytes.Equal(first, second)
+}
+
+func TestAGameIsShippedThroughTheLauncher(t *testing.T) {
+	s := newStudio(t)
+	platforms := []string{native, "linux-amd64", "windows-amd64", "darwin-arm64"}
+	slices.Sort(platforms)
+	platforms = slices.Compact(platforms)
+	s.publish("1", "Hello", platforms...)
+	regular, away := s.handOut(native, t.TempDir(), ""), s.handOut(native, t.TempDir(), `with = ["fr"]`)
+	start := func(launcher string, args ...string) *running { return startGame(t, exec.Command(launcher, args...)) }
+
+	start(regular, "--level", "two words").expect(`game 1 ["--level" "two words"]: Hello`).quit(7)
+	start(away).expect("game 1 []: Bonjour").quit(0)
+	save := filepath.Join(filepath.Dir(regular), "game", "data", "save.dat")
+	must(t, os.WriteFile(save, []byte("progress"), 0o666))
+
+	// The other platforms cannot run here, but each gets its own program.
+	for _, platform := range platforms {
+		game := programName("game", platform)
+		s.handOut(platform, t.TempDir(), "")
+		s.gamepak("update", s.url, "on-"+platform, "--pubkey", "first.pub", "--platform", platform)
+		if !sameBytes(t, filepath.Join(s.dir, platform, game), filepath.Join(s.dir, "on-"+platform, game)) {
+			t.Errorf("%s got another program than was published", platform)
+		}
+	}
+
+	s.publish("2", "Welcome", native)
+	start(regular).expect("game 2 []: Welcome").quit(0)
+	before := s.requests()
+	start(regular).expect("game 2 []: Welcome").quit(0)
+	if n := s.requests() - before; n != 1 {
+		t.Errorf("%d requests with nothing new", n)
+	}
+
+	s.gamepak("release", "rollback", "www/demo", "--key", "first.key")
+	start(regular).expect("game 1 []: Hello").quit(0)
+
+	for _, next := range []string{"second", "third"} {
+		s.gamepak("keygen", "-o", next)
+		s.gamepak("release", "rotate", "www/demo", "--key", s.key+".key", "--next", next+".key")
+		s.key = next
+	}
+	s.publish("3", "Greetings", native)
+	start(away).expect("game 3 []: Bonjour").quit(0)
+	start(regular).expect("game 3 []: Greetings").quit(0)
+
+	s.stopHost()
+	start(regular).expect("game 3 []: Greetings").quit(0)
+	if text, err := os.ReadFile(save); string(text) != "progress" {
+		t.Errorf("the saved game is %q, %v", text, err)
+	}
+}
+
+func TestAGameUpdatesItself(t *testing.T) {
+	updateWhileRunning(t, native, t.TempDir(), func(dir, program string, args ...string) *exec.Cmd {
+		cmd := exec.Command(program, args...)
+		cmd.Dir = dir
+		return cmd
+	})
+}
+
+// GAMEPAK_WINE is the command that runs a Windows program, such as "wine". If that
+// sees only a part of the disk, GAMEPAK_WINE_DIR names a folder within it.
+func TestAGameUpdatesItselfUnderWine(t *testing.T) {
+	wine := strings.Fields(os.Getenv("GAMEPAK_WINE"))
+	if len(wine) == 0 {
+		t.Skip("GAMEPAK_WINE is not set")
+	}
+	home, err := os.MkdirTemp(cmp.Or(os.Getenv("GAMEPAK_WINE_DIR"), t.TempDir()), "player")
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	updateWhileRunning(t, "windows-amd64", home, func(dir, program string, args ...string) *exec.Cmd {
+		program, err := filepath.Rel(dir, program)
+		must(t, err)
+		cmd := exec.Command(wine[0], slices.Concat(wine[1:], []string{"./" + program}, args)...)
+		cmd.Dir = dir
+		return cmd
+	})
+}
+
+// updateWhileRunning replaces a running game, with and without its launcher, and a running launcher.
+func updateWhileRunning(t *testing.T, platform, home string, command func(dir, program string, args ...string) *exec.Cmd) {
+	s := newStudio(t)
+	s.publish("1", "Hello", platform)
+	launcher := s.handOut(platform, home, "")
+	first := startGame(t, command(home, launcher, "two words")).expect(`game 1 ["two words"]: Hello`)
+	first.send("update").expect("up to date")
+
+	s.publish("2", "Welcome", platform)
+	second := startGame(t, command(home, launcher)).expect("game 1 []: Hello")
+	first.send("update").expect("no update: the game is already running")
+	second.quit(0)
+
+	// The release brings a launcher too. Bytes after a program's end make it differ, and it still runs.
+	shipped := filepath.Join(s.dir, platform, programName("gamepak-launcher", platform))
+	program, err := os.ReadFile(launcher)
+	must(t, err)
+	must(t, os.WriteFile(shipped, append(program, "next"...), 0o777))
+	s.publish("3", "Greetings", platform)
+	first.send("update").expect(`game 3 ["two words"]: Greetings`).quit(7)
+	if !sameBytes(t, launcher, shipped) {
+		t.Errorf("the launcher was not replaced:\n%s", &first.seen)
+	}
+	startGame(t, command(home, launcher)).expect("game 3 []: Greetings").quit(0)
+	if left, _ := os.ReadDir(home); len(left) != 3 {
+		t.Errorf("the player's folder holds %v", left)
+	}
+
+	dir := filepath.Join(home, "game")
+	settings, err := os.ReadFile(filepath.Join(home, "launcher.toml"))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "launcher.toml"), append(settings, `dir = "."`...), 0o666))
+	alone := startGame(t, command(dir, filepath.Join(dir, programName("game", platform)), "alone"))
+	alone.expect(`game 3 ["alone"]: Greetings`)
+	s.publish("4", "Hail", platform)
+	alone.send("update").expect(`game 4 ["alone"]: Hail`).send("update").expect("up to date").send("quit")
+}
+
+// The commands of a page, but for those that install gamepak, must print the lines that it shows.
+func TestThePagesForNewUsersWork(t *testing.T) {
+	need(t, "sh")
+	bin := t.TempDir()
+	build(t, "./cmd/gamepak", filepath.Join(bin, "gamepak"))
+	build(t, "./cmd/gamepak-launcher", filepath.Join(bin, "gamepak-launcher"))
+	for _, page := range []string{"README.md", "docs/getting-started.md"} {
+		script, shown := commandsOf(t, filepath.Join("..", page))
+		address := freeAddress(t)
+		script = strings.NewReplacer("127.0.0.1:8080", address,
+			"gamepak serve site &", "gamepak serve site --addr "+address+` & trap "kill $!" EXIT`).Replace(script)
+		sh := exec.CommandContext(t.Context(), "sh", "-ec", script)
+		sh.Dir, sh.Env = t.TempDir(), append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "GAMEPAK_KEY_PASSWORD=")
+		must(t, os.CopyFS(filepath.Join(sh.Dir, "examples"), os.DirFS("../examples")))
+		printed := output(t, sh)
+		rest, found := printed, len(shown) > 0
+		for _, line := range shown {
+			_, after, ok := strings.Cut(rest, line)
+			rest, found = after, found && ok
+		}
+		if !found {
+			t.Errorf("%s shows %q, and prints:\n%s", page, shown, printed)
+		}
+	}
+}
+
+func commandsOf(t *testing.T, page string) (script string, shown []string) {
+	text, err := os.ReadFile(page)
+	must(t, err)
+	for _, block := range regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```").FindAllStringSubmatch(string(text), -1) {
+		for line := range strings.Lines(block[2]) {
+			switch command, prompted := strings.CutPrefix(line, "$ "); {
+			case block[1] == "console" && !prompted:
+				shown = append(shown, line)
+			case !strings.HasPrefix(command, "go ") && !strings.HasPrefix(command, "source "):
+				script += command
+			}
+		}
+	}
+	return script, shown
+}

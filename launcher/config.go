@@ -1,0 +1,129 @@
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/format/tomlfile"
+	"github.com/gamepak/gamepak/remote"
+	"github.com/gamepak/gamepak/update"
+)
+
+// FileName is the name of the file that [Load] reads.
+const FileName = "launcher.toml"
+
+const (
+	defaultDir  = "game"
+	defaultWait = 15 * time.Second
+)
+
+// A Config says where a game comes from and where it goes.
+type Config struct {
+	// URL is where the releases are published.
+	URL string
+	// Dir is the game's folder. If it cannot be written, one of the user's own takes the updates.
+	Dir string
+	// Wait is the longest that an installed game waits for an update. One that would take
+	// longer is downloaded while the game runs. With zero, every update is.
+	Wait time.Duration
+	// Update holds the keys, and any other settings. Its With applies to the first install
+	// only, and its callbacks are not called while [Run] has the game running.
+	Update update.Options
+
+	// Log, if set, is told why the game starts without the latest release, or is kept waiting.
+	Log func(message string)
+	// Started, if set, is called once [Run] has started the game, with the folder that it runs from.
+	Started func(dir string)
+
+	file string // that it was loaded from
+}
+
+// Find loads the settings of the launcher that started this program, or else
+// those that lie beside this program.
+func Find() (Config, error) {
+	if dir := os.Getenv(configVariable); dir != "" {
+		return Load(dir)
+	}
+	program, err := os.Executable()
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	return Load(filepath.Dir(program))
+}
+
+// Load reads the launcher.toml in a folder.
+func Load(dir string) (Config, error) {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	if err != nil {
+		return Config{}, err
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, explainAbsence(path)
+	} else if err != nil {
+		return Config{}, err
+	}
+	top, err := tomlfile.Parse(path, data)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Config{file: path, Wait: defaultWait, URL: readURL(top, top.Text("url"))}
+	for _, text := range top.Texts("keys") {
+		key, err := update.ParseKey([]byte(text.Value))
+		if err != nil {
+			top.Failf(text.Position, "keys takes the last line of each .pub file, which starts with RW: %w", err)
+		}
+		c.Update.Keys = append(c.Update.Keys, key)
+	}
+	channel := top.Text("channel")
+	if err := manifest.CheckChannel(channel.Value); err != nil && channel.Value != "" {
+		top.Failf(channel.Position, "%w", err)
+	}
+	c.Update.Channel = channel.Value
+	c.Dir = cmp.Or(top.Resolve(top.Text("dir")).Value, filepath.Join(filepath.Dir(path), defaultDir))
+	if seconds, ok := top.Int("wait"); ok && seconds < 0 {
+		top.Failf(top.At("wait"), "wait takes a number of seconds, from 0")
+	} else if ok {
+		c.Wait = time.Duration(seconds) * time.Second
+	}
+	for _, mirror := range top.Texts("mirrors") {
+		c.Update.Mirrors = append(c.Update.Mirrors, readURL(top, mirror))
+	}
+	for _, group := range top.Texts("with") {
+		c.Update.With = append(c.Update.With, group.Value)
+	}
+	if !top.Has("url") {
+		top.Failf(top.At("url"), `url is missing; give the address of the releases, as in url = "https://…"`)
+	}
+	if len(c.Update.Keys) == 0 {
+		top.Failf(top.At("keys"), `a key is missing; give the last line of the .pub file, as in keys = ["RW…"]`)
+	}
+	return c, top.Err()
+}
+
+func readURL(top *tomlfile.Table, text tomlfile.Text) string {
+	address := strings.TrimSpace(text.Value)
+	if parsed, err := url.Parse(address); address != "" && (err != nil || !remote.IsURL(address) || parsed.Host == "") {
+		top.Failf(text.Position, "%s is not an address that starts with https:// or http://", remote.Redact(address))
+	}
+	return address
+}
+
+// explainAbsence names the usual reasons why a launcher is without its file.
+func explainAbsence(path string) error {
+	if _, err := os.Stat(path + ".txt"); err == nil {
+		return fmt.Errorf("%s: %w; it was saved as %s.txt, so rename it", path, fs.ErrNotExist, FileName)
+	}
+	return fmt.Errorf("%s: %w; it belongs beside the launcher, so unpack or move the two together", path, fs.ErrNotExist)
+}

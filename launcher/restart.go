@@ -1,0 +1,66 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+)
+
+// ownSessions are those of a game that no launcher started, by folder. They last until the program ends.
+var ownSessions = struct {
+	sync.Mutex
+	byDir map[string]*session
+}{byDir: map[string]*session{}}
+
+// UpdateAndRestart installs the latest release, and starts its program in the place of
+// this one, with the same arguments. It then does not return, and deferred calls do not
+// run: save the game and close its files first. It returns nil if there is nothing new.
+//
+// While the game is also running from another start, the error is [update.ErrInUse], and
+// the download is kept. If the host fails, the game is as it was and can go on.
+func UpdateAndRestart(ctx context.Context, c Config) error {
+	ownSessions.Lock()
+	defer ownSessions.Unlock()
+	g, err := openGame(c)
+	if err != nil {
+		return err
+	}
+	launched := g.session.joinLauncher()
+	if own := ownSessions.byDir[g.Dir]; own != nil {
+		g.session = own
+	} else if !launched {
+		g.session.begin(ctx)
+		ownSessions.byDir[g.Dir] = g.session
+	}
+
+	result, err := g.fetch(ctx, g.Update, true)
+	if err == nil && result.Staged {
+		result, err = g.switchRelease(ctx)
+	}
+	if err != nil || len(result.Changes) == 0 && g.readOnly == "" {
+		return err
+	}
+	dir, program, err := g.current()
+	switch {
+	case err != nil:
+	case len(result.Changes) == 0 && (launched || dir == g.readOnly || isRunning(program)):
+		return nil
+	case launched:
+		if err = os.WriteFile(g.session.restartFile(), nil, 0o666); err == nil {
+			os.Exit(0)
+		}
+	default: // also from a read-only folder, to the release that an earlier call installed
+		g.session.close()
+		err = replaceProcess(program, os.Args[1:])
+	}
+	return fmt.Errorf("the update is installed, but the game could not restart: %w", err)
+}
+
+// isRunning reports whether program is the one that makes this call.
+func isRunning(program string) bool {
+	own, _ := os.Executable()
+	a, errA := os.Stat(own)
+	b, errB := os.Stat(program)
+	return errA != nil || errB != nil || os.SameFile(a, b)
+}
