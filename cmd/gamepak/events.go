@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/update"
 )
 
 // progressFlag is the value of --progress.
@@ -38,6 +39,17 @@ type (
 		Done  int64         `json:"done"`
 		Total int64         `json:"total"`
 	}
+	statusEvent struct {
+		Event string `json:"event"`
+		update.Status
+	}
+	planEvent struct {
+		Event      string         `json:"event"`
+		Release    update.Release `json:"release"`
+		Changes    int            `json:"changes"`
+		Download   int64          `json:"download"`
+		DiskNeeded int64          `json:"disk_needed"`
+	}
 	textEvent struct {
 		Event string `json:"event"`
 		Text  string `json:"text"`
@@ -64,6 +76,16 @@ func (c *console) progress(p gamepak.Progress) {
 		}
 	case !c.quiet:
 		c.bar.Show(string(p.Stage), p.Done, p.Total)
+	}
+}
+
+// updateStatus is the callback for an update, which has one fraction for all its stages.
+func (c *console) updateStatus(s update.Status) {
+	const steps = 1000
+	if !c.events {
+		c.progress(gamepak.Progress{Stage: s.Stage, Done: int64(s.Fraction * steps), Total: steps})
+	} else if c.throttle.allow("", s.Fraction == 1) {
+		c.emit(statusEvent{"status", s})
 	}
 }
 

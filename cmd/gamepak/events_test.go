@@ -160,10 +160,12 @@ func TestThePythonInTheDocsDrivesAnUpdate(t *testing.T) {
 	enterGameFolder(t)
 	printedBy(t, "publish", "a.fores", "--to", "site", "--key", "release.key")
 	url := flakyhttp.Start(t, http.FileServer(http.Dir("."))).URL
-	for _, step := range [][2]string{{"/site", "100%\nnow at release 1"}, {"/absent", "cannot update (not_found)"}} {
-		out, err := exec.CommandContext(t.Context(), "python3", "-c", script, url+step[0]).CombinedOutput()
-		if !strings.Contains(strings.ReplaceAll(string(out), "\r", ""), step[1]) {
-			t.Errorf("%q is missing from:\n%s(%v)", step[1], out, err)
+	for path, want := range map[string]string{
+		"/site": `(?s)^\d+ bytes to download.* 100%\s+now at release 1\s+$`, "/absent": `^cannot update \(not_found\)`,
+	} {
+		out, err := exec.CommandContext(t.Context(), "python3", "-c", script, url+path).CombinedOutput()
+		if !regexp.MustCompile(want).Match(out) {
+			t.Errorf("%s does not match:\n%s(%v)", want, out, err)
 		}
 	}
 	_, err := os.Stat("game/a.fores")

@@ -15,7 +15,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/update"
 )
@@ -143,14 +142,11 @@ func (u *updateCommand) run(ctx context.Context, c *console, source, dir string)
 	return result, err
 }
 
-// updateStatus shows one bar for the whole update.
-func (c *console) updateStatus(s update.Status) {
-	const steps = 1000
-	c.progress(gamepak.Progress{Stage: s.Stage, Done: int64(s.Fraction * steps), Total: steps})
-}
-
 // announce states an update's cost before it is paid.
 func (c *console) announce(plan update.Plan) {
+	if c.events {
+		c.emit(planEvent{"plan", plan.Release, len(plan.Changes), plan.Download, plan.DiskNeeded})
+	}
 	if c.json {
 		return
 	}
