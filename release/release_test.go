@@ -221,7 +221,9 @@ func TestPruneKeepsWhatAnyChannelNeeds(t *testing.T) {
 		}
 	}
 	uploading, abandoned := "objects/"+strings.Repeat("a", 64), "objects/"+strings.Repeat("b", 64)
-	for name, age := range map[string]time.Duration{uploading: 0, abandoned: 48 * time.Hour, "objects/README": 48 * time.Hour} {
+	for name, age := range map[string]time.Duration{
+		uploading: 0, abandoned: 48 * time.Hour, "objects/README": 48 * time.Hour,
+	} {
 		path := filepath.Join(p.dest, name)
 		must(t, errors.Join(os.WriteFile(path, nil, 0o666), os.Chtimes(path, time.Time{}, time.Now().Add(-age))))
 	}
@@ -231,7 +233,8 @@ func TestPruneKeepsWhatAnyChannelNeeds(t *testing.T) {
 	pruned, err := p.Prune(t.Context(), release.PruneOptions{Keep: 2})
 	must(t, err)
 	after := p.files(t)
-	if pruned != dry || pruned.Releases != 2 || pruned.Bytes < 100_000 || pruned.Bytes > 150_000 || len(after) != before-pruned.Objects ||
+	if pruned != dry || pruned.Releases != 2 || pruned.Bytes < 100_000 || pruned.Bytes > 150_000 ||
+		len(after) != before-pruned.Objects ||
 		after[uploading] == "" || after["objects/README"] == "" ||
 		after[abandoned] != "" {
 		t.Errorf("pruned %+v, leaving %v", pruned, slices.Sorted(maps.Keys(after)))
