@@ -4,24 +4,29 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/pack"
 )
 
-// No system renames several files at once, so a commit keeps a weaker rule at
-// every moment: an old pack and a new one are never in place together.
+// No system renames several files at once, so a commit keeps weaker rules: each
+// pack is whole and in place at every moment, and an unfinished commit can be undone.
 //
 //  1. Each new pack is durable under a hidden name beside its place.
-//  2. The journal lists the files that are about to change.
-//  3. Every old file is moved aside.
-//  4. Every new pack is moved in.
-//  5. The journal is removed, which commits, and then the old files.
+//  2. Each old pack gets a second, hidden name.
+//  3. The journal lists the files that are about to change.
+//  4. The patches of the old packs are moved aside.
+//  5. Each new pack is renamed over the old one.
+//  6. The journal is removed, which commits, and then the old files.
 //
 // While there is a journal, rollBack restores the old files: at once after an
 // error, and at the start of the next build after a crash.
@@ -58,7 +63,8 @@ type move struct {
 	staged  bool
 }
 
-func (j journal) path() string { return filepath.Join(j.root, stateFolder, "journal") }
+// path differs from that of an update's journal, which has the same folder if a game is installed here.
+func (j journal) path() string { return filepath.Join(j.root, stateFolder, "build-journal") }
 
 func (j journal) exists(path string) bool {
 	_, err := j.fsys.Stat(path)
@@ -92,9 +98,7 @@ func (j journal) commit(packs []string) error {
 		}
 		moves = append(moves, move{Path: relative(j.root, path), Existed: j.exists(path), staged: true})
 	}
-	// One rename needs no journal, and a running game never finds the pack missing. Where
-	// a game keeps the pack from being replaced, it may still be possible to move it aside.
-	if len(moves) == 1 {
+	if len(moves) == 1 { // one rename needs no journal
 		if err := j.each(moves, j.moveIn); !errors.Is(err, disk.ErrInUse) {
 			return err
 		}
@@ -102,15 +106,18 @@ func (j journal) commit(packs []string) error {
 	if len(moves) == 0 {
 		return nil
 	}
-	// What an earlier commit left must not be taken for what this one has moved aside.
+	// What an earlier commit left must not be taken for what this one has set aside.
 	if err := j.each(moves, j.dropAside); err != nil {
 		return err
 	}
-	if err := j.swap(moves); err != nil {
-		return errors.Join(err, j.rollBack())
+	err := j.swap(moves)
+	if err != nil {
+		if undoErr := j.rollBack(); undoErr != nil {
+			return errors.Join(err, undoErr)
+		}
 	}
 	_ = j.each(moves, j.dropAside) // the next build tries again
-	return nil
+	return err
 }
 
 func (j journal) swap(moves []move) error {
@@ -118,13 +125,16 @@ func (j journal) swap(moves []move) error {
 	if err != nil {
 		return err
 	}
+	if err := j.each(moves, j.keepOld); err != nil {
+		return err
+	}
 	if err := disk.WriteFile(j.fsys, j.path(), data, 0o666); err != nil {
 		return err
 	}
-	if err := j.each(moves, j.moveAside); err != nil {
+	if err := j.each(moves, j.retire); err != nil {
 		return err
 	}
-	if err := j.each(moves, j.moveIn); err != nil {
+	if err := j.each(moves, j.replace); err != nil {
 		return err
 	}
 	return disk.Discard(j.fsys, j.path())
@@ -143,10 +153,8 @@ func (j journal) rollBack() error {
 	if err == nil && slices.ContainsFunc(moves, func(m move) bool { return !isPackFile(m.Path) }) {
 		err = errors.New("it lists a file that is no pack")
 	}
-	for _, step := range []func(string, move) error{j.removeNew, j.moveBack} {
-		if err == nil {
-			err = j.each(moves, step)
-		}
+	if err == nil {
+		err = j.each(moves, j.restore)
 	}
 	if err != nil {
 		return fmt.Errorf("restoring the packs that %s lists: %w", j.path(), err)
@@ -186,11 +194,45 @@ func (j journal) each(moves []move, step func(path string, m move) error) error 
 	return nil
 }
 
-func (j journal) moveAside(path string, m move) error {
-	if !m.Existed {
+// keepOld gives a pack that will be replaced a second name: a hard link or, on a disk that has none, a copy.
+func (j journal) keepOld(path string, m move) error {
+	aside := hidden(path, asideSuffix)
+	if !m.Existed || !m.staged || j.fsys == disk.OS && os.Link(path, aside) == nil {
+		return nil
+	}
+	old, err := j.fsys.Open(path)
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	copied, err := j.fsys.Create(aside, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = fileio.Copy(io.NewOffsetWriter(copied, 0), io.NewSectionReader(old, 0, math.MaxInt64))
+	return errors.Join(err, copied.Sync(), copied.Close())
+}
+
+// retire moves aside a file that nothing replaces.
+func (j journal) retire(path string, m move) error {
+	if m.staged {
 		return nil
 	}
 	return j.fsys.Rename(path, hidden(path, asideSuffix))
+}
+
+// replace is moveIn. Where a game keeps the old pack from being replaced, it may still be possible to move it aside.
+func (j journal) replace(path string, m move) error {
+	if err := j.moveIn(path, m); !errors.Is(err, disk.ErrInUse) {
+		return err
+	}
+	if err := j.dropAside(path, m); err != nil {
+		return err
+	}
+	if err := j.fsys.Rename(path, hidden(path, asideSuffix)); err != nil {
+		return err
+	}
+	return j.moveIn(path, m)
 }
 
 func (j journal) moveIn(path string, m move) error {
@@ -204,16 +246,14 @@ func (j journal) dropAside(path string, _ move) error {
 	return ignoreAbsence(j.fsys.Remove(hidden(path, asideSuffix)))
 }
 
-func (j journal) removeNew(path string, m move) error {
-	if m.Existed {
-		if _, err := j.fsys.Stat(hidden(path, asideSuffix)); err != nil {
-			return ignoreAbsence(err) // the old file is still in place, or back there
-		}
+// restore puts back what was at path before the commit.
+func (j journal) restore(path string, m move) error {
+	if !m.Existed {
+		return ignoreAbsence(j.fsys.Remove(path))
 	}
-	return ignoreAbsence(j.fsys.Remove(path))
-}
-
-func (j journal) moveBack(path string, _ move) error {
+	if _, err := j.fsys.Stat(hidden(path, stagedSuffix)); err == nil && j.exists(path) {
+		return nil // it was never replaced
+	}
 	return ignoreAbsence(j.fsys.Rename(hidden(path, asideSuffix), path))
 }
 
