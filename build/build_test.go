@@ -93,9 +93,25 @@ func TestALaterSourceWins(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"a": "hd/a", "b": "base/b"}, p.contents("dist/c.rpak")); diff != "" {
 		t.Error(diff)
 	}
-	p.write("hd/gamepak-removals.txt", []byte("b"))
-	if _, err := p.run(); err == nil || !strings.Contains(err.Error(), "does not apply") {
-		t.Errorf("with a list of removals: %v", err)
+}
+
+func TestALaterSourceRemovesFiles(t *testing.T) {
+	p := newProject(t, "source = ['base', 'mod', 'last']\noutput = 'dist'\n"+
+		"pack = [{name = 'm.rpak', include = 'maps/'}, {name = 'c.rpak', include = '*.png'}]",
+		"base/maps/old", "base/a.png", "base/b.png", "base/c.png", "base/unpacked", "mod/maps/new", "last/b.png")
+	p.write("mod/gamepak-removals.txt", []byte("maps\nb.png\nc.png\nunpacked\ntypo"))
+	result, err := p.run()
+	testkit.Must(t, err)
+	if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "typo") {
+		t.Errorf("warnings: %q", result.Warnings)
+	}
+	want := []map[string]string{{"maps/new": "mod/maps/new"}, {"a.png": "base/a.png", "b.png": "last/b.png"}}
+	if diff := cmp.Diff(want, []map[string]string{p.contents("dist/m.rpak"), p.contents("dist/c.rpak")}); diff != "" {
+		t.Error(diff)
+	}
+	p.write("base/gamepak-removals.txt", []byte("other"))
+	if _, err := p.run(); err == nil || !strings.Contains(err.Error(), "keep one list") {
+		t.Errorf("with two lists: %v", err)
 	}
 }
 

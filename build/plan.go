@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/format/tomlfile"
 	"github.com/gamepak/gamepak/internal/tree/listing"
-	"github.com/gamepak/gamepak/internal/tree/removals"
 	"github.com/gamepak/gamepak/internal/tree/scan"
 	"github.com/gamepak/gamepak/internal/writer"
 )
@@ -20,12 +20,13 @@ type planner struct {
 	*buildFile
 	*tree
 	taken    map[*target][]scan.DiskFile // by their names in their sources, sorted
+	removals map[string]map[int]bool     // what [planner.removed] gave for each list of sources
 	errs     []error
 	warnings []string
 }
 
 func plan(f *buildFile, t *tree) (*planner, error) {
-	p := &planner{buildFile: f, tree: t, taken: map[*target][]scan.DiskFile{}}
+	p := &planner{buildFile: f, tree: t, taken: map[*target][]scan.DiskFile{}, removals: map[string]map[int]bool{}}
 	p.checkIgnore()
 	for _, s := range f.sets {
 		p.divide(s)
@@ -54,12 +55,15 @@ func (p *planner) divide(s *set) {
 			"add it to ignore, or choose another:%s", firstLines(inOutput)))
 	}
 	p.failUnmatched("ignore", p.notForOutputs(s.ignore.unmatched(p.names(s.sources))))
+	needNoPack := map[int]bool{}
 	for _, t := range s.packs {
-		p.fill(t, placed)
+		removed := p.removed(t.sources)
+		p.fill(t, placed, removed)
+		maps.Copy(needNoPack, removed)
 	}
 	var left []string
 	for file := range p.files(s.sources) {
-		if !placed[file.id] {
+		if !placed[file.id] && !needNoPack[file.id] {
 			placed[file.id], left = true, append(left, file.Path)
 		}
 	}
@@ -70,18 +74,19 @@ func (p *planner) divide(s *set) {
 	}
 }
 
-// fill gives t the files that it takes of those not yet placed.
-func (p *planner) fill(t *target, placed []bool) {
+// fill gives t the files that it takes of those neither placed nor removed.
+func (p *planner) fill(t *target, placed []bool, removed map[int]bool) {
 	includes, excludes := t.include.compile().Matcher(), t.exclude.compile().Matcher()
 	var files []scan.DiskFile
 	for file := range p.files(t.sources) {
-		if !placed[file.id] && (len(t.include) == 0 || includes(file.Name)) && !excludes(file.Name) {
+		isLeft := !placed[file.id] && !removed[file.id]
+		if isLeft && (len(t.include) == 0 || includes(file.Name)) && !excludes(file.Name) {
 			placed[file.id], files = true, append(files, file.DiskFile)
 		}
 	}
 	p.taken[t] = listing.LatestByPath(files, func(f *scan.DiskFile) string { return f.Name })
 	p.checkPatterns(t)
-	p.checkFiles(t)
+	p.checkSide(t)
 }
 
 // checkPatterns reports the patterns of t that do nothing, or else that t is empty.
@@ -102,17 +107,15 @@ func (p *planner) checkPatterns(t *target) {
 	}
 }
 
-// checkFiles reports a file that t would silently mistreat.
-func (p *planner) checkFiles(t *target) {
-	needsSide := t.side == "" && string(t.format) == fores.Format.Name
+// checkSide reports a file that t must not take unless it names a side.
+func (p *planner) checkSide(t *target) {
+	if t.side != "" || string(t.format) != fores.Format.Name {
+		return
+	}
 	for _, file := range p.taken[t] {
-		switch {
-		case needsSide && scan.IsForOtherSide(file.Name, "client"):
+		if scan.IsForOtherSide(file.Name, "client") {
 			p.errs = append(p.errs, t.name.Errorf("%w: %s must not reach players", writer.ErrNoSide, file.Path))
 			return
-		case file.Name == removals.Name && file.Path != scan.Join(t.sources[0].Value, file.Name):
-			p.errs = append(p.errs, t.name.Errorf("a build does not apply %s to the sources before it; "+
-				"ignore the list, and the files that it names", file.Path))
 		}
 	}
 }

@@ -40,15 +40,23 @@ func (w *Writer) openLayer(ctx context.Context, name string, o SourceOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	// A pattern that happens to match the list must not cancel the removals.
-	mod := l.fsys
-	if l.archive == nil && l.Omits(removals.Name) == "excluded" {
-		mod = os.DirFS(name)
+	if folder, isFolder := l.fsys.(*scan.Folder); isFolder {
+		l.removes, err = FolderRemovals(folder, name)
+	} else {
+		l.removes, err = removals.Read(l.fsys)
 	}
-	if l.removes, err = removals.Read(mod); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return l, nil
+}
+
+// FolderRemovals is [removals.Read] for the scan of dir. A pattern that happens to match the list does not cancel it.
+func FolderRemovals(folder *scan.Folder, dir string) ([]string, error) {
+	if folder.Omits(removals.Name) == "excluded" {
+		return removals.Read(os.DirFS(dir))
+	}
+	return removals.Read(folder)
 }
 
 func (l *layer) scanFolder(ctx context.Context, collector *Writer, o scan.Options) error {

@@ -22,16 +22,9 @@ func (files overlay) remove(paths []string) (unmatched []string) {
 	if len(paths) == 0 {
 		return nil
 	}
-	matched := map[string]bool{}
-	for name := range files {
-		for covering := range removals.Covering(name) {
-			if _, listed := slices.BinarySearch(paths, covering); listed {
-				matched[covering] = true
-				delete(files, name)
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return matched[path] })
+	remover := removals.NewMatcher(paths)
+	maps.DeleteFunc(files, func(name string, _ *overlaid) bool { return remover.Removes(name) })
+	return remover.Unmatched()
 }
 
 // add lays the files of l on top, and returns how many they replace in each earlier layer.

@@ -91,3 +91,27 @@ func Covering(name string) iter.Seq[string] {
 		}
 	}
 }
+
+// A Matcher applies a list, and remembers which of its paths have removed something.
+type Matcher struct {
+	paths   []string
+	matched map[string]bool
+}
+
+// NewMatcher takes the sorted paths that [Read] returns.
+func NewMatcher(paths []string) *Matcher { return &Matcher{paths, map[string]bool{}} }
+
+// Removes reports whether the list takes name away.
+func (m *Matcher) Removes(name string) (removed bool) {
+	for covering := range Covering(name) {
+		if _, listed := slices.BinarySearch(m.paths, covering); listed {
+			m.matched[covering], removed = true, true
+		}
+	}
+	return removed
+}
+
+// Unmatched returns the paths that have removed nothing so far.
+func (m *Matcher) Unmatched() []string {
+	return slices.DeleteFunc(slices.Clone(m.paths), func(path string) bool { return m.matched[path] })
+}
