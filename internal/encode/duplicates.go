@@ -2,6 +2,7 @@ package encode
 
 import (
 	"crypto/sha256"
+	"hash/maphash"
 	"sync"
 )
 
@@ -10,9 +11,14 @@ import (
 // size occurs twice is hashed at all.
 type duplicates struct {
 	sizeRepeats map[int64]bool
+	seed        maphash.Seed
 
-	mu       sync.Mutex
-	byDigest map[contentKey]*content
+	mu   sync.Mutex
+	keys []contentKey // of each source that has been hashed
+	// earliest is a hash table with linear probing, at most half full. A slot holds
+	// one more than the earliest source with some content, or zero. At a million
+	// files, a map from keys would take four times the memory.
+	earliest []int32
 }
 
 type contentKey struct {
@@ -20,11 +26,11 @@ type contentKey struct {
 	stored bool // a file that must be stored cannot share a compressed payload
 }
 
-// A content is what several sources hold. The earliest of them stores it.
-type content struct{ first int }
-
 func newDuplicates(sources []Source) *duplicates {
-	d := &duplicates{sizeRepeats: map[int64]bool{}, byDigest: map[contentKey]*content{}}
+	d := &duplicates{
+		sizeRepeats: map[int64]bool{}, seed: maphash.MakeSeed(),
+		keys: make([]contentKey, len(sources)), earliest: make([]int32, 2*len(sources)),
+	}
 	for i := range sources {
 		_, seen := d.sizeRepeats[sources[i].Size]
 		d.sizeRepeats[sources[i].Size] = seen
@@ -35,29 +41,34 @@ func newDuplicates(sources []Source) *duplicates {
 // possible reports whether content of this size can occur twice.
 func (d *duplicates) possible(size int64) bool { return size > 0 && d.sizeRepeats[size] }
 
-// claim records that source i has this content.
-func (r *run) claim(digest [sha256.Size]byte, i int) *content {
+// claim records that source i has this content, and returns the content's slot.
+func (r *run) claim(digest [sha256.Size]byte, i int) (slot *int32) {
 	d, key := r.duplicates, contentKey{digest, r.MustStore(&r.sources[i])}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	c := d.byDigest[key]
-	if c == nil {
-		c = &content{first: i}
-		d.byDigest[key] = c
+	d.keys[i] = key
+	for at := maphash.Comparable(d.seed, key); ; at++ {
+		slot = &d.earliest[at%uint64(len(d.earliest))]
+		if *slot == 0 {
+			*slot = int32(i + 1)
+		}
+		if d.keys[*slot-1] == key {
+			*slot = min(*slot, int32(i+1))
+			return slot
+		}
 	}
-	c.first = min(c.first, i)
-	return c
 }
 
-// earlier returns a source before i with the same content, if one is known. The
-// answer is final once all sources before i have claimed theirs.
-func (d *duplicates) earlier(c *content, i int) (first int, found bool) {
-	if c == nil {
+// earlier returns a source before i with the content of slot, if one is known.
+// The answer is final once all sources before i have claimed theirs.
+func (d *duplicates) earlier(slot *int32, i int) (first int, found bool) {
+	if slot == nil {
 		return 0, false
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return c.first, c.first < i
+	first = int(*slot) - 1
+	return first, first < i
 }
 
 // share gives entry i the extent of an earlier entry with its content, if there is one.

@@ -9,7 +9,7 @@ import (
 
 // A plan is what is to be written for one source.
 type plan struct {
-	content  *content          // shared with the sources of equal content, if there can be any
+	content  *int32            // its slot among the duplicates, if it can have any
 	encoded  *io.SectionReader // a compressed payload to copy, or nil
 	compress bool              // failing that, compression is worth a try
 	ahead    *pagedBuffer      // the compressed payload of a large source, if it was made before its turn

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"sync"
@@ -18,9 +19,8 @@ type PayloadIndex struct {
 	checksum *format.Checksum
 	archives []*Archive
 
-	build sync.Once     // the maps are not needed while every file is found at its path
-	sizes map[int64]int // how many payloads in bySum have each size
-	bySum map[sizeAndSum][]Record
+	build    sync.Once // the list is not needed while every file is found at its path
+	payloads []Record  // one for each, sorted by size and checksum
 }
 
 type sizeAndSum struct {
@@ -43,18 +43,20 @@ func (x *PayloadIndex) SamePath(path string, size int64) (Record, bool) {
 }
 
 // HasSize reports whether [PayloadIndex.Candidates] can find content of this size by its checksum.
-func (x *PayloadIndex) HasSize(size int64) bool {
-	x.build.Do(x.fill)
-	return x.sizes[size] > 0
-}
+func (x *PayloadIndex) HasSize(size int64) bool { return x.hasSeveral(size, 1) }
 
 // HasOther reports whether [PayloadIndex.Candidates] may find content of this size other than [PayloadIndex.SamePath].
 func (x *PayloadIndex) HasOther(path string, size int64) bool {
-	x.build.Do(x.fill)
 	if same, found := x.SamePath(path, size); found && same.Rules().Checksum == x.checksum {
-		return x.sizes[size] > 1
+		return x.hasSeveral(size, 2)
 	}
-	return x.sizes[size] > 0
+	return x.hasSeveral(size, 1)
+}
+
+// hasSeveral reports whether at least n payloads have this size.
+func (x *PayloadIndex) hasSeveral(size int64, n int) bool {
+	rest := x.from(sizeAndSum{size, 0})
+	return len(rest) >= n && rest[n-1].Size == size
 }
 
 // Candidates yields the payloads that may hold content of this size and checksum, the one at path first.
@@ -64,29 +66,37 @@ func (x *PayloadIndex) Candidates(path string, size int64, sum uint64) iter.Seq[
 		if found && (same.Rules().Checksum != x.checksum || same.Rules().Matches(same.Entry, sum)) && !yield(same) {
 			return
 		}
-		x.build.Do(x.fill)
-		for _, r := range x.bySum[sizeAndSum{size, sum}] {
-			if (!found || r.ID() != same.ID()) && !yield(r) {
+		rest := x.from(sizeAndSum{size, sum})
+		for _, r := range rest[:min(len(rest), maxCandidates)] {
+			if r.Size != size || r.Sum != sum || (!found || r.ID() != same.ID()) && !yield(r) {
 				return
 			}
 		}
 	}
 }
 
+// from returns the payloads that sort at or after key.
+func (x *PayloadIndex) from(key sizeAndSum) []Record {
+	x.build.Do(x.fill)
+	i, _ := slices.BinarySearchFunc(x.payloads, key, compareContent)
+	return x.payloads[i:]
+}
+
+func compareContent(r Record, key sizeAndSum) int {
+	return cmp.Or(cmp.Compare(r.Size, key.size), cmp.Compare(r.Sum, key.sum))
+}
+
 func (x *PayloadIndex) fill() {
-	x.sizes, x.bySum = map[int64]int{}, map[sizeAndSum][]Record{}
 	for _, a := range x.archives {
-		if a.rules.Checksum != x.checksum {
-			continue
-		}
-		for r := range Records(a) {
-			key := sizeAndSum{r.Size, r.Sum}
-			known := x.bySum[key]
-			isKnown := slices.ContainsFunc(known, func(other Record) bool { return comparePayloads(r, other) == 0 })
-			if len(known) < maxCandidates && !isKnown {
-				x.sizes[r.Size]++
-				x.bySum[key] = append(known, r)
-			}
+		if a.rules.Checksum == x.checksum {
+			x.payloads = slices.AppendSeq(slices.Grow(x.payloads, a.Len()), Records(a))
 		}
 	}
+	slices.SortFunc(x.payloads, func(a, b Record) int {
+		if order := compareContent(a, sizeAndSum{b.Size, b.Sum}); order != 0 {
+			return order
+		}
+		return comparePayloads(a, b)
+	})
+	x.payloads = slices.CompactFunc(x.payloads, func(a, b Record) bool { return comparePayloads(a, b) == 0 })
 }

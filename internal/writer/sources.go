@@ -58,7 +58,8 @@ func (w *Writer) AddSources(ctx context.Context, sources []string, o SourceOptio
 		if err := guard.checkOldOutput(len(first.files)); err != nil {
 			return Merged{}, err
 		}
-		w.sources, w.unwritten = append(w.sources, first.files...), true
+		// Inserting at the front copies nothing if the writer is empty.
+		w.sources, w.unwritten = slices.Insert(first.files, 0, w.sources...), true
 		return m, nil
 	}
 
