@@ -102,8 +102,11 @@ func TestAGameUpdatesItselfUnderWine(t *testing.T) {
 	})
 }
 
+// A starter returns the command that runs a program in the folder dir.
+type starter func(dir, program string, args ...string) *exec.Cmd
+
 // updateWhileRunning replaces a running game, with and without its launcher, and a running launcher.
-func updateWhileRunning(t *testing.T, platform, home string, command func(dir, program string, args ...string) *exec.Cmd) {
+func updateWhileRunning(t *testing.T, platform, home string, command starter) {
 	s := newStudio(t)
 	s.publish("1", "Hello", platform)
 	launcher := s.handOut(platform, home, "")
@@ -169,7 +172,8 @@ func TestThePagesForNewUsersWork(t *testing.T) {
 func commandsOf(t *testing.T, page string) (script string, shown []string) {
 	text, err := os.ReadFile(page)
 	must(t, err)
-	for _, block := range regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```").FindAllStringSubmatch(string(text), -1) {
+	blocks := regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```")
+	for _, block := range blocks.FindAllStringSubmatch(string(text), -1) {
 		for line := range strings.Lines(block[2]) {
 			switch command, prompted := strings.CutPrefix(line, "$ "); {
 			case block[1] == "console" && !prompted:

@@ -62,11 +62,11 @@ func (s *studio) write(name, text string) {
 	must(s.T, os.WriteFile(path, []byte(text), 0o666))
 }
 
-func (s *studio) gamepak(args ...string) string {
+func (s *studio) gamepak(args ...string) {
 	s.Helper()
 	cmd := exec.CommandContext(s.Context(), s.command, args...)
 	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "GAMEPAK_KEY_PASSWORD=")
-	return output(s.T, cmd)
+	output(s.T, cmd)
 }
 
 // requests returns how many the host has answered.

@@ -125,5 +125,5 @@ func explainAbsence(path string) error {
 	if _, err := os.Stat(path + ".txt"); err == nil {
 		return fmt.Errorf("%s: %w; it was saved as %s.txt, so rename it", path, fs.ErrNotExist, FileName)
 	}
-	return fmt.Errorf("%s: %w; it belongs beside the launcher, so unpack or move the two together", path, fs.ErrNotExist)
+	return fmt.Errorf("%s: %w; it belongs beside the launcher, so unpack or move both together", path, fs.ErrNotExist)
 }

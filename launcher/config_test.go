@@ -50,7 +50,8 @@ mirrors = ["https://example.org/demo"]
 			t.Errorf("%s: %+v, %v", name, c, err)
 		}
 	}
-	c, dir, err := load(t, clean[:strings.Index(clean, "channel")])
+	required, _, _ := strings.Cut(clean, "channel")
+	c, dir, err := load(t, required)
 	if err != nil || c.Dir != filepath.Join(dir, "game") || c.Wait != 15*time.Second || c.Update.Channel != "" {
 		t.Errorf("the defaults are %+v, %v", c, err)
 	}
@@ -65,6 +66,8 @@ func TestLoadNamesTheMistake(t *testing.T) {
 		`url = "ftp://me:hunter2@a/demo"`: ":1: ftp://a/demo is not an address",
 		`url = https://a`:                 "needs quotes",
 		"\nkeys = [\"release.pub\"]":      ":2: keys takes the last line of each .pub file",
+		"url =\u00a0'https://a'":          "no-break space",
+		"```toml":                         "Markdown",
 		`key = "RW"`:                      `unknown key "key"`,
 		`channel = "Beta!"`:               "Beta!",
 		`wait = "5s"`:                     "wait takes a whole number",

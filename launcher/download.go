@@ -19,25 +19,27 @@ const (
 	pollInterval = 100 * time.Millisecond
 )
 
-// fetch stages the latest release. If patient, it waits for another updater of the folder to end.
-func (g *game) fetch(ctx context.Context, o update.Options, patient bool) (update.Result, error) {
+// fetch stages the latest release. If another updater has the folder, patient says whether to wait for it.
+func (g *game) fetch(ctx context.Context, o update.Options, patient func() bool) (update.Result, error) {
 	o.Quick = !o.Repair
-	switch dir, _, err := g.current(); {
-	case err != nil:
-	case dir == g.readOnly && !o.Repair:
-		look := o
-		look.With, look.Confirm = nil, nil
-		result, err := update.Check(ctx, g.URL, dir, look)
-		if err != nil || len(result.Changes) == 0 {
-			return result, err
+	if g.readOnly != "" || o.With != nil {
+		switch dir, _, err := g.current(); {
+		case err != nil:
+		case dir == g.readOnly && !o.Repair:
+			look := o
+			look.With, look.Confirm = nil, nil
+			result, err := update.Check(ctx, g.URL, dir, look)
+			if err != nil || len(result.Changes) == 0 {
+				return result, err
+			}
+			o.With = chosenGroups(result.Release)
+		default:
+			o.With = nil // the player may have chosen otherwise since
 		}
-		o.With = chosenGroups(result.Release)
-	default:
-		o.With = nil // the player may have chosen otherwise since
 	}
 	for waiting := false; ; waiting = true {
 		result, err := update.Download(ctx, g.URL, g.Dir, o)
-		if !patient || !errors.Is(err, update.ErrBusy) {
+		if !errors.Is(err, update.ErrBusy) || !patient() {
 			return result, err
 		}
 		if !waiting {
@@ -74,13 +76,13 @@ type download struct {
 	detached bool // the caller's callbacks get no more calls
 }
 
-func (g *game) startDownload(ctx context.Context, required bool) *download {
+func (g *game) startDownload(ctx context.Context, required func() bool) *download {
 	d := &download{planned: make(chan struct{}), hostFailed: make(chan struct{}), done: make(chan struct{})}
 	ctx, d.cancel = context.WithCancel(ctx)
 	o := d.watch(g.Update)
 	if o.Client == nil {
 		o.Client = newClient(sync.OnceFunc(func() {
-			if close(d.hostFailed); required {
+			if close(d.hostFailed); required() {
 				g.logf("the host does not answer; trying again")
 			}
 		}))
@@ -152,6 +154,16 @@ func (d *download) await(limit time.Duration) {
 // tooSlow reports whether work at this pace will outlast limit. It gives the pace a fifth of the limit to show.
 func tooSlow(elapsed, limit time.Duration, fraction float64) bool {
 	return elapsed > limit/5 && elapsed.Seconds() > fraction*limit.Seconds()
+}
+
+// delay says why the download is not done.
+func (d *download) delay() string {
+	select {
+	case <-d.planned:
+		return "the update takes a while; it is downloaded meanwhile, for the next start"
+	default:
+		return "the host does not answer"
+	}
 }
 
 // detach ends the calls to the caller's callbacks, and reports whether the download is done.

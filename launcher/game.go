@@ -12,6 +12,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/journal"
+	"github.com/gamepak/gamepak/internal/dist/local"
 	"github.com/gamepak/gamepak/remote"
 	"github.com/gamepak/gamepak/update"
 )
@@ -21,6 +24,8 @@ type game struct {
 	Config
 	readOnly string // the folder that was asked for, if Dir stands in for it
 	session  *session
+
+	own, shipped releaseCache // of Dir and of readOnly
 }
 
 func openGame(c Config) (*game, error) {
@@ -81,31 +86,21 @@ func userDir(url string) (dir string, err error) {
 	return filepath.Join(dir, "gamepak", fmt.Sprintf("%x", sum[:8])), err
 }
 
-// current returns the folder that holds a whole release, and that release's program.
-func (g *game) current() (dir, program string, err error) {
-	dir = g.Dir
-	r, err := update.Current(dir, g.Update)
-	if err != nil && g.readOnly != "" {
-		if shipped, shippedErr := update.Current(g.readOnly, g.Update); shippedErr == nil {
-			dir, r, err = g.readOnly, shipped, nil
-		}
-	}
-	if err == nil && r.Launch == "" {
-		err = errNoLaunch
-	}
-	return dir, filepath.Join(dir, filepath.FromSlash(r.Launch)), err
-}
-
 var errRunning = fmt.Errorf("the game is already running: %w", update.ErrInUse)
 
 // switchRelease applies what is staged, unless the game is running from another start.
 func (g *game) switchRelease(ctx context.Context) (result update.Result, err error) {
+	if !journal.Exists(local.Folder{Disk: disk.OS, Dir: g.Dir}) {
+		return result, nil
+	}
 	g.session.exclusively(ctx, func() {
-		if _, notWhole := update.Current(g.Dir, g.Update); notWhole == nil && g.session.othersRunning() {
-			err = errRunning
-		} else {
-			result, err = update.Apply(ctx, g.Dir, g.Update)
+		if g.session.othersRunning() {
+			if _, notWhole := g.own.current(g.Dir); notWhole == nil {
+				err = errRunning
+				return
+			}
 		}
+		result, err = update.Apply(ctx, g.Dir, g.Update)
 	})
 	return result, err
 }

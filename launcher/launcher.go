@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"sync"
 )
 
 // The environment of a game that [Run] starts.
@@ -60,12 +61,14 @@ func runOnce(ctx context.Context, c Config, args []string) (code int, again bool
 
 func (g *game) updateAndPlay(ctx context.Context, args []string) (code int, err error) {
 	g.apply(ctx)
-	_, _, err = g.current()
-	required := err != nil || g.Update.Repair
-
+	// The download must succeed if there is nothing to start without it. Finding that out overlaps with the request.
+	required := sync.OnceValue(func() bool {
+		_, _, err := g.current()
+		return err != nil || g.Update.Repair
+	})
 	d := g.startDownload(ctx, required)
 	defer d.stop()
-	if required {
+	if required() {
 		<-d.done
 	} else {
 		d.await(g.Wait)
@@ -74,9 +77,9 @@ func (g *game) updateAndPlay(ctx context.Context, args []string) (code int, err 
 	case ctx.Err() != nil:
 		return 0, ctx.Err()
 	case !finished && g.Wait > 0:
-		g.logf("starting the installed version; any update is downloaded meanwhile, for the next start")
+		g.logf("starting the installed version, since %s", d.delay())
 	case !finished:
-	case d.err != nil && required:
+	case d.err != nil && required():
 		return 0, fmt.Errorf("the game could not be downloaded: %w", d.err)
 	case d.err != nil:
 		g.logf("starting the installed version, since it cannot be updated now: %v", d.err)

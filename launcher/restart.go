@@ -2,8 +2,10 @@ package launcher
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 )
 
@@ -13,15 +15,20 @@ var ownSessions = struct {
 	byDir map[string]*session
 }{byDir: map[string]*session{}}
 
-// UpdateAndRestart installs the latest release, and starts its program in the place of
-// this one, with the same arguments. It then does not return, and deferred calls do not
-// run: save the game and close its files first. It returns nil if there is nothing new.
+// UpdateAndRestart installs the latest release, and starts its program (or, if it names
+// none, this one again) in the place of this one, with the same arguments. It then does not
+// return, and deferred calls do not run: save the game and close its files first. It
+// returns nil if there is nothing new.
 //
 // While the game is also running from another start, the error is [update.ErrInUse], and
 // the download is kept. If the host fails, the game is as it was and can go on.
 func UpdateAndRestart(ctx context.Context, c Config) error {
 	ownSessions.Lock()
 	defer ownSessions.Unlock()
+	self, err := os.Executable() // before it is replaced
+	if err != nil {
+		return err
+	}
 	g, err := openGame(c)
 	if err != nil {
 		return err
@@ -34,7 +41,7 @@ func UpdateAndRestart(ctx context.Context, c Config) error {
 		ownSessions.byDir[g.Dir] = g.session
 	}
 
-	result, err := g.fetch(ctx, g.Update, true)
+	result, err := g.fetch(ctx, g.Update, func() bool { return true })
 	if err == nil && result.Staged {
 		result, err = g.switchRelease(ctx)
 	}
@@ -42,13 +49,16 @@ func UpdateAndRestart(ctx context.Context, c Config) error {
 		return err
 	}
 	dir, program, err := g.current()
+	if errors.Is(err, errNoLaunch) && !launched && g.readOnly == "" {
+		program, err = self, nil
+	}
 	switch {
 	case err != nil:
-	case len(result.Changes) == 0 && (launched || dir == g.readOnly || isRunning(program)):
+	case len(result.Changes) == 0 && (launched || dir == g.readOnly || isWithin(self, dir)):
 		return nil
 	case launched:
 		if err = os.WriteFile(g.session.restartFile(), nil, 0o666); err == nil {
-			os.Exit(0)
+			os.Exit(0) //nolint:gocritic // the launcher starts the game again
 		}
 	default: // also from a read-only folder, to the release that an earlier call installed
 		g.session.close()
@@ -57,10 +67,13 @@ func UpdateAndRestart(ctx context.Context, c Config) error {
 	return fmt.Errorf("the update is installed, but the game could not restart: %w", err)
 }
 
-// isRunning reports whether program is the one that makes this call.
-func isRunning(program string) bool {
-	own, _ := os.Executable()
-	a, errA := os.Stat(own)
-	b, errB := os.Stat(program)
-	return errA != nil || errB != nil || os.SameFile(a, b)
+// isWithin reports whether path lies below dir.
+func isWithin(path, dir string) bool {
+	folder, _ := os.Stat(dir)
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, _ := os.Stat(path); os.SameFile(info, folder) {
+			return true
+		}
+	}
+	return false
 }

@@ -67,6 +67,7 @@ func (s *session) begin(ctx context.Context) {
 		return
 	}
 	s.exclusively(ctx, func() {
+		s.othersRunning() // to delete what crashes left
 		if f, err := disk.OS.Edit(s.path + lockSuffix); err == nil {
 			s.lock = f
 		}

@@ -110,7 +110,8 @@ type launch struct {
 func (w *world) start(args ...string) *launch {
 	w.Helper()
 	cmd := exec.CommandContext(w.Context(), w.path(launcherName), args...)
-	cmd.Env = append(os.Environ(), "HOME="+w.path("user"), "XDG_DATA_HOME=", "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
+	cmd.Env = append(os.Environ(), "HOME="+w.path("user"), "XDG_DATA_HOME=",
+		"PATH="+w.path("bin")+":"+os.Getenv("PATH"))
 	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true, Credential: w.user}
 	input, err := cmd.StdinPipe()
 	testkit.Must(w, err)

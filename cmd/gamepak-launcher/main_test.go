@@ -174,7 +174,8 @@ func TestAFirstRunThatFailsSaysWhyOnTheDesktop(t *testing.T) {
 	testkit.Must(t, os.Mkdir(w.path("bin"), 0o777))
 	for _, notifier := range []string{"notify-send", "osascript"} {
 		script := "#!/bin/sh\necho \"$@\" > " + w.path("notice")
-		testkit.Must(t, exec.Command("sh", "-c", `echo "$0" > "$1"; chmod +x "$1"`, script, w.path("bin/"+notifier)).Run())
+		write := exec.Command("sh", "-c", `echo "$0" > "$1"; chmod +x "$1"`, script, w.path("bin/"+notifier))
+		testkit.Must(t, write.Run())
 	}
 	w.public, _, _ = minisign.GenerateKey(nil)
 	w.configure("")
@@ -227,7 +228,8 @@ func TestTheLauncherIsReplacedOnlyByOneThatWorks(t *testing.T) {
 	if printed := w.play("2"); !strings.Contains(printed, "the launcher was not updated") {
 		t.Errorf("the player is told %q", printed)
 	}
-	w.publish("3", testkit.Files{"gamepak-launcher": []byte("#!/bin/sh\nprintf '" + checkPassed + "'\necho the next\n")})
+	next := "#!/bin/sh\nprintf '" + checkPassed + "'\necho the next\n"
+	w.publish("3", testkit.Files{"gamepak-launcher": []byte(next)})
 	w.play("3")
 	l := w.start()
 	l.expect("the next")

@@ -28,8 +28,8 @@ func replaceLauncher(self, dir string) error {
 		shipped += ".exe"
 	}
 	next, err := os.ReadFile(shipped)
-	if errors.Is(err, fs.ErrNotExist) || strings.Contains(self, ".app/Contents/") { // a signed bundle must stay as it is
-		return nil
+	if errors.Is(err, fs.ErrNotExist) || strings.Contains(self, ".app/Contents/") {
+		return nil // there is none, or a signed bundle must stay as it is
 	} else if err != nil {
 		return err
 	}

@@ -37,11 +37,14 @@ var hints = []struct {
 	{gamepak.ErrRemovesMost, "to add and replace files only, pass --add to patch, or name the pack as the first SOURCE; " +
 		"to remove the others, pass --allow-removal"},
 	{gamepak.ErrLinkLeaves, "pass --follow-symlinks to pack what it leads to, or leave it out with --exclude"},
-	{gamepak.ErrLimit, "if you trust the input, the limits on a pack's index, paths and total size can be raised with --limit"},
+	{gamepak.ErrLimit, "if you trust the input, the limits on a pack's index, paths and total size can be " +
+		"raised with --limit"},
 	{gamepak.ErrVersion, "a newer gamepak may read it; otherwise pack its files again with this one"},
 	{gamepak.ErrStaleIndex, "make it again with gamepak index, or open the packs themselves"},
-	{gamepak.ErrPatchUnread, "run the gamepak patch that made it again, or accept the files that it shows with gamepak compact"},
-	{gamepak.ErrDamagedPatch, "run gamepak patch or gamepak update --repair to mend it, or delete the patch to go back to the base"},
+	{gamepak.ErrPatchUnread, "run the gamepak patch that made it again, or accept the files that it shows " +
+		"with gamepak compact"},
+	{gamepak.ErrDamagedPatch, "run gamepak patch or gamepak update --repair to mend it, or delete the patch " +
+		"to go back to the base"},
 	{gamepak.ErrDamaged, "get or build the pack again; in an installed game, gamepak update --repair mends it"},
 }
 

@@ -81,6 +81,8 @@ func explain(name, text string, err *toml.DecodeError) error {
 		message = "a line ends with CR alone; save the file with LF or CRLF line ends"
 	case strings.ContainsRune(line, '\u00a0'):
 		message += "; the line has a no-break space, as from a web page, where TOML takes only a plain one"
+	case strings.HasPrefix(line, "```"):
+		message = "delete the lines of ``` that came along from Markdown"
 	case strings.ContainsAny(line, "“”‘’"):
 		message += `; TOML takes only straight quotes`
 	case strings.Contains(line, `\`):
