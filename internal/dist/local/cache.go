@@ -3,6 +3,7 @@ package local
 import (
 	"encoding/binary"
 	"errors"
+	"io"
 	"maps"
 	"math"
 	"slices"
@@ -60,19 +61,22 @@ const indexExt = ".index"
 
 // SaveListing keeps the listing of the pack with an identity.
 func (f Folder) SaveListing(id manifest.Sum, l manifest.Listing) error {
-	return f.saveListing(id.String(), l.Encode())
+	return f.saveListing(id.String(), l.EncodeTo)
 }
 
 // SaveIndex is [Folder.SaveListing] for an encoded [manifest.Index].
 func (f Folder) SaveIndex(id manifest.Sum, index []byte) error {
-	return f.saveListing(id.String()+indexExt, index)
+	return f.saveListing(id.String()+indexExt, func(w io.Writer) error {
+		_, err := w.Write(index)
+		return err
+	})
 }
 
-func (f Folder) saveListing(name string, b []byte) error {
+func (f Folder) saveListing(name string, write func(io.Writer) error) error {
 	if err := disk.MkdirAll(f.Disk, f.Path(listings)); err != nil {
 		return err
 	}
-	return f.WriteBytes(listings+"/"+name, b)
+	return f.Write(listings+"/"+name, 0o666, write)
 }
 
 // loadListing returns nil if no listing with that identity is saved.

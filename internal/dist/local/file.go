@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
@@ -154,6 +155,7 @@ func (f *File) inspectPack(ctx context.Context, known Version) (*File, error) {
 	case err != nil:
 		return nil, err
 	}
+	defer Collect(a.Len())
 	defer a.Close()
 	if f.stamp(a); !f.Damaged && f.Stamp == known.Stamp {
 		f.ID = known.ID
@@ -233,8 +235,25 @@ func (f Folder) Stamp(path string, kind manifest.Kind) (Stamp, error) {
 	if err != nil {
 		return Stamp{}, err
 	}
+	defer Collect(a.Len())
 	file.stamp(a)
 	return file.Stamp, a.Close()
+}
+
+// Collect is called once a table of so many entries is garbage. An update goes through several
+// in turn, and for a huge pack the heap would otherwise grow to twice all of them together.
+func Collect(entries int) {
+	if entries >= 200_000 {
+		runtime.GC()
+	}
+}
+
+// DropListing frees the memory of a listing that can be loaded again.
+func (f *File) DropListing() {
+	if n := len(f.listing); !f.scanned && !f.Damaged {
+		f.listing = nil
+		Collect(n)
+	}
 }
 
 // Listing returns the entries of a pack that can be read. It fails with
@@ -242,6 +261,7 @@ func (f Folder) Stamp(path string, kind manifest.Kind) (Stamp, error) {
 func (f *File) Listing(ctx context.Context) (manifest.Listing, error) {
 	if f.listing == nil {
 		f.listing = f.folder.loadListing(f.ID)
+		Collect(len(f.listing))
 	}
 	if f.listing != nil {
 		return f.listing, nil

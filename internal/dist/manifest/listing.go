@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"crypto/sha256"
+	"io"
 	"slices"
 	"strings"
 
@@ -32,15 +33,21 @@ func (l Listing) Find(key string) (int, bool) {
 // ID is the pack's logical identity.
 func (l Listing) ID() Sum {
 	h := sha256.New()
-	var w wire.Writer
-	w.Len(len(l))
-	for entries := range slices.Chunk(l, 1024) { // so that a long listing is not held twice
-		entries.write(&w)
-		h.Write(w)
-		w = w[:0]
-	}
-	h.Write(w)
+	_ = l.EncodeTo(h) // a hash takes any write
 	return Sum(h.Sum(nil))
+}
+
+// EncodeTo writes what [Listing.Encode] returns, a little at a time, so that a long listing is not held twice.
+func (l Listing) EncodeTo(out io.Writer) error {
+	var w wire.Writer
+	for w.Len(len(l)); ; w = w[:0] {
+		n := min(len(l), 1024)
+		l[:n].write(&w)
+		if _, err := out.Write(w); err != nil || n == len(l) {
+			return err
+		}
+		l = l[n:]
+	}
 }
 
 // Encode returns the listing's one binary form.

@@ -10,6 +10,7 @@ import (
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/dist/inplace"
 	"github.com/gamepak/gamepak/internal/dist/journal"
+	"github.com/gamepak/gamepak/internal/dist/local"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/plan"
 	"github.com/gamepak/gamepak/internal/fores"
@@ -57,15 +58,21 @@ func (j *Job) buildFile(ctx context.Context, f *file, c *contents) error {
 	case !f.Kind.IsPack():
 		return j.buildPlain(f, c)
 	}
-	b, err := j.newPackBuilder(ctx, f, c)
+	b, err := j.newPackBuilder(f, c)
 	if err != nil {
 		return err
 	}
-	defer b.close()
-	if err := b.build(ctx); err != nil {
+	err = b.build(ctx)
+	if b.close(); err != nil {
 		return err
 	}
-	return j.folder.SaveListing(f.ID, f.Entries)
+	err = j.folder.SaveListing(f.ID, f.Entries)
+	if f.Entries = nil; err != nil || f.change.Way != journal.InPlace {
+		return err
+	}
+	err = j.area.survey.Restamp(f.old)
+	f.change.Old.Stamp = f.old.Stamp
+	return err
 }
 
 // identify replaces the placeholders in f's entries, and checks its identity. If that
@@ -104,7 +111,27 @@ type packBuilder struct {
 	spooled []manifest.Ref        // what the changed entries need in the spool
 }
 
-func (j *Job) newPackBuilder(ctx context.Context, f *file, c *contents) (_ *packBuilder, err error) {
+// findChanged notes which of a pack's entries the old one does not have as they are.
+func (f *file) findChanged(ctx context.Context) (err error) {
+	var kept manifest.Listing
+	if f.old != nil && f.old.Kind.IsPack() {
+		if kept, err = f.old.Listing(ctx); err != nil {
+			return err
+		}
+		defer f.old.DropListing()
+	}
+	for i, e := range f.Entries {
+		for len(kept) > 0 && kept[0].Key < e.Key {
+			kept = kept[1:]
+		}
+		if len(kept) == 0 || kept[0] != e {
+			f.changed = append(f.changed, i)
+		}
+	}
+	return nil
+}
+
+func (j *Job) newPackBuilder(f *file, c *contents) (_ *packBuilder, err error) {
 	b := &packBuilder{
 		job: j, file: f, contents: c, packs: map[string]*pack.Archive{}, changed: map[int]inplace.Entry{},
 	}
@@ -116,26 +143,17 @@ func (j *Job) newPackBuilder(ctx context.Context, f *file, c *contents) (_ *pack
 	if b.stored, err = f.Stored.Expand(len(f.Entries)); err != nil {
 		return nil, err
 	}
-	var kept manifest.Listing
 	if f.old != nil && f.old.Kind.IsPack() {
-		if kept, err = f.old.Listing(ctx); err != nil {
-			return nil, err
-		}
-		if b.old, err = b.open(f.Path); err != nil && len(kept) > 0 {
+		if b.old, err = b.open(f.Path); err != nil && len(f.changed) < len(f.Entries) {
 			return nil, err
 		}
 		if b.old != nil && !f.old.IsUnchanged(b.old) {
 			return nil, fmt.Errorf("%w: it has changed during the update", packerr.ErrDamaged)
 		}
 	}
-	for i, e := range f.Entries {
-		for len(kept) > 0 && kept[0].Key < e.Key {
-			kept = kept[1:]
-		}
-		if len(kept) == 0 || kept[0] != e {
-			if b.changed[i], err = b.locate(e.Content); err != nil {
-				return nil, err
-			}
+	for _, i := range f.changed {
+		if b.changed[i], err = b.locate(f.Entries[i].Content); err != nil {
+			return nil, err
 		}
 	}
 	return b, nil
@@ -155,6 +173,8 @@ func (b *packBuilder) close() {
 	for _, a := range b.packs {
 		_ = a.Close() // only read
 	}
+	b.old, b.packs, b.changed = nil, nil, nil
+	local.Collect(len(b.file.Entries))
 }
 
 // locate says where a content comes from: a local pack's payload if possible, and otherwise the spool.
@@ -237,11 +257,7 @@ func (b *packBuilder) appendInPlace(ctx context.Context, progress func(pack.Prog
 	if err != nil {
 		return err
 	}
-	f := b.file
-	if err := b.job.area.survey.Restamp(f.old); err != nil {
-		return err
-	}
-	f.change.Way, f.change.Flip, f.change.Old.Stamp = journal.InPlace, &staged, f.old.Stamp
+	b.file.change.Way, b.file.change.Flip = journal.InPlace, &staged
 	return nil
 }
 

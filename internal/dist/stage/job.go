@@ -53,6 +53,7 @@ type file struct {
 	change  *journal.Change
 	old     *local.File // or nil
 	version version     // if it comes whole
+	changed []int       // otherwise, in a pack, the positions of the entries that old lacks
 	work    int64       // its share of the bytes to pack
 
 	mu      sync.Mutex
@@ -239,11 +240,14 @@ func (j *Job) countBuilding(ctx context.Context) error {
 }
 
 func (j *Job) countPack(ctx context.Context, f *file) error {
-	const listingEntry = 128
+	const listingEntry = 96
 	whole := f.Size + f.Size/8 // allowing for a lower level than the publisher's
 	f.work = whole
+	if err := f.findChanged(ctx); err != nil {
+		return err
+	}
 	if j.mayAppend(f) {
-		b, err := j.newPackBuilder(ctx, f, nil)
+		b, err := j.newPackBuilder(f, nil)
 		if err != nil {
 			return err
 		}
