@@ -79,8 +79,8 @@ func (f Folder) saveListing(name string, write func(io.Writer) error) error {
 	return f.Write(listings+"/"+name, 0o666, write)
 }
 
-// loadListing returns nil if no listing with that identity is saved.
-func (f Folder) loadListing(id manifest.Sum) manifest.Listing {
+// LoadListing returns nil if no listing with that identity is saved.
+func (f Folder) LoadListing(id manifest.Sum) manifest.Listing {
 	name := f.Path(listings + "/" + id.String())
 	if b, err := disk.ReadFile(f.Disk, name); err == nil && manifest.RefOf(b).Sum == id {
 		if listing, err := manifest.ParseListing(b); err == nil {

@@ -260,7 +260,7 @@ func (f *File) DropListing() {
 // [packerr.ErrDamaged] if the pack turns out not to be what its stamp promised.
 func (f *File) Listing(ctx context.Context) (manifest.Listing, error) {
 	if f.listing == nil {
-		f.listing = f.folder.loadListing(f.ID)
+		f.listing = f.folder.LoadListing(f.ID)
 		Collect(len(f.listing))
 	}
 	if f.listing != nil {

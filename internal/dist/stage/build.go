@@ -1,13 +1,16 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/dist/inplace"
 	"github.com/gamepak/gamepak/internal/dist/journal"
 	"github.com/gamepak/gamepak/internal/dist/local"
@@ -63,11 +66,7 @@ func (j *Job) buildFile(ctx context.Context, f *file, c *contents) error {
 		return err
 	}
 	err = b.build(ctx)
-	if b.close(); err != nil {
-		return err
-	}
-	err = j.folder.SaveListing(f.ID, f.Entries)
-	if f.Entries = nil; err != nil || f.change.Way != journal.InPlace {
+	if b.close(); err != nil || f.change.Way != journal.InPlace {
 		return err
 	}
 	err = j.area.survey.Restamp(f.old)
@@ -104,6 +103,7 @@ type packBuilder struct {
 	file     *file
 	contents *contents // nil if the builder only plans
 
+	length  int           // of the new listing
 	old     *pack.Archive // nil if there is none that opens
 	packs   map[string]*pack.Archive
 	changed map[int]inplace.Entry // the entries that old does not have as they are, by position
@@ -133,7 +133,8 @@ func (f *file) findChanged(ctx context.Context) (err error) {
 
 func (j *Job) newPackBuilder(f *file, c *contents) (_ *packBuilder, err error) {
 	b := &packBuilder{
-		job: j, file: f, contents: c, packs: map[string]*pack.Archive{}, changed: map[int]inplace.Entry{},
+		job: j, file: f, contents: c, length: len(f.Entries),
+		packs: map[string]*pack.Archive{}, changed: map[int]inplace.Entry{},
 	}
 	defer func() {
 		if err != nil {
@@ -174,7 +175,7 @@ func (b *packBuilder) close() {
 		_ = a.Close() // only read
 	}
 	b.old, b.packs, b.changed = nil, nil, nil
-	local.Collect(len(b.file.Entries))
+	local.Collect(b.length)
 }
 
 // locate says where a content comes from: a local pack's payload if possible, and otherwise the spool.
@@ -202,10 +203,12 @@ func (b *packBuilder) entries() iter.Seq[inplace.Entry] {
 	return func(yield func(inplace.Entry) bool) {
 		for i, listed := range b.file.Entries {
 			e, changed := b.changed[i]
-			if !changed {
-				e.From, _ = pack.Find(b.old, listed.Key)
-			}
 			e.Key, e.Stored = listed.Key, b.stored != nil && b.stored[i]
+			if !changed {
+				if e.From, _ = pack.Find(b.old, e.Key); e.From.Entry != nil && e.From.Path == e.Key {
+					e.Key = e.From.Path // so that the listing's copy can be freed
+				}
+			}
 			if !yield(e) {
 				return
 			}
@@ -226,9 +229,10 @@ func (b *packBuilder) build(ctx context.Context) error {
 	if err := f.identify(b.contents); err != nil {
 		return err
 	}
-	if err := b.contents.gather(b.spooled); err != nil {
+	if err := cmp.Or(b.contents.gather(b.spooled), j.folder.SaveListing(f.ID, f.Entries)); err != nil {
 		return err
 	}
+	defer func() { f.Entries = nil }()
 	var reported int64
 	progress := func(p pack.Progress) {
 		if done := int64(float64(f.work) * float64(p.Done) / float64(max(p.Total, 1))); done > reported {
@@ -253,7 +257,14 @@ func (b *packBuilder) appendInPlace(ctx context.Context, progress func(pack.Prog
 	} else if p.Rebuild != "" {
 		return inplace.ErrRebuild
 	}
+	b.file.Entries = nil
+	local.Collect(b.length)
 	staged, err := p.Stage(ctx)
+	if errors.Is(err, inplace.ErrRebuild) {
+		if b.file.Entries = b.job.folder.LoadListing(b.file.ID); b.file.Entries == nil {
+			return fmt.Errorf("the listing that was just saved is %w", packerr.ErrDamaged)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -273,8 +284,9 @@ func (b *packBuilder) writeWhole(ctx context.Context, progress func(pack.Progres
 			return found && b.stored != nil && b.stored[i]
 		},
 	}
-	if b.old != nil && !f.old.Damaged && f.old.ID != f.ID {
-		o.Reuse = b.old // for the unchanged blocks of large entries
+	isLarge := func(content manifest.Ref) bool { return content.Size > codec.MaxUnblocked }
+	if b.old != nil && !f.old.Damaged && slices.ContainsFunc(b.spooled, isLarge) {
+		o.Reuse = b.old // for their unchanged blocks
 	}
 	w := writer.New(f.Kind.Format(), o)
 	for e := range b.entries() {
