@@ -132,6 +132,9 @@ func (w *Writer) addFolder(f *scan.Folder) error {
 	return nil
 }
 
+// Reserve makes room for n more files.
+func Reserve(w *Writer, n int) { w.sources = slices.Grow(w.sources, n) }
+
 // AddScanned adds one file of a scanned folder.
 func AddScanned(w *Writer, file scan.DiskFile) error {
 	s := encode.Source{Path: file.Name, DiskPath: file.Path, Size: file.Size, ModTime: file.ModTime}

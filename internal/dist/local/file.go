@@ -66,6 +66,7 @@ type File struct {
 	Patch *pack.Patch // nil unless there is one, and the pair opens
 
 	folder  Folder
+	entries int              // of a pack
 	listing manifest.Listing // nil until it is read
 	scanned bool             // listing came from the pack, and has not been saved
 }
@@ -88,7 +89,9 @@ func (f Folder) Inspect(ctx context.Context, path string, known Version) (_ *Fil
 	case err != nil && !IsAbsent(err):
 		return nil, err
 	case known.Kind.IsPack() && (err != nil || fileio.IsFile(info.Mode())):
-		return file.inspectPack(ctx, known)
+		found, err := file.inspectPack(ctx, known)
+		Collect(file.entries)
+		return found, err
 	case err != nil:
 		return nil, nil
 	case info.IsDir() && file.LinkTarget == "":
@@ -155,7 +158,6 @@ func (f *File) inspectPack(ctx context.Context, known Version) (*File, error) {
 	case err != nil:
 		return nil, err
 	}
-	defer Collect(a.Len())
 	defer a.Close()
 	if f.stamp(a); !f.Damaged && f.Stamp == known.Stamp {
 		f.ID = known.ID
@@ -191,7 +193,7 @@ func (f *File) Open() (*pack.Archive, error) {
 
 // stamp notes what can be learnt of a pack without reading its entries.
 func (f *File) stamp(a *pack.Archive) {
-	f.Kind, f.Patch, f.Stamp = manifest.KindOf(a.Format()), a.Info().Patch, Stamp{}
+	f.Kind, f.Patch, f.Stamp, f.entries = manifest.KindOf(a.Format()), a.Info().Patch, Stamp{}, a.Len()
 	if info, err := f.folder.Disk.Stat(f.folder.BaseFile(f.Pair)); err == nil {
 		f.Stamp = StampOf(info)
 	}
@@ -235,9 +237,10 @@ func (f Folder) Stamp(path string, kind manifest.Kind) (Stamp, error) {
 	if err != nil {
 		return Stamp{}, err
 	}
-	defer Collect(a.Len())
 	file.stamp(a)
-	return file.Stamp, a.Close()
+	err = a.Close()
+	Collect(file.entries)
+	return file.Stamp, err
 }
 
 // Collect is called once a table of so many entries is garbage. An update goes through several

@@ -232,7 +232,6 @@ func (b *packBuilder) build(ctx context.Context) error {
 	if err := cmp.Or(b.contents.gather(b.spooled), j.folder.SaveListing(f.ID, f.Entries)); err != nil {
 		return err
 	}
-	defer func() { f.Entries = nil }()
 	var reported int64
 	progress := func(p pack.Progress) {
 		if done := int64(float64(f.work) * float64(p.Done) / float64(max(p.Total, 1))); done > reported {
@@ -276,12 +275,13 @@ func (b *packBuilder) appendInPlace(ctx context.Context, progress func(pack.Prog
 func (b *packBuilder) writeWhole(ctx context.Context, progress func(pack.Progress)) (err error) {
 	j, f := b.job, b.file
 	_, highest := f.Kind.Codec().Levels()
+	var storedKeys []string
 	o := writer.Options{
 		Level: min(j.options.Level, highest), CompressStored: b.stored != nil, RawKeys: true, AllowSecrets: true,
 		Progress: progress,
 		StoreIf: func(key string) bool {
-			i, found := f.Entries.Find(key)
-			return found && b.stored != nil && b.stored[i]
+			_, found := slices.BinarySearch(storedKeys, key)
+			return found
 		},
 	}
 	isLarge := func(content manifest.Ref) bool { return content.Size > codec.MaxUnblocked }
@@ -289,7 +289,11 @@ func (b *packBuilder) writeWhole(ctx context.Context, progress func(pack.Progres
 		o.Reuse = b.old // for their unchanged blocks
 	}
 	w := writer.New(f.Kind.Format(), o)
+	writer.Reserve(w, b.length)
 	for e := range b.entries() {
+		if e.Stored {
+			storedKeys = append(storedKeys, e.Key)
+		}
 		if e.From.Entry != nil {
 			err = w.AddEntry(e.Key, e.From.Archive(), e.From.Path)
 		} else {
@@ -299,6 +303,8 @@ func (b *packBuilder) writeWhole(ctx context.Context, progress func(pack.Progres
 			return err
 		}
 	}
+	f.Entries = nil
+	local.Collect(b.length)
 	return f.write(j.folder, func(out disk.File) error {
 		_, err := writer.WriteTo(ctx, w, out)
 		return err

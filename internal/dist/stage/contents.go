@@ -12,6 +12,7 @@ import (
 	"sort"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/local"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/plan"
 	"github.com/gamepak/gamepak/internal/fileio"
@@ -60,9 +61,11 @@ func (c *contents) Close() error {
 
 func (c *contents) closeArchive() {
 	if c.archive != nil {
+		entries := c.archive.Len()
 		_ = c.archive.Close() // only read
+		c.archive, c.archiveOf = nil, ""
+		local.Collect(entries)
 	}
-	c.archive, c.archiveOf = nil, ""
 }
 
 // add appends a content to the spool. It can be read once the writer is flushed.
@@ -86,6 +89,7 @@ func (c *contents) gather(wanted []manifest.Ref) error {
 		x, y := c.job.plan.Contents[a], c.job.plan.Contents[b]
 		return cmp.Or(cmp.Compare(x.Path, y.Path), cmp.Compare(first(x).Fetch, first(y).Fetch))
 	})
+	defer c.closeArchive()
 	for _, content := range wanted {
 		if _, ok := c.spooled[content]; !ok {
 			if err := c.add(content, func(w io.Writer) error { return c.copy(w, content) }); err != nil {
