@@ -3,6 +3,7 @@ package build_test
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -215,5 +216,15 @@ func TestWatch(t *testing.T) {
 	})
 	if !errors.Is(err, context.Canceled) || len(steps) > 0 {
 		t.Errorf("watching ended with %v, and %d steps to go", err, len(steps))
+	}
+}
+
+func TestTheStateFolderIsNoHiddenFileToPack(t *testing.T) {
+	p := newProject(t, "source = 'assets'\noutput = 'dist'\npack = [{name = 'c.rpak'}]", "assets/a", ".kept")
+	p.build()
+	folder, err := gamepak.ScanFolder(t.Context(), p.path("."), gamepak.FolderOptions{Hidden: true})
+	testkit.Must(t, err)
+	if found, _ := fs.Glob(folder, ".*"); !slices.Equal(found, []string{".kept"}) {
+		t.Errorf("got %v", found)
 	}
 }

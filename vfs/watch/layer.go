@@ -180,7 +180,7 @@ func hashFile(ctx context.Context, fsys fs.FS, name string) (uint64, error) {
 	return h.Sum64(), err
 }
 
-// refreshPack swaps in the pack if its files have changed. While it is missing, as during a build, the old one stays.
+// refreshPack swaps in the pack if its files have changed. While it is missing, the old one stays.
 func (l *layer) refreshPack(ctx context.Context, assets *vfs.FS, o gamepak.Opener) ([]string, error) {
 	stamps := make([]fileio.Stamp, len(l.packFiles))
 	for i, path := range l.packFiles {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/dist/consistent"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
 	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/tree/names"
@@ -38,7 +39,7 @@ func (s *scanner) reasonByRules(f *folder, name, base string, isFolder bool) str
 		return "excluded"
 	case !isFolder && IsForOtherSide(base, s.Side):
 		return "other side"
-	case names.Litter(base) && !s.isKeptByName(f, name, isFolder):
+	case (names.Litter(base) || isFolder && base == consistent.Records) && !s.isKeptByName(f, name, isFolder):
 		return "litter"
 	case !isFolder && f.resolved == s.outputDir && s.isEarlierBuild(Join(f.resolved, base)) &&
 		!s.isKeptByName(f, name, false):
