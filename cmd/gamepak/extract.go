@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,10 +23,15 @@ Nothing is written outside DIR, and a run that fails removes what it wrote.`,
 		Example: `  gamepak extract game.rpak -o unpacked
   gamepak extract game.fores -o unpacked '*.png' scenes/`,
 		Args: needs("PACK", "[GLOB...]"),
-		RunE: c.withPack(func(ctx context.Context, pack *gamepak.Archive, args []string) error {
-			c.warnOfPatch(pack.Info().Patch)
+		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Patterns = args[1:]
-			done, err := pack.Extract(ctx, dir, options)
+			pack, err := c.openSome(cmd.Context(), args[0], options.Patterns)
+			if err != nil {
+				return err
+			}
+			defer pack.Close()
+			c.warnOfPatch(pack.Info().Patch)
+			done, err := pack.Extract(cmd.Context(), dir, options)
 			if errors.Is(err, fs.ErrExist) && !options.Force {
 				return fmt.Errorf("%w; pass --force to replace files, or choose another folder", err)
 			}
@@ -35,7 +39,7 @@ Nothing is written outside DIR, and a run that fails removes what it wrote.`,
 				return err
 			}
 			return c.finish(done, "%s: %s, %s extracted", dir, count(done.Files, "file"), size(done.Size))
-		}),
+		},
 	}
 	addOutputFlag(cmd, &dir, "write the files below `DIR`")
 	cmd.Flags().BoolVarP(&options.Force, "force", "f", false, "replace existing files")

@@ -13,17 +13,32 @@ import (
 )
 
 // openPack opens whatever PACK stands for on the command line.
-// It names the members of a ZIP file that somebody may miss.
 func (c *console) openPack(ctx context.Context, name string) (*gamepak.Archive, error) {
 	pack, err := c.openPathOrURL(ctx, name)
-	if err == nil && pack.Format() == gamepak.ZIP {
-		for _, s := range pack.Info().Skipped {
-			if !s.Litter {
-				c.warn(fmt.Sprintf("%s: %q is skipped: %s", remote.Redact(name), s.Path, s.Reason))
-			}
-		}
+	if err == nil {
+		c.warnOfSkipped(name, pack)
 	}
 	return pack, err
+}
+
+// openSome is openPack if patterns pick the files to read, and otherwise openWhole.
+func (c *console) openSome(ctx context.Context, name string, patterns []string) (*gamepak.Archive, error) {
+	if len(patterns) > 0 {
+		return c.openPack(ctx, name)
+	}
+	return c.openWhole(ctx, name)
+}
+
+// warnOfSkipped names the members of a ZIP file that somebody may miss.
+func (c *console) warnOfSkipped(name string, pack *gamepak.Archive) {
+	if pack.Format() != gamepak.ZIP {
+		return
+	}
+	for _, s := range pack.Info().Skipped {
+		if !s.Litter {
+			c.warn(fmt.Sprintf("%s: %q is skipped: %s", remote.Redact(name), s.Path, s.Reason))
+		}
+	}
 }
 
 func (c *console) openPathOrURL(ctx context.Context, name string) (*gamepak.Archive, error) {
@@ -66,7 +81,7 @@ func (c *console) openTree(ctx context.Context, name string, o gamepak.FolderOpt
 		folder, err := gamepak.ScanFolder(ctx, name, o)
 		return tree{FS: folder}, err
 	}
-	pack, err := c.openPack(ctx, name)
+	pack, err := c.openWhole(ctx, name)
 	return tree{FS: pack, pack: pack}, err
 }
 

@@ -106,7 +106,7 @@ func (o *output) programAmong(sources []string) string {
 func (o *output) write(ctx context.Context, c *console, sources []string, options gamepak.SourceOptions) error {
 	o.options.Progress = c.progress
 	options.Folder.Output = o.path
-	options.Open = func(name string) (*gamepak.Archive, error) { return c.openPack(ctx, name) }
+	options.Open = func(name string) (*gamepak.Archive, error) { return c.openSome(ctx, name, options.Folder.Include) }
 	w := gamepak.NewWriter(o.format, o.options)
 	defer w.Close()
 	merged, err := w.AddSources(ctx, sources, options)

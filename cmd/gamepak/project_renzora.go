@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+
 	"github.com/gamepak/gamepak"
 
 	"github.com/gamepak/gamepak/check"
