@@ -1,6 +1,7 @@
 package update_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -228,6 +230,27 @@ func TestFiftyUpdatesInPlaceAndInOneChain(t *testing.T) {
 		}
 		wantCost(t, late.update(t, packs{name: content}), update.Delta, steps)
 	})
+}
+
+func TestALargeEntryIsNeverHeldDecodedOnTheDisk(t *testing.T) {
+	t.Parallel()
+	s, d := newSite(t), crashdisk.New()
+	steady, late := s.newPlayer().on(d), s.newPlayer()
+	world := bytes.Repeat(testkit.Text(1, 30_000), 600)
+	var want packs
+	for n := range 3 {
+		world = slices.Insert(world, n*5<<20, 1, 2, 3, 4)
+		want = packs{"game.rpak": {"world": world}}
+		s.publish(t, want)
+		if n == 0 {
+			late.update(t, want)
+		}
+		written := d.Written()
+		if r := steady.update(t, want); n > 0 && (d.Written()-written > 2<<20 || r.DiskNeeded > 2<<20) {
+			t.Errorf("it wrote %d bytes: %+v", d.Written()-written, r)
+		}
+	}
+	wantCost(t, late.update(t, want), update.Delta, 3000)
 }
 
 // countingDisk notes the most files that were open at once.

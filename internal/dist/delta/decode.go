@@ -5,13 +5,15 @@
 // sources, which are old contents end to end, and the fresh contents end to end.
 // The segments make the second stream out of the first, each in bounded memory.
 //
-// A publisher calls [Diff] and then [Draft.WriteData]. A player calls [Decode].
+// A publisher calls [Diff] and then [Draft.WriteData]. A player calls [NewReader].
 package delta
 
 import (
 	"fmt"
 	"io"
 	"slices"
+	"sort"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -19,79 +21,111 @@ import (
 	"github.com/gamepak/gamepak/internal/dist/wire"
 )
 
-// Decode writes the stream of fresh contents to w. stored returns the bytes of a
-// segment, which the caller has checked against its hash.
-func Decode(
-	w io.Writer, segments []manifest.Segment, stored func(i int) ([]byte, error), sources *io.SectionReader,
-) error {
-	d := decoder{w: w, sources: sources, buf: make([]byte, 256<<10)}
+// NewReader returns the stream of fresh contents. stored returns the bytes of a segment,
+// checked against its hash, and may reuse their memory. The reader holds one segment
+// decoded, so it is quickest in order. It is safe across goroutines.
+func NewReader(
+	segments []manifest.Segment, stored func(i int) ([]byte, error), sources *io.SectionReader,
+) *io.SectionReader {
+	r := &reader{stored: stored, sources: sources, starts: []int64{0}, current: -1}
 	for i, s := range segments {
-		b, err := stored(i)
-		if err != nil {
-			return err
-		}
-		if err := d.segment(b, s.Size); err != nil {
-			return err
-		}
+		r.starts = append(r.starts, r.starts[i]+s.Size)
 	}
-	return nil
+	return io.NewSectionReader(r, 0, r.starts[len(segments)])
 }
 
-type decoder struct {
-	w                      io.Writer
-	sources                *io.SectionReader
-	dictionary, frame, buf []byte
+type reader struct {
+	stored  func(i int) ([]byte, error)
+	sources *io.SectionReader
+	starts  []int64 // of each segment's output, and then the end
 
-	// How much of the segment is written, and the corrections still to make.
-	written int64
-	offsets []int64
-	deltas  []byte
+	mu                sync.Mutex
+	current           int // the segment that the rest describes, or -1
+	dictionary, frame []byte
+	runs              []run
+	offsets           []int64 // of the corrections, in order
+	deltas            []byte
 }
 
-func (d *decoder) segment(stored []byte, size int64) error {
-	h, count, frame, err := parseSegment(stored, d.sources.Size(), size)
+// A run is a stretch of a segment's output that is all literals, or all one copy.
+type run struct {
+	end    int64 // in the segment's output
+	shift  int64 // from there to the frame, or to the sources
+	isCopy bool
+}
+
+// ReadAt is only called through a section, which keeps it within bounds.
+func (r *reader) ReadAt(p []byte, off int64) (n int, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for n < len(p) {
+		at := off + int64(n)
+		i := sort.Search(len(r.starts), func(i int) bool { return r.starts[i] > at }) - 1
+		if i != r.current {
+			if err := r.load(i); err != nil {
+				return n, err
+			}
+		}
+		part := p[n:][:min(int64(len(p)-n), r.starts[i+1]-at)]
+		if err := r.fill(part, at-r.starts[i]); err != nil {
+			return n, err
+		}
+		n += len(part)
+	}
+	return n, nil
+}
+
+func (r *reader) load(i int) error {
+	r.current, r.runs = -1, r.runs[:0]
+	stored, err := r.stored(i)
 	if err != nil {
 		return err
 	}
-	if d.dictionary, err = h.loadDictionary(d.dictionary, d.sources); err != nil {
+	size := r.starts[i+1] - r.starts[i]
+	h, count, frame, err := parseSegment(stored, r.sources.Size(), size)
+	if err != nil {
 		return err
 	}
-	if d.frame, err = decompress(d.frame, frame, d.dictionary, count); err != nil {
+	if r.dictionary, err = h.loadDictionary(r.dictionary, r.sources); err != nil {
 		return err
 	}
-	if d.offsets, d.deltas, err = parseCorrections(d.frame[count:], size); err != nil {
+	if r.frame, err = decompress(r.frame, frame, r.dictionary, count); err != nil {
 		return err
 	}
-	d.written = 0
-	literals := d.frame
+	if r.offsets, r.deltas, err = parseCorrections(r.frame[count:], size); err != nil {
+		return err
+	}
+	var end, literals int64
 	for _, s := range h.steps {
-		if err := d.write(literals[:s.literals]); err != nil {
-			return err
-		}
-		literals = literals[s.literals:]
-		for left := s.copied; left.size > 0; {
-			b := d.buf[:min(left.size, int64(len(d.buf)))]
-			if err := readAt(d.sources, b, left.offset); err != nil {
-				return err
-			}
-			if err := d.write(b); err != nil {
-				return err
-			}
-			left = extent{left.offset + int64(len(b)), left.size - int64(len(b))}
-		}
+		copyAt := end + s.literals
+		r.runs = append(r.runs,
+			run{copyAt, literals - end, false}, run{copyAt + s.copied.size, s.copied.offset - copyAt, true})
+		end, literals = copyAt+s.copied.size, literals+s.literals
 	}
+	r.current = i
 	return nil
 }
 
-// write corrects b in place, and writes it.
-func (d *decoder) write(b []byte) error {
-	for len(d.offsets) > 0 && d.offsets[0] < d.written+int64(len(b)) {
-		b[d.offsets[0]-d.written] += d.deltas[0]
-		d.offsets, d.deltas = d.offsets[1:], d.deltas[1:]
+// fill makes the current segment's output from an offset on.
+func (r *reader) fill(p []byte, off int64) error {
+	end := off + int64(len(p))
+	next := sort.Search(len(r.runs), func(i int) bool { return r.runs[i].end > off })
+	for at := off; at < end; next++ {
+		run := r.runs[next]
+		part := p[at-off : min(run.end, end)-off]
+		if !run.isCopy {
+			copy(part, r.frame[at+run.shift:])
+		} else if len(part) > 0 {
+			if err := readAt(r.sources, part, at+run.shift); err != nil {
+				return err
+			}
+		}
+		at += int64(len(part))
 	}
-	d.written += int64(len(b))
-	_, err := d.w.Write(b)
-	return err
+	for i, _ := slices.BinarySearch(r.offsets, off); i < len(r.offsets) && r.offsets[i] < end; i++ {
+		p[r.offsets[i]-off] += r.deltas[i]
+	}
+	return nil
 }
 
 // decompress decodes a segment's frame, which holds at least so many literals, into the memory of buf.

@@ -64,9 +64,15 @@ func roundTrip(t interface{ Fatalf(string, ...any) }, old, next tree) int {
 		t.Fatalf("encode: %v", err)
 	}
 	var out bytes.Buffer
-	err = Decode(&out, d.Segments, func(i int) ([]byte, error) { return segments[i], nil }, old.sources(d))
-	if err != nil {
+	fresh := NewReader(d.Segments, func(i int) ([]byte, error) { return segments[i], nil }, old.sources(d))
+	if _, err := out.ReadFrom(fresh); err != nil {
 		t.Fatalf("decode: %v", err)
+	}
+	for at := out.Len() - 1; at > 0; at = at * 2 / 3 {
+		part := make([]byte, min(700, out.Len()-at))
+		if _, err := fresh.ReadAt(part, int64(at)); err != nil || !bytes.HasPrefix(out.Bytes()[at:], part) {
+			t.Fatalf("going back to %d gives other bytes: %v", at, err)
+		}
 	}
 	got := old.listing()
 	var all, contents []manifest.Ref
@@ -159,7 +165,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, segment []byte, size uint16) {
 		var out bytes.Buffer
 		stored := func(int) ([]byte, error) { return segment, nil }
-		err := Decode(&out, []manifest.Segment{{Size: int64(size)}}, stored, old.sources(d))
+		_, err := out.ReadFrom(NewReader([]manifest.Segment{{Size: int64(size)}}, stored, old.sources(d)))
 		if out.Len() > int(size) || err == nil && out.Len() != int(size) {
 			t.Errorf("made %d bytes of %d: %v", out.Len(), size, err)
 		}

@@ -195,15 +195,9 @@ func (r *run) decode() {
 		}
 		var out bytes.Buffer
 		stored := func(i int) ([]byte, error) { return r.fetched[step.Fetches[i]], nil }
-		must(
-			r.t,
-			delta.Decode(
-				&out,
-				step.Segments,
-				stored,
-				io.NewSectionReader(bytes.NewReader(sources), 0, int64(len(sources))),
-			),
-		)
+		input := io.NewSectionReader(bytes.NewReader(sources), 0, int64(len(sources)))
+		_, err := out.ReadFrom(delta.NewReader(step.Segments, stored, input))
+		must(r.t, err)
 		r.outputs[step] = out.Bytes()
 		for _, ref := range step.Fresh {
 			r.measured[ref] = manifest.RefOf(out.Next(int(ref.Size))).Sum

@@ -29,9 +29,8 @@ func (j *Job) build(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	direct := j.directFiles()
 	for i := range j.plan.Steps {
-		if err := c.decode(&j.plan.Steps[i], direct); err != nil {
+		if err := c.decode(&j.plan.Steps[i]); err != nil {
 			return err
 		}
 	}

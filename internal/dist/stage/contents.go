@@ -35,6 +35,10 @@ type contents struct {
 	// measured holds the hash of each content that has a placeholder for one.
 	measured map[manifest.Ref]manifest.Sum
 
+	// The input of the latest delta, and the files in which it lies.
+	sources   *io.SectionReader
+	openFiles closers
+
 	// The chunk and the local pack that were read last.
 	chunk     []byte
 	chunkOf   *transfer
@@ -56,6 +60,7 @@ func (j *Job) newContents(ctx context.Context) (c *contents, err error) {
 
 func (c *contents) Close() error {
 	c.closeArchive()
+	c.openFiles.close()
 	return errors.Join(c.spool.Close(), c.job.folder.Disk.Remove(c.job.folder.Path(spoolFile)))
 }
 
@@ -91,7 +96,7 @@ func (c *contents) gather(wanted []manifest.Ref) error {
 	})
 	defer c.closeArchive()
 	for _, content := range wanted {
-		if _, ok := c.spooled[content]; !ok {
+		if _, ok := c.spooled[content]; !ok && !c.job.isUnspooled(content) {
 			if err := c.add(content, func(w io.Writer) error { return c.copy(w, content) }); err != nil {
 				return err
 			}
@@ -100,8 +105,11 @@ func (c *contents) gather(wanted []manifest.Ref) error {
 	return c.writer.Flush()
 }
 
-// section returns a content that has been spooled.
+// section returns a content that has been gathered. Any goroutine may call it.
 func (c *contents) section(content manifest.Ref) *io.SectionReader {
+	if source := c.job.plan.Contents[content]; c.job.isUnspooled(content) {
+		return io.NewSectionReader(c.output(source.Step), source.Offset, content.Size)
+	}
 	return io.NewSectionReader(c.spool, c.spooled[content], content.Size)
 }
 

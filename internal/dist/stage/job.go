@@ -42,8 +42,9 @@ type Job struct {
 	folder    local.Folder
 	plan      *plan.Plan
 	options   Options
-	files     []*file     // one for each of the plan's
-	transfers []*transfer // one for each of its fetches
+	files     []*file                // one for each of the plan's
+	transfers []*transfer            // one for each of its fetches
+	direct    map[manifest.Ref]*file // see directFiles
 	unsynced  []string
 }
 
@@ -102,6 +103,7 @@ func (a *Area) NewJob(ctx context.Context, p *plan.Plan, o Options) (*Job, error
 	for _, t := range j.transfers {
 		t.choosePlaces()
 	}
+	j.direct = j.directFiles()
 	j.markParts()
 	j.countDownloads()
 	return j, j.countBuilding(ctx)
@@ -221,10 +223,11 @@ func (j *Job) countBuilding(ctx context.Context) error {
 	for content, source := range j.plan.Contents {
 		if len(source.Pieces) > 0 {
 			j.Work[pack.StageUnpack] += content.Size
+		} else if j.isUnspooled(content) {
+			j.DiskNeeded -= content.Size
 		}
 	}
 	j.DiskNeeded += j.Work[pack.StageUnpack] + fileOverhead*int64(len(j.files))
-	direct := j.directFiles()
 	for _, f := range j.files {
 		switch {
 		case f.Method == plan.Whole:
@@ -232,7 +235,7 @@ func (j *Job) countBuilding(ctx context.Context) error {
 			if err := j.countPack(ctx, f); err != nil {
 				return fmt.Errorf("%s: %w", f.Path, err)
 			}
-		case direct[f.Entries[0].Content] != f:
+		case j.direct[f.Entries[0].Content] != f:
 			j.DiskNeeded += f.Size
 		}
 	}

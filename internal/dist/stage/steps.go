@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -33,34 +34,29 @@ func (j *Job) directFiles() map[manifest.Ref]*file {
 	return direct
 }
 
-// decode runs one delta, and writes each content that it makes to its file in direct, or else to the spool.
-func (c *contents) decode(step *plan.Step, direct map[manifest.Ref]*file) error {
-	var open closers
-	defer open.close()
-	sources, err := c.openSources(step.Sources, &open)
-	if err != nil {
+// minUnspooled is the size from which a content that the last delta makes is decoded twice, rather than spooled.
+const minUnspooled = 16 << 20
+
+// isUnspooled reports whether a content is read from its delta whenever a pack needs it.
+func (j *Job) isUnspooled(content manifest.Ref) bool {
+	step := j.plan.Contents[content].Step
+	return step != nil && step == &j.plan.Steps[len(j.plan.Steps)-1] && content.Size >= minUnspooled &&
+		j.direct[content] == nil
+}
+
+// decode runs one delta, and hashes each content that it makes. Its sources stay open until the next.
+func (c *contents) decode(step *plan.Step) (err error) {
+	c.openFiles.close()
+	if c.sources, err = c.openSources(step.Sources, &c.openFiles); err != nil {
 		return err
 	}
-	output, input := io.Pipe()
-	decoded := make(chan struct{})
-	go func() {
-		defer close(decoded)
-		var segment []byte
-		input.CloseWithError(delta.Decode(input, step.Segments, func(i int) (_ []byte, err error) {
-			segment, err = c.job.chunk(c.job.transfers[step.Fetches[i]], segment)
-			return segment, err
-		}, sources))
-	}()
-	defer func() {
-		_ = output.Close() // which stops the decoder
-		<-decoded
-	}()
 	user := ""
 	if len(step.Fetches) > 0 {
 		user = c.job.transfers[step.Fetches[0]].user
 	}
+	output := bufio.NewReaderSize(c.output(step), 64<<10)
 	for _, content := range step.Fresh {
-		if err := c.take(output, content, direct[content], user); errors.Is(err, manifest.ErrInvalid) {
+		if err := c.take(output, content, user); errors.Is(err, manifest.ErrInvalid) {
 			return DeltaError{err}
 		} else if err != nil {
 			return err
@@ -69,8 +65,18 @@ func (c *contents) decode(step *plan.Step, direct map[manifest.Ref]*file) error 
 	return c.writer.Flush()
 }
 
-// take reads and hashes the next content of a delta's output. If to is nil, progress is reported under path.
-func (c *contents) take(output io.Reader, content manifest.Ref, to *file, path string) error {
+// output returns a new reader of all that the latest step makes.
+func (c *contents) output(step *plan.Step) *io.SectionReader {
+	var segment []byte
+	return delta.NewReader(step.Segments, func(i int) (_ []byte, err error) {
+		segment, err = c.job.chunk(c.job.transfers[step.Fetches[i]], segment)
+		return segment, err
+	}, c.sources)
+}
+
+// take hashes the next content of a delta's output, and writes it to its plain file or
+// to the spool. Progress is reported under path, unless the content has a file.
+func (c *contents) take(output io.Reader, content manifest.Ref, path string) error {
 	write := func(w io.Writer) error {
 		report := func(n int64) { c.job.options.Report(pack.StageUnpack, path, n) }
 		got, err := manifest.MeasureTo(w, fileio.Watch(c.ctx, io.LimitReader(output, content.Size), report))
@@ -79,11 +85,14 @@ func (c *contents) take(output io.Reader, content manifest.Ref, to *file, path s
 		}
 		return err
 	}
-	if to == nil {
-		return c.add(content, write)
+	switch to := c.job.direct[content]; {
+	case to != nil:
+		path, c.staged[content] = to.Path, to.stagedPath()
+		return c.job.folder.Write(to.stagedPath(), to.perm(), write)
+	case c.job.isUnspooled(content):
+		return write(io.Discard)
 	}
-	path, c.staged[content] = to.Path, to.stagedPath()
-	return c.job.folder.Write(to.stagedPath(), to.perm(), write)
+	return c.add(content, write)
 }
 
 // openSources returns some contents, end to end. Those that are read where they lie are
@@ -159,4 +168,5 @@ func (all *closers) close() {
 	for _, c := range slices.Backward(*all) {
 		_ = c.Close()
 	}
+	*all = nil
 }
