@@ -138,25 +138,23 @@ func (u *updater) tidy(ctx context.Context, found *offer, p *updatePlan) (notes 
 			continue
 		}
 		stays := f.ID == p.release.files[i].ID
+		// Bytes that readers ignore may stay, as they have to while Windows has them open.
 		switch {
 		case f.Patch != nil && f.Patch.Ignored == gamepak.PatchStale:
 			patch := local.Companions(path, f.Kind)[0]
 			kept := u.folder.Path(patch + u.folder.KeptSuffix(patch))
-			if err = u.folder.Disk.Rename(f.Pair.Patch, kept); err == nil {
-				notes = append(notes, fmt.Sprintf("the patch of %s is for another version; it is kept as %s", path, kept))
+			if err := u.folder.Disk.Rename(f.Pair.Patch, kept); err != nil {
+				return notes, err
 			}
+			notes = append(notes, fmt.Sprintf("the patch of %s is for another version; it is kept as %s", path, kept))
 		case f.Patch != nil && f.Patch.Ignored != "" && stays:
-			err = fores.DropIgnored(u.folder.Disk, f.Pair.Patch)
+			_ = fores.DropIgnored(u.folder.Disk, f.Pair.Patch)
 		case wasStaged && stays && (f.Patch != nil || f.Pair.Base == u.folder.Path(path)):
-			err = inplace.Discard(ctx, f.Pair, inplace.Options{Disk: u.folder.Disk, Limits: u.folder.Limits})
+			_ = inplace.Discard(ctx, f.Pair, inplace.Options{Disk: u.folder.Disk, Limits: u.folder.Limits})
 		default:
 			continue
 		}
-		// None of those bytes has any effect, so they may stay while a reader has them open.
-		if err == nil || errors.Is(err, ErrInUse) || errors.Is(err, ErrBusy) {
-			err = p.survey.Restamp(f)
-		}
-		if err != nil {
+		if err := p.survey.Restamp(f); err != nil {
 			return notes, err
 		}
 	}

@@ -94,6 +94,41 @@ func TestAnUpdateNeverWritesThroughALinkOfThePlayers(t *testing.T) {
 	outside.wantTree(t, tree{"x": []byte("1")})
 }
 
+func TestAFolderThatBecomesALinkAfterTheDownloadStopsTheSwitch(t *testing.T) {
+	s := newSite(t)
+	p, old := s.newPlayer(), tree{"data/x": []byte("1"), "data/same": []byte("s")}
+	s.publishTree(t, old, release.Change{})
+	p.install(t, old)
+	s.publishTree(t, old.with(tree{"data/x": []byte("2")}), release.Change{})
+	p.download(t)
+	must(t, errors.Join(p.Disk.Rename(p.path("data"), "outside"), p.Disk.Symlink("../outside", p.path("data"))))
+	if err := p.apply(); !errors.Is(err, update.ErrJournal) || string(p.read(t, "data/x")) != "1" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPackThatAGameKeepsWritersOutOfWaitsForIt(t *testing.T) {
+	for _, lockedFirst := range []bool{true, false} {
+		s, want := newSite(t), packs{"game.rpak": roomy(1, 2)}
+		p := s.newPlayer()
+		s.publish(t, packs{"game.rpak": roomy(1, 1)})
+		must(t, second(p.try()))
+		if s.publish(t, want); !lockedFirst {
+			p.download(t)
+		}
+		game, err := p.Disk.Edit(p.path("game.rpak"))
+		must(t, err)
+		if p.download(t); !lockedFirst {
+			err := p.apply()
+			if r, _ := update.Current(p.dir, p.Options); !errors.Is(err, update.ErrInUse) || r.Sequence != 1 {
+				t.Errorf("got %v, with %+v", err, r)
+			}
+		}
+		must(t, game.Close())
+		p.update(t, want)
+	}
+}
+
 func TestARunningProgramIsReplacedAndRemoved(t *testing.T) {
 	s, d := newSite(t), crashdisk.New()
 	p, next := s.newPlayer().on(d), tree{"game": program("2")}

@@ -33,7 +33,7 @@ func (j *Journal) Apply(ctx context.Context, f local.Folder) (notes []string, er
 		s.byPath[c.Path] = &j.Changes[i]
 	}
 	if !j.Begun {
-		if err := cmp.Or(s.checkMovable(), ctx.Err()); err != nil {
+		if err := cmp.Or(s.checkNotInUse(), ctx.Err()); err != nil {
 			return nil, err
 		}
 		if err := rename(f, ready, consistent.Journal); err != nil {
@@ -72,14 +72,27 @@ func (c Change) oldFiles() []string {
 	return []string{c.Path}
 }
 
-func (s *switcher) checkMovable() error {
+// checkNotInUse tries each old file in the way in which the switch will need it.
+func (s *switcher) checkNotInUse() error {
+	f := s.folder
 	for _, c := range s.changes {
-		if c.Old == nil || !c.Old.Kind.HasBytes() || c.Way == InPlace || c.Way == SetMode {
-			continue
-		}
-		for _, name := range c.oldFiles() {
-			if err := s.folder.Disk.Rename(s.folder.Path(name), s.folder.Path(name)); err != nil && !local.IsAbsent(err) {
+		switch {
+		case c.Old == nil || !c.Old.Kind.HasBytes() || c.Way == SetMode:
+		case c.Way == InPlace:
+			pair := f.Pair(c.Path)
+			name := cmp.Or(pair.Patch, pair.Base)
+			file, err := f.Disk.Edit(name)
+			if errors.Is(err, disk.ErrLocked) {
+				return &fs.PathError{Op: "open", Path: name, Err: disk.ErrInUse}
+			} else if err != nil {
 				return err
+			}
+			_ = file.Close() // nothing was written
+		default:
+			for _, name := range c.oldFiles() {
+				if err := f.Disk.Rename(f.Path(name), f.Path(name)); err != nil && !local.IsAbsent(err) {
+					return err
+				}
 			}
 		}
 	}

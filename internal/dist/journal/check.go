@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 
 	"github.com/gamepak/gamepak/internal/dist/consistent"
@@ -23,6 +24,9 @@ func (j *Journal) Check(ctx context.Context, f local.Folder) error {
 	if ref, _ := f.Hash(ctx, f.Path(state), nil); ref != j.State || !j.Begun && !f.Has(clearing) {
 		return cmp.Or(ctx.Err(), fmt.Errorf("%s is damaged: %w", f.Path(state), ErrDamaged))
 	}
+	if link := j.newLink(f); link != "" && !j.Begun {
+		return fmt.Errorf("%s has become a link: %w", f.Path(link), ErrDamaged)
+	}
 	return parallel.Each(ctx, j.Changes, func(ctx context.Context, c Change) error {
 		ok, err := c.isStaged(ctx, f, j.Begun)
 		if ok && c.Old != nil && !j.Begun && c.Keep == "" {
@@ -37,9 +41,26 @@ func (j *Journal) Check(ctx context.Context, f local.Folder) error {
 	})
 }
 
+// newLink returns a folder above some change that the player has replaced with a link, or "".
+func (j *Journal) newLink(f local.Folder) string {
+	seen := make(map[string]bool, len(j.Changes))
+	for _, c := range j.Changes {
+		seen[c.Path] = true // the switch itself replaces whatever is there
+	}
+	for _, c := range j.Changes {
+		for dir := path.Dir(c.Path); dir != "." && !seen[dir]; dir = path.Dir(dir) {
+			if info, err := f.Disk.Lstat(f.Path(dir)); err == nil && local.IsLink(info) {
+				return dir
+			}
+			seen[dir] = true
+		}
+	}
+	return ""
+}
+
 // isStaged reports whether the new version is staged or, in a switch that has begun, installed.
 func (c Change) isStaged(ctx context.Context, f local.Folder, begun bool) (bool, error) {
-	staged, path := f.Sub(local.Tree), c.Path
+	staged, name := f.Sub(local.Tree), c.Path
 	switch {
 	case c.New == nil || c.Way == SetMode:
 		return true, nil
@@ -54,9 +75,9 @@ func (c Change) isStaged(ctx context.Context, f local.Folder, begun bool) (bool,
 		if target == "" {
 			return false, err
 		}
-		staged.Dir, path = filepath.Split(BesideTarget(target))
+		staged.Dir, name = filepath.Split(BesideTarget(target))
 	}
-	found, err := staged.Inspect(ctx, path, *c.New)
+	found, err := staged.Inspect(ctx, name, *c.New)
 	if found == nil && err == nil && begun {
 		f.BaseDir, f.NoPatches = "", true // the old patch may not have been removed yet
 		found, err = f.Inspect(ctx, c.Path, *c.New)

@@ -79,7 +79,7 @@ func (s *Survey) dir(name string) dirState {
 			state.absent = IsAbsent(err)
 		case info.Mode()&fs.ModeSymlink != 0 && s.requests[name].Kind == manifest.Link:
 			state.absent = true
-		case info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && !info.IsDir(): // a junction is irregular
+		case IsLink(info):
 			state.link = name
 		default:
 			state.absent = !info.IsDir()
@@ -87,6 +87,11 @@ func (s *Survey) dir(name string) dirState {
 	}
 	s.dirs[name] = state
 	return state
+}
+
+// IsLink reports whether what is in the place of a folder is a link, or on Windows a junction.
+func IsLink(info fs.FileInfo) bool {
+	return info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && !info.IsDir()
 }
 
 // LinkAbove returns a link of the player's through which a path leads, or "".

@@ -258,6 +258,9 @@ func (b *packBuilder) appendInPlace(ctx context.Context, progress func(pack.Prog
 	b.file.Entries = nil
 	local.Collect(b.length)
 	staged, err := p.Stage(ctx)
+	if errors.Is(err, disk.ErrLocked) || errors.Is(err, disk.ErrInUse) { // on Windows, a game may keep writers out
+		err = inplace.ErrRebuild
+	}
 	if errors.Is(err, inplace.ErrRebuild) {
 		if b.file.Entries = b.job.folder.LoadListing(b.file.ID); b.file.Entries == nil {
 			return fmt.Errorf("the listing that was just saved is %w", packerr.ErrDamaged)

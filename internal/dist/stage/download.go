@@ -15,6 +15,7 @@ import (
 	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/dist/fetch"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/pack"
 )
 
@@ -202,6 +203,9 @@ func (j *Job) deliver(t *transfer, content []byte) error {
 	for _, to := range t.targets {
 		err := to.file.write(j.folder, func(w disk.File) error {
 			_, err := w.WriteAt(content[to.from:][:to.Size], to.Offset)
+			if to.Size >= 1<<20 {
+				fileio.StartWriteback(w, to.Offset, to.Size)
+			}
 			return err
 		})
 		if err != nil {
