@@ -26,7 +26,10 @@ func TestMain(m *testing.M) {
 
 // A target that misspelt a job, contender or input would be "not run" for ever.
 func TestEveryTargetCanBeMeasured(t *testing.T) {
-	all, ones := results{}, figures{millis: 1, size: 1, heap: 1, allocs: 1, overhead: 1, roundTrips: 1}
+	all, ones := results{}, figures{}
+	for figure := range formats {
+		ones[figure] = 1
+	}
 	for _, j := range jobs {
 		for _, input := range slices.Concat(j.inputs, j.large) {
 			for _, c := range j.contenders {
@@ -34,7 +37,11 @@ func TestEveryTargetCanBeMeasured(t *testing.T) {
 			}
 		}
 	}
-	for _, target := range targets {
+	wanted := slices.Clone(targets)
+	for _, h := range headlines {
+		wanted = append(wanted, h.perFormat...)
+	}
+	for _, target := range wanted {
 		if _, count := target.measure(all); count != len(target.inputs) {
 			t.Errorf("%s: measured on %d of %v", target.name, count, target.inputs)
 		}
@@ -67,7 +74,9 @@ func TestRun(t *testing.T) {
 	t.Setenv("PATH", os.Getenv("PATH")) // restores it afterwards
 	dir := t.TempDir()
 	o := options{
-		only:   []string{"pack", "load", "cold", "fetch", "read", "stream", "extract", "diff", "project"},
+		only: []string{
+			"pack", "load", "cold", "fetch", "read", "stream", "extract", "diff", "project", "update", "launcher",
+		},
 		inputs: []string{"tiny"}, runs: 2, budget: time.Second,
 		cache: dir, tmp: dir, markdown: filepath.Join(dir, "report.md"), svg: filepath.Join(dir, "chart.svg"),
 	}
@@ -93,6 +102,42 @@ func TestRun(t *testing.T) {
 	}
 	if left, _ := filepath.Glob(filepath.Join(dir, "gamepak-bench-*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestWrongResultEndsTheRun(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the benchmark needs Linux")
+	}
+	s, stop := newSite(t.TempDir(), "", "", "")
+	defer stop()
+	j := job{shows: []string{growth}}
+	c := contender{
+		setup: []string{"truncate -s 10 out"}, command: "true && dd if=/dev/zero of=out bs=1M count=1",
+		check: "test -s out",
+	}
+	if f, err := s.measure(t.Context(), j, c); err != nil || f[growth] != 1<<20-10 || f[written] < 1<<20 {
+		t.Errorf("got %v, %v", f, err)
+	}
+	c.check = "test -d out"
+	if _, err := s.measure(t.Context(), j, c); err == nil {
+		t.Error("a failed check was ignored")
+	}
+}
+
+func TestReportOpensWithHeadlinesAndMisses(t *testing.T) {
+	b := bench{results: results{
+		{"mod", "gamepak rpak", "wesnoth"}:           {{millis: 10}},
+		{"mod", "extract and pack rpak", "wesnoth"}:  {{millis: 15}},
+		{"mod", "gamepak fores", "wesnoth"}:          {{millis: 10}},
+		{"mod", "extract and pack fores", "wesnoth"}: {{millis: 30}},
+	}}
+	r := b.report()
+	if rows := r[0].rows; len(rows) != 2 || !slices.Equal(rows[1][1:], []string{"1.50×", "", "3.00×"}) {
+		t.Errorf("headlines: %q", rows)
+	}
+	if rows := r[1].rows; len(rows) != 2 || !strings.HasPrefix(rows[1][0], "mod: gamepak rpak") {
+		t.Errorf("missed: %q", rows)
 	}
 }
 

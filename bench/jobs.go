@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -13,6 +11,7 @@ type job struct {
 	inputs, large []string // the second with -large only
 	anyInput      bool     // -inputs may replace them
 	sameBytes     bool     // every contender must read as many bytes as the others
+	once          bool     // it is run for its sizes and counts, which do not vary
 	// warmUp runs each contender once untimed before every timed run. A virtual machine may hand idle memory
 	// back to its host within seconds, and touching that again then costs more than the job itself.
 	warmUp     bool
@@ -20,31 +19,36 @@ type job struct {
 	contenders []contender
 }
 
-// A contender is a command line, run in a scratch folder without a shell. $IN is
-// the input's folder, $DISK is a folder on a real disk, and $SCALE multiplies built-in data. A word that
-// names a fixture has it made first. The program "bench task" calls the library; see tasks.go.
+// A contender is a command line, run in a scratch folder without a shell; only && is understood. $IN is the
+// input's folder, $DISK is a folder on a real disk, and $SCALE multiplies built-in data. $URL serves the scratch
+// folder, and so does $FAR, with a delay. A word that names a fixture has it made first. The program "bench task"
+// calls the library; see tasks.go.
 type contender struct {
 	name, command string
 	output        string   // removed before each run and sized after it
 	setup         []string // run before each run, and not timed
+	check         string   // run after each run, and fails if the result is wrong
 }
 
 // scratch is a name that is free at the start of every run.
 const scratch = "out"
 
 func one(name, command, output string, setup ...string) []contender {
-	return []contender{{name, command, output, setup}}
+	return []contender{{name: name, command: command, output: output, setup: setup}}
+}
+
+func perFormat(name, command, output string, setup ...string) []contender {
+	return one(name, command, output, setup...)[0].perFormat()
 }
 
 // perFormat makes a contender for each format: {f} is its name and {max} its highest level.
-func perFormat(name, command, output string, setup ...string) (all []contender) {
+func (c contender) perFormat() (all []contender) {
 	for _, f := range packFormats {
 		expand := strings.NewReplacer("{f}", f, "{max}", highestLevel[f]).Replace
-		c := contender{name: expand(name), command: expand(command), output: expand(output)}
-		for _, command := range setup {
-			c.setup = append(c.setup, expand(command))
-		}
-		all = append(all, c)
+		all = append(all, contender{
+			name: expand(c.name), command: expand(c.command), output: expand(c.output),
+			setup: []string{expand(and(c.setup...))}, check: expand(c.check),
+		})
 	}
 	return all
 }
@@ -68,7 +72,9 @@ var (
 	everything = slices.Concat(games, []string{"tiny", "100k", "1m", "5gib"})
 )
 
-var jobs = []job{{
+var jobs = slices.Concat(packJobs, buildJobs, releaseJobs)
+
+var packJobs = []job{{
 	name: "pack", about: "Pack a folder on all cores, at the default level.",
 	inputs: games, large: everything, anyInput: true, shows: []string{size},
 	contenders: slices.Concat(packers, perFormat("baseline {f}", "baseline pack $IN base.{f}", "base.{f}")),
@@ -179,8 +185,7 @@ var jobs = []job{{
 		perFormat("extract {f}", "bench task extract game.{f} out", ""),
 		perFormat("verify {f}", "bench task verify game.{f}", ""),
 		perFormat("convert {f}", "bench task convert game.{f} out", ""),
-		one("patch fores", "bench task patch out/game.fores edited", "", copyBase...),
-		one("update fores", "bench task update site out key.pub", "")),
+		one("patch fores", "bench task patch out/game.fores edited", "", copyBase...)),
 }, {
 	name: "patch", about: "Bring a pack up to date with one edited file. xdelta3 is given both packs.",
 	inputs: sample, large: everything, anyInput: true, shows: []string{size},
@@ -188,26 +193,6 @@ var jobs = []job{{
 		one("gamepak, from a folder", "gamepak patch out/game.fores edited", "out/game.patch.fores", copyBase...),
 		one("gamepak, from a pack", "gamepak patch out/game.fores edited.fores", "out/game.patch.fores", copyBase...),
 		one("xdelta3", "xdelta3 -e -s game.fores edited.fores out", scratch)),
-}, {
-	name: "publish", about: "Publish a pack to a folder, and then again with one edited file.",
-	inputs: sample, large: everything, anyInput: true,
-	contenders: slices.Concat(
-		one("first release", publish("game.fores", scratch), ""),
-		one("second release", publish("next/game.fores", scratch), "", "cp -a site out")),
-}, {
-	name:   "update",
-	about:  "Fetch those releases over loopback HTTP, with the bytes served. rsync works between folders.",
-	inputs: sample, large: everything, anyInput: true, shows: []string{size},
-	contenders: slices.Concat(
-		one("first release", "bench task update site out key.pub", ""),
-		one("nothing new", "bench task update site out key.pub", "", "cp -a player out"),
-		one("second release", "bench task update next-site out key.pub", "", "cp -a player out"),
-		one("rsync", rsync+" edited/ out", "", "cp -r $IN out")),
-}, {
-	name:   "download",
-	about:  "Update between a game's real releases, with the bytes served. xdelta3 is given both sides, as tars.",
-	inputs: []string{history}, shows: []string{size},
-	contenders: downloaders(),
 }, {
 	name: "index", about: "Index 50 packs of 2,000 files, and mount them as one.",
 	inputs: none, large: []string{tenfold}, shows: []string{heap},
@@ -264,31 +249,6 @@ func readers(task, argument string) []contender {
 }
 
 var copyBase = []string{"mkdir out", "cp game.fores out"}
-
-// rsync sends what it would over a network, and prints how much that is.
-const rsync = "rsync -rczv --no-whole-file --no-human-readable --delete"
-
-// A step is an update from one release of the history to another.
-type step struct {
-	from, to int
-	target   float64 // in bytes
-}
-
-var steps = []step{{1, 2, 3_700_000}, {2, 3, 20_000}, {3, 4, 2_400_000}, {1, 4, 4_300_000}}
-
-func (s step) String() string { return fmt.Sprintf("v%d to v%d", s.from, s.to) }
-
-func downloaders() (all []contender) {
-	for _, s := range steps {
-		fill := strings.NewReplacer("{from}", strconv.Itoa(s.from), "{to}", strconv.Itoa(s.to)).Replace
-		all = slices.Concat(all,
-			one("gamepak "+s.String(), fill("bench task update site{to} out key.pub"), "",
-				fill("cp -a player{from} out")),
-			one("rsync "+s.String(), fill(rsync+" $IN/v{to}/ out"), "", fill("cp -r $IN/v{from} out")),
-			one("xdelta3 "+s.String(), fill("xdelta3 -9 -e -s v{from}.tar v{to}.tar out"), scratch))
-	}
-	return all
-}
 
 func jobNames() (names []string) {
 	for _, j := range jobs {

@@ -7,9 +7,9 @@
 // It needs Linux, and Debian's apt-get to fetch the games. A peer that is not
 // installed is skipped; all of them come from
 //
-//	apt-get install gcc libzstd-dev zlib1g-dev libphysfs-dev squashfs-tools zip unzip zstd rsync xdelta3
+//	apt-get install gcc libzstd-dev zlib1g-dev libphysfs-dev squashfs-tools zip unzip zstd rsync xdelta3 ostree
 //
-// To read the code, begin with the tables in jobs.go and targets.go.
+// To read the code, begin with the tables in jobs*.go and targets*.go.
 package main
 
 import (
@@ -76,7 +76,7 @@ func parseFlags() (o options) {
 		"the `folder` on a real disk that keeps inputs between runs")
 	flag.StringVar(&o.corpora, "corpora", "", "the `folder` that keeps the games, if not the cache")
 	flag.StringVar(&o.history, "history", "",
-		"a `folder` with four releases of a game in v1 to v4, for the update-size job")
+		"a `folder` with four releases of a game in v1 to v4, for the download job")
 	flag.StringVar(&o.tmp, "tmp", "/dev/shm", "the `folder` to write in, which should be a tmpfs")
 	flag.StringVar(&o.markdown, "markdown", "", "also write the report to this Markdown `file`")
 	flag.StringVar(&o.svg, "svg", "", "draw the speed ratios in this SVG `file`")

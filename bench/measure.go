@@ -41,6 +41,10 @@ const (
 	allocs = "allocs" // for each lookup
 	read   = "bytes"  // how much a reader was given
 
+	cpu     = "cpu_ms"  // of the whole process
+	written = "written" // by the process
+	growth  = "growth"  // of the folder named scratch
+
 	requests   = "requests"
 	roundTrips = "round_trips" // that follow one another
 	overhead   = "overhead"    // bytes fetched for each byte of payload
@@ -85,10 +89,12 @@ func (b *bench) measureInput(ctx context.Context, input string) error {
 		b.inputs = append(b.inputs, []string{input, strconv.Itoa(files), formatSize(float64(total))})
 	}
 
-	s := site{dir: filepath.Join(b.work, "site"), in: in, disk: b.disk, scale: "1"}
+	scale := "1"
 	if input == tenfold {
-		s.scale = "10"
+		scale = "10"
 	}
+	s, stop := newSite(filepath.Join(b.work, "site"), in, b.disk, scale)
+	defer stop()
 	if err := os.Mkdir(s.dir, 0o777); err != nil {
 		return err
 	}
@@ -114,9 +120,9 @@ func (b *bench) measureJob(ctx context.Context, s site, j job, input string) err
 			if spent[c.name] > b.budget {
 				continue
 			}
-			f, err := s.measure(ctx, c)
+			f, err := s.measure(ctx, j, c)
 			if err == nil && j.warmUp {
-				f, err = s.measure(ctx, c)
+				f, err = s.measure(ctx, j, c)
 			}
 			if errors.Is(err, errAbsent) {
 				b.skip(err)
@@ -136,69 +142,8 @@ func (b *bench) measureJob(ctx context.Context, s site, j job, input string) err
 			b.results[k] = append(b.results[k], f)
 			spent[c.name] += time.Duration(f[millis] * float64(time.Millisecond))
 		}
-	}
-	return nil
-}
-
-// A site is the folder in which contenders run on one input.
-type site struct{ dir, in, disk, scale string }
-
-// measure runs c once.
-func (s site) measure(ctx context.Context, c contender) (figures, error) {
-	output := filepath.Join(s.dir, c.output)
-	if err := os.RemoveAll(filepath.Join(s.dir, scratch)); err != nil {
-		return nil, err
-	}
-	if c.output != "" {
-		if err := os.RemoveAll(output); err != nil {
-			return nil, err
-		}
-	}
-	for _, command := range c.setup {
-		if _, err := s.run(ctx, command, c.output); err != nil {
-			return nil, err
-		}
-	}
-	f, err := s.run(ctx, c.command, c.output)
-	if err == nil && c.output != "" {
-		f[size], err = treeSize(output)
-	}
-	return f, err
-}
-
-// run makes the fixtures that command names, other than its own output, and times it.
-func (s site) run(ctx context.Context, command, output string) (figures, error) {
-	argv := strings.Fields(command)
-	for i, arg := range argv {
-		if err := s.makeFixture(ctx, strings.TrimSuffix(arg, "/"), output); err != nil {
-			return nil, err
-		}
-		argv[i] = strings.NewReplacer("$IN", s.in, "$PWD", s.dir, "$DISK", s.disk, "$SCALE", s.scale).Replace(arg)
-	}
-	start := time.Now()
-	stdout, err := execute(ctx, s.dir, argv...)
-	f := figures{millis: time.Since(start).Seconds() * 1000}
-	if err != nil {
-		return nil, err
-	}
-	if what, ok := strings.CutPrefix(stdout, absentPrefix); ok {
-		return nil, fmt.Errorf("%s is %w", what, errAbsent)
-	}
-	f.parse(stdout)
-	return f, nil
-}
-
-func (s site) makeFixture(ctx context.Context, name, unless string) error {
-	recipe, ok := fixtures[name]
-	if !ok || name == unless {
-		return nil
-	}
-	if _, err := os.Stat(filepath.Join(s.dir, name)); err == nil {
-		return nil
-	}
-	for _, command := range recipe {
-		if _, err := s.run(ctx, command, name); err != nil {
-			return err
+		if j.once {
+			break
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 //go:embed peers/*.c
@@ -33,7 +34,9 @@ func (b *bench) buildPrograms(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := execute(ctx, "", "go", "build", "-o", bin, "github.com/gamepak/gamepak/cmd/gamepak"); err != nil {
+	const commands = "github.com/gamepak/gamepak/cmd/"
+	_, err = execute(ctx, "", "go", "build", "-o", bin, commands+"gamepak", commands+"gamepak-launcher")
+	if err != nil {
 		return err
 	}
 	if err := os.CopyFS(bin, peerSources); err != nil {
@@ -56,20 +59,26 @@ const exitTimedOut, exitNotFound = 124, 127
 
 // execute runs a program in dir, and returns its standard output.
 func execute(ctx context.Context, dir string, argv ...string) (string, error) {
+	stdout, _, err := executeTimed(ctx, dir, argv...)
+	return stdout, err
+}
+
+// executeTimed is execute, and also returns the program's CPU time.
+func executeTimed(ctx context.Context, dir string, argv ...string) (string, time.Duration, error) {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
-		return "", fmt.Errorf("%s is %w", argv[0], errAbsent)
+		return "", 0, fmt.Errorf("%s is %w", argv[0], errAbsent)
 	case ctx.Err() != nil:
-		return "", ctx.Err()
+		return "", 0, ctx.Err()
 	case cmd.ProcessState.ExitCode() == exitNotFound:
-		return "", fmt.Errorf("a program is %w (%s)", errAbsent, bytes.TrimSpace(stderr.Bytes()))
+		return "", 0, fmt.Errorf("a program is %w (%s)", errAbsent, bytes.TrimSpace(stderr.Bytes()))
 	case cmd.ProcessState.ExitCode() == exitTimedOut:
-		return "", fmt.Errorf("a time is %w where %q ran out", errAbsent, strings.Join(argv, " "))
+		return "", 0, fmt.Errorf("a time is %w where %q ran out", errAbsent, strings.Join(argv, " "))
 	case err != nil:
-		return "", fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, &stderr)
+		return "", 0, fmt.Errorf("%s: %w\n%s%.2000s", strings.Join(argv, " "), err, &stderr, &stdout)
 	}
-	return stdout.String(), nil
+	return stdout.String(), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
 }

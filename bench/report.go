@@ -31,19 +31,21 @@ func (b *bench) report() report {
 			"The FNV-1a kernel is " + fnv.Kernel() + ".",
 			fmt.Sprintf("Each figure is the median of %d interleaved runs, or of as many as began within %v.",
 				b.runs, b.budget),
+			"Jobs that are about sizes and counts run once.",
 		},
 		rows: append([][]string{{"Input", "Files", "Size"}}, b.inputs...),
 	}
 	for _, why := range b.skipped {
 		setup.lines = append(setup.lines, "Skipped: "+why+".")
 	}
-	r := report{setup}
+	all := targetSection(b.results)
+	r := report{headlineSection(b.results), missedSection(all), setup}
 	for _, j := range jobs {
 		if s := b.jobSection(j); len(s.rows) > 1 {
 			r = append(r, s)
 		}
 	}
-	return append(r, targetSection(b.results))
+	return append(r, all)
 }
 
 func cpuName() string {
@@ -81,10 +83,13 @@ func (r results) cell(k key, others []string) string {
 }
 
 var formats = map[string]func(float64) string{
-	millis: formatTime,
-	size:   formatSize,
-	heap:   func(v float64) string { return fmt.Sprintf("%.0f MiB heap", v/(1<<20)) },
-	allocs: func(v float64) string { return fmt.Sprintf("%.0f allocations", v) },
+	millis:  formatTime,
+	size:    formatSize,
+	cpu:     func(v float64) string { return formatTime(v) + " of CPU" },
+	written: func(v float64) string { return formatSize(v) + " written" },
+	growth:  func(v float64) string { return formatSize(v) + " more on disk" },
+	heap:    func(v float64) string { return fmt.Sprintf("%.0f MiB heap", v/(1<<20)) },
+	allocs:  func(v float64) string { return fmt.Sprintf("%.0f allocations", v) },
 
 	requests:   func(v float64) string { return fmt.Sprintf("%.0f requests", v) },
 	roundTrips: func(v float64) string { return fmt.Sprintf("%.0f round trips", v) },

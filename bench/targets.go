@@ -42,7 +42,8 @@ var targets = slices.Concat(
 
 		capped("lookup: allocations", "lookup", "gamepak {f}", "100k", allocs, 0),
 	},
-	downloadTargets(),
+	buildTargets,
+	releaseTargets(),
 	heapTargets("megaglest"),
 	heapTargets("5gib"),
 	[]target{
@@ -133,16 +134,23 @@ func worstFormat(contender string, value func(contender string) (float64, bool))
 	return worst, true
 }
 
-// capped wants a figure to be at most limit, in every format.
-func capped(name, job, contender, input, figure string, limit float64) target {
+// bounded wants a value to be at most limit, in every format. It is given the contender's name in each.
+func bounded(name, contender, input string, limit float64, format func(float64) string,
+	value func(r results, contender, input string) (float64, bool),
+) target {
 	return target{
-		name: name, inputs: []string{input}, limit: limit, format: formats[figure],
+		name: name, inputs: []string{input}, limit: limit, format: format,
 		value: func(r results, input string) (float64, bool) {
-			return worstFormat(contender, func(c string) (float64, bool) {
-				return r.median(key{job, c, input}, figure)
-			})
+			return worstFormat(contender, func(c string) (float64, bool) { return value(r, c, input) })
 		},
 	}
+}
+
+// capped wants a figure to be at most limit, in every format.
+func capped(name, job, contender, input, figure string, limit float64) target {
+	return bounded(name, contender, input, limit, formats[figure], func(r results, c, input string) (float64, bool) {
+		return r.median(key{job, c, input}, figure)
+	})
 }
 
 func loadTargets(contender string) []target {
@@ -152,15 +160,8 @@ func loadTargets(contender string) []target {
 		fasterAs("cold", contender, "load-parallel {f}", corpora, 2, 3, 2.5))
 }
 
-func downloadTargets() (all []target) {
-	for _, s := range steps {
-		all = append(all, capped("download: "+s.String(), "download", "gamepak "+s.String(), history, size, s.target))
-	}
-	return all
-}
-
 func heapTargets(input string) (all []target) {
-	for _, c := range []string{"pack {f}", "extract {f}", "verify {f}", "convert {f}", "patch fores", "update fores"} {
+	for _, c := range []string{"pack {f}", "extract {f}", "verify {f}", "convert {f}", "patch fores"} {
 		all = append(all, capped(fmt.Sprintf("%s: heap on %s", verb(c), input), "library", c, input, heap, 128<<20))
 	}
 	return all
@@ -173,20 +174,17 @@ func linear(job, contender, figure string) target {
 	if job == "library" {
 		name = verb(contender)
 	}
-	return target{
-		name:   fmt.Sprintf("%s: %s for 1m files against 100k", name, figureName(figure)),
-		inputs: []string{"1m"}, limit: 15, format: formatRatio,
-		value: func(r results, input string) (float64, bool) {
-			return worstFormat(contender, func(c string) (float64, bool) {
-				return r.ratio(key{job, c, input}, key{job, c, "100k"}, figure)
-			})
-		},
-	}
+	name = fmt.Sprintf("%s: %s for 1m files against 100k", name, figureName(figure))
+	return bounded(name, contender, "1m", 15, formatRatio, func(r results, c, input string) (float64, bool) {
+		return r.ratio(key{job, c, input}, key{job, c, "100k"}, figure)
+	})
 }
 
 func figureName(figure string) string { return strings.Replace(figure, millis, "time", 1) }
 
 func verb(contender string) string { return strings.Fields(contender)[0] }
+
+const holds, missed = "yes", "NO"
 
 func targetSection(r results) section {
 	s := section{
@@ -201,7 +199,7 @@ func targetSection(r results) section {
 			needs = "≥ " + t.format(t.limit)
 		}
 		if v, count := t.measure(r); count > 0 {
-			measured, verdict = t.format(v), map[bool]string{true: "yes", false: "NO"}[t.holds(v)]
+			measured, verdict = t.format(v), map[bool]string{true: holds, false: missed}[t.holds(v)]
 			if count < len(t.inputs) {
 				verdict += fmt.Sprintf(", on %d of %d games", count, len(t.inputs))
 			}

@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	stdfnv "hash/fnv"
 	"io"
+	"math/rand/v2"
 	"os"
 	"runtime"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gamepak/gamepak"
@@ -17,27 +22,31 @@ import (
 // tasks are the contenders that call a library. Each runs in a process of its
 // own, as the peers do, so that it starts with a cold heap and owns all of it.
 var tasks = map[string]func(ctx context.Context, m *meter, args []string) error{
-	"read":     readTask,
-	"readinto": readIntoTask,
-	"load":     loadTask,
-	"fetch":    fetchTask,
-	"stream":   streamTask,
-	"seek":     seekTask,
-	"open":     openTask,
-	"lookup":   lookupTask,
-	"pack":     packTask,
-	"extract":  extractTask,
-	"verify":   verifyTask,
-	"convert":  convertTask,
-	"fnv":      fnvTask,
-	"edit":     editTask,
-	"patch":    patchTask,
-	"update":   updateTask,
-	"fill":     fillTask,
-	"index":    indexTask,
-	"mount":    mountTask,
-	"layers":   layersTask,
-	"scene":    sceneTask,
+	"read":      readTask,
+	"readinto":  readIntoTask,
+	"load":      loadTask,
+	"fetch":     fetchTask,
+	"stream":    streamTask,
+	"seek":      seekTask,
+	"open":      openTask,
+	"lookup":    lookupTask,
+	"pack":      packTask,
+	"extract":   extractTask,
+	"verify":    verifyTask,
+	"convert":   convertTask,
+	"fnv":       fnvTask,
+	"edit":      editTask,
+	"patch":     patchTask,
+	"update":    updateTask,
+	"download":  downloadTask,
+	"interrupt": interruptTask,
+	"configure": configureTask,
+	"write":     writeTask,
+	"fill":      fillTask,
+	"index":     indexTask,
+	"mount":     mountTask,
+	"layers":    layersTask,
+	"scene":     sceneTask,
 }
 
 // A meter gathers the figures of a task.
@@ -134,7 +143,8 @@ func fnvTask(_ context.Context, m *meter, args []string) error {
 	return nil
 }
 
-// editTask appends a line to the middle file of a folder.
+// editTask inserts so many random bytes in the middle of a folder's middle file or, given a third argument, of a
+// random one. It replaces the file, so that hard links to it keep the old content.
 func editTask(_ context.Context, _ *meter, args []string) error {
 	var paths []string
 	if err := eachFile(args[0], func(path string) error { paths = append(paths, path); return nil }); err != nil {
@@ -143,10 +153,25 @@ func editTask(_ context.Context, _ *meter, args []string) error {
 	if len(paths) == 0 {
 		return errors.New("there is no file to edit")
 	}
-	f, err := os.OpenFile(paths[len(paths)/2], os.O_WRONLY|os.O_APPEND, 0)
+	count, err := strconv.Atoi(args[1])
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString("edited\n")
-	return errors.Join(err, f.Close())
+	noise, path := rand.NewChaCha8(sha256.Sum256([]byte(strings.Join(args, " ")))), paths[len(paths)/2]
+	if len(args) > 2 {
+		path = paths[rand.New(noise).IntN(len(paths))]
+	}
+	old, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	info, err := old.Stat()
+	if err = cmp.Or(err, os.Remove(path)); err != nil {
+		return err
+	}
+	edited := io.MultiReader(io.LimitReader(old, info.Size()/2), io.LimitReader(noise, int64(count)), old)
+	var readErr error
+	err = create(path, func(w io.Writer) { _, readErr = io.Copy(w, edited) })
+	return cmp.Or(err, readErr)
 }

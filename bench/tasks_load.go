@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/gamepak/gamepak"
@@ -74,8 +71,8 @@ func loadTask(ctx context.Context, m *meter, args []string) error {
 // fetchTask opens a pack over loopback HTTP and reads 500 files at random, with Load or with ReadFile.
 func fetchTask(ctx context.Context, m *meter, args []string) error {
 	how, path := args[0], args[1]
-	host := new(distantHost)
-	server := httptest.NewServer(host)
+	far := &host{dir: ".", roundTrip: 10 * time.Millisecond}
+	server := httptest.NewServer(far)
 	defer server.Close()
 	var client remote.Client
 	a, err := client.OpenPack(ctx, server.URL+"/"+path, gamepak.Limits{})
@@ -96,41 +93,6 @@ func fetchTask(ctx context.Context, m *meter, args []string) error {
 	}
 	traffic := client.Traffic()
 	m.figures["received"], m.figures[overhead] = float64(traffic.Bytes), float64(traffic.Bytes-opening.Bytes)/payload
-	m.figures[requests], m.figures[roundTrips] = float64(traffic.Requests), float64(host.roundsSoFar())
+	m.figures[requests], m.figures[roundTrips] = float64(traffic.Requests), float64(far.rounds.Load())
 	return errors.Join(err, a.Close())
-}
-
-// A distantHost serves the working folder in rounds. It gathers the requests that arrive within a
-// round trip of the first, and then answers them all, so its rounds count the round trips in a row.
-type distantHost struct {
-	mu     sync.Mutex
-	round  chan struct{} // closed when the current round ends; nil between rounds
-	rounds int
-}
-
-func (h *distantHost) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	<-h.join()
-	http.FileServerFS(os.DirFS(".")).ServeHTTP(w, r)
-}
-
-func (h *distantHost) join() <-chan struct{} {
-	const roundTrip = 10 * time.Millisecond
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.round == nil {
-		h.round, h.rounds = make(chan struct{}), h.rounds+1
-		time.AfterFunc(roundTrip, func() {
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			close(h.round)
-			h.round = nil
-		})
-	}
-	return h.round
-}
-
-func (h *distantHost) roundsSoFar() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.rounds
 }
