@@ -79,6 +79,9 @@ func (d *draft) scanFolder(ctx context.Context, c Change) ([]scan.TreeEntry, err
 		base := strings.TrimSuffix(e.Name, foresfmt.PatchSuffix) + foresfmt.BaseSuffix
 		return foresfmt.IsPatch(e.Name) && isThere[base] && !isSigned(e.Name, isThere)
 	})
+	if err := checkSeals(c.Folder, leftOut, isThere); err != nil {
+		return nil, err
+	}
 	d.warnLeftOut(leftOut)
 	if i := slices.IndexFunc(entries, func(e scan.TreeEntry) bool {
 		return foresfmt.IsPatch(e.Name) && !isSigned(e.Name, isThere)
@@ -129,16 +132,6 @@ func (d *draft) warnLeftOut(leftOut []scan.LeftOut) {
 		}
 		d.warn("left out as %s: %s", reason, list)
 	}
-}
-
-// isSigned reports whether a path lies in a signed macOS bundle, whose files must arrive byte for byte.
-func isSigned(name string, isThere map[string]bool) bool {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if isThere[dir+"/_CodeSignature/CodeResources"] {
-			return true
-		}
-	}
-	return false
 }
 
 // describeEntry returns all of a file that takes no reading. A pack counts as plain so far.

@@ -120,7 +120,7 @@ func TestAFolderIsReleasedWithItsKindsOfFiles(t *testing.T) {
 		t.Errorf("without the settings that last: %+v, %v", r, err)
 	}
 	must(t, os.Remove(filepath.Join(dir, "other.rpak")))
-	c.Optional = []string{}
+	c.Optional = []string{""}
 	r, err = p.change(c)
 	wantChanges(t, r, err, "[{lang/fr.txt change linux-amd64} {other.rpak drop linux-amd64}]")
 }

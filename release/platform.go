@@ -2,6 +2,9 @@ package release
 
 import (
 	"bytes"
+	"debug/elf"
+	"debug/macho"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -52,14 +55,38 @@ func systemsOf(start []byte) []string {
 	return nil
 }
 
-// readStart returns the first bytes of a file, enough for [systemsOf].
+// architecturesOf returns the architectures that can run an ELF or Mach-O file with this start,
+// or nil if it cannot tell.
+func architecturesOf(start []byte) []string {
+	switch {
+	case len(start) < startSize:
+	case bytes.HasPrefix(start, []byte(elf.ELFMAG)):
+		return map[elf.Machine][]string{
+			elf.EM_X86_64: {"amd64"}, elf.EM_386: {"386", "amd64"},
+			elf.EM_AARCH64: {"arm64"}, elf.EM_ARM: {"arm", "arm64"},
+		}[elf.Machine(binary.LittleEndian.Uint16(start[18:]))]
+	case binary.LittleEndian.Uint32(start) == macho.Magic64:
+		return map[macho.Cpu][]string{
+			macho.CpuAmd64: {"amd64", "arm64"}, macho.CpuArm64: {"arm64"},
+		}[macho.Cpu(binary.LittleEndian.Uint32(start[4:]))]
+	}
+	return nil
+}
+
+// fits reports whether a list has a name, or is unknown.
+func fits(list []string, name string) bool { return list == nil || slices.Contains(list, name) }
+
+// startSize is how much of a file [systemsOf] and [architecturesOf] need.
+const startSize = 20
+
+// readStart returns the first bytes of a file.
 func (l *localFile) readStart() ([]byte, error) {
 	f, err := l.open()
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, 4))
+	return io.ReadAll(io.LimitReader(f, startSize))
 }
 
 // cleanLaunch returns the path in the release of a program that may be spelled as
@@ -81,6 +108,9 @@ func cleanLaunch(launch, folder string) string {
 func markLaunch(t *tree) error {
 	f := t.find(t.launch)
 	switch {
+	case f == nil && t.launch != "" && t.hasFolder(t.launch):
+		return fmt.Errorf("%w: %s is a folder; name the program in it, which a macOS bundle has in Contents/MacOS",
+			ErrLaunch, t.launch)
 	case f == nil:
 		return nil // checkTree reports it
 	case f.Kind.IsPack() || f.Kind == manifest.Folder:
@@ -92,8 +122,8 @@ func markLaunch(t *tree) error {
 		return nil
 	}
 	start, err := f.local.readStart()
-	system, _, _ := strings.Cut(t.platform, "-")
-	if runsOn := systemsOf(start); runsOn != nil && !slices.Contains(runsOn, system) {
+	system, architecture, _ := strings.Cut(t.platform, "-")
+	if !fits(systemsOf(start), system) || !fits(architecturesOf(start), architecture) {
 		return fmt.Errorf("%w: %s is not a program for %s", ErrLaunch, f.local.path, t.platform)
 	}
 	return err

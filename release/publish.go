@@ -32,7 +32,7 @@ type Change struct {
 	// Launch is the path of the program that a launcher starts. The default is that of the last release.
 	Launch string
 	// Optional holds rules GROUP=GLOB, which put files in groups that players may
-	// leave out. If it is nil, those of the last release apply.
+	// leave out. Groups that it does not name stay as in the last release, unless one rule is "".
 	Optional []string
 
 	// The rest applies to a Folder. Patterns are in gitignore syntax.
@@ -81,7 +81,7 @@ func (s *Store) Publish(ctx context.Context, change Change, o Options) (Result, 
 
 // editsFiles reports whether the change does more than drop platforms.
 func (c Change) editsFiles() bool {
-	return c.Folder != "" || len(c.Packs) > 0 || c.Launch != "" || c.Optional != nil ||
+	return c.Folder != "" || len(c.Packs) > 0 || c.Launch != "" || len(c.Optional) > 0 ||
 		slices.ContainsFunc(c.Drop, func(name string) bool { return checkPlatform(name) != nil })
 }
 
@@ -161,7 +161,7 @@ func (d *draft) nextTree(ctx context.Context, c Change) (t *tree, err error) {
 		return nil, err
 	}
 	t.sort()
-	if err := cmp.Or(d.assignGroups(t, c.Optional), markLaunch(t), d.recognize(ctx, t)); err != nil {
+	if err := cmp.Or(d.assignGroups(t, c), markLaunch(t), d.recognize(ctx, t)); err != nil {
 		return nil, err
 	}
 	if err = errors.Join(d.checkTree(ctx, t), d.checkWithdrawn(t)); c.Folder != "" {

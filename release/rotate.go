@@ -1,8 +1,10 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"aead.dev/minisign"
@@ -53,8 +55,12 @@ func (s *Store) rotateChannel(ctx context.Context, old minisign.PrivateKey, o Op
 	}) {
 		return s.releaseAgain(ctx, o, nil)
 	}
-	if err := c.checkKey(old); err != nil {
+	if err := cmp.Or(c.checkKey(old), c.checkKey(o.Key)); err != nil {
 		return Result{}, err
+	}
+	onlyNext := manifest.Trust{Keys: []minisign.PublicKey{publicHalf(o.Key)}}
+	if _, _, err := onlyNext.Verify(c.signed, c.name); err == nil {
+		return Result{}, fmt.Errorf("channel %s is signed by the new key already; the two keys may be swapped", c.name)
 	}
 	return s.releaseAgain(ctx, o, func(product string) manifest.Handover {
 		return manifest.NewHandover(product, old, publicHalf(o.Key))

@@ -99,6 +99,11 @@ func (t *tree) find(path string) *file {
 	return nil
 }
 
+// hasFolder reports whether any file lies below a path.
+func (t *tree) hasFolder(path string) bool {
+	return slices.ContainsFunc(t.files, func(f *file) bool { return strings.HasPrefix(f.Path, path+"/") })
+}
+
 // groups returns the files of each component. The required ones are always there, under "".
 func (t *tree) groups() map[string][]*file {
 	groups := map[string][]*file{"": nil}

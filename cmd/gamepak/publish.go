@@ -43,7 +43,6 @@ the AWS environment variables or files.`,
 					return err
 				}
 			}
-			change.Optional = slices.DeleteFunc(change.Optional, func(rule string) bool { return rule == "" })
 			return p.run(cmd, c, dest, func(s *release.Store) (release.Result, error) {
 				return s.Publish(cmd.Context(), change, p.options)
 			})
@@ -69,7 +68,7 @@ func addChangeFlags(cmd *cobra.Command, change *release.Change) {
 		"the files are for `OS-ARCH`, such as windows-amd64 (default: any)")
 	flags.StringVar(&change.Launch, "launch", "", "the launcher starts the program at `PATH` in the release")
 	flags.StringArrayVar(&change.Optional, "optional", nil,
-		"let players choose the files of `GROUP=GLOB`; may be repeated, or '' for no groups")
+		"let players choose the files of `GROUP=GLOB`; may be repeated; '' ends the earlier groups")
 	flags.StringArrayVar(&change.Drop, "drop", nil, "take the pack or platform `NAME` out; may be repeated")
 	flags.StringArrayVar(&change.Executable, "executable", nil,
 		"mark files that match `GLOB` as programs; may be repeated")

@@ -1,0 +1,53 @@
+package release_test
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/gamepak/gamepak/internal/testkit"
+	"github.com/gamepak/gamepak/release"
+)
+
+func TestARotationWithItsKeysSwappedIsRefused(t *testing.T) {
+	p := inFolder(t)
+	p.publish(t, packOf(t, "a.rpak", edition(1), 0))
+	before, swapped := p.files(t), p.Options
+	swapped.Key = inFolder(t).Key
+	_, err := p.Rotate(t.Context(), p.Key, swapped)
+	if !strings.Contains(fmt.Sprint(err), "swapped") || !maps.Equal(before, p.files(t)) {
+		t.Errorf("got %v, or a change", err)
+	}
+}
+
+func TestAGameThatCouldNotStartIsRefused(t *testing.T) {
+	const contents = "A.app/Contents/"
+	dir := testkit.Files{
+		"elf-amd64":   []byte("\x7fELF..............\x3e\x00"),
+		"macho-amd64": []byte("\xcf\xfa\xed\xfe\x07\x00\x00\x01............"),
+		"macho-arm64": []byte("\xcf\xfa\xed\xfe\x0c\x00\x00\x01............"),
+
+		contents + "_CodeSignature/CodeResources": []byte("<key>Resources/a&amp;b</key><key>Resources/in/c</key>"),
+		contents + "Resources/a&b":                nil,
+		contents + "Resources/in/c":               nil,
+		contents + "Resources/Thumbs.db":          nil,
+	}.Folder(t)
+	for _, tt := range []struct {
+		change release.Change
+		want   string
+	}{
+		{release.Change{Platform: linux, Launch: "elf-amd64"}, "<nil>"},
+		{release.Change{Platform: "linux-arm64", Launch: "elf-amd64"}, "not a program for"},
+		{release.Change{Platform: "darwin-arm64", Launch: "macho-amd64"}, "<nil>"},
+		{release.Change{Platform: "darwin-amd64", Launch: "macho-arm64"}, "not a program for"},
+		{release.Change{Launch: "A.app"}, "Contents/MacOS"},
+		{release.Change{Exclude: []string{"a&b"}}, "signature"},
+		{release.Change{Exclude: []string{"in/"}}, "signature"},
+	} {
+		tt.change.Folder = dir
+		if _, err := inFolder(t).change(tt.change); !strings.Contains(fmt.Sprint(err), tt.want) {
+			t.Errorf("%+v: got %v, want %s", tt.change, err, tt.want)
+		}
+	}
+}
