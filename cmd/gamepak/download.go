@@ -27,7 +27,7 @@ func (c *console) openWhole(ctx context.Context, name string) (*gamepak.Archive,
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(local.Name()) // an open file stays readable
+	defer func() { _ = disk.OS.Remove(local.Name()) }() // an open file stays readable
 	if err := errors.Join(c.download(ctx, local, name), local.Close()); err != nil {
 		return nil, err
 	}
