@@ -70,7 +70,8 @@ func (u *updater) checkSignature(j *journal.Journal) error {
 	if err != nil {
 		return u.withdrawIfDamaged(fmt.Errorf("%w: %w", ErrJournal, err))
 	}
-	if _, _, err = (manifest.Trust{Keys: u.options.Keys, Handovers: s.Handovers}).Verify(j.Signed, m.Channel); err == nil {
+	trust := manifest.Trust{Keys: u.options.Keys, Handovers: s.Handovers}
+	if _, _, err = trust.Verify(j.Signed, m.Channel); err == nil {
 		err = s.admits(m, u.folder.Dir, u.options)
 	}
 	if err != nil {

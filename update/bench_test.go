@@ -52,7 +52,8 @@ func benchmarkUpdate(b *testing.B, p player) {
 func manyFiles(edits int) packs {
 	content := files{}
 	for i := range 20_000 {
-		content[fmt.Sprintf("dir%d/file%d.json", i%100, i)] = fmt.Appendf(testkit.Text(byte(i), 2000), "%d %v", i, i < edits)
+		content[fmt.Sprintf("dir%d/file%d.json", i%100, i)] =
+			fmt.Appendf(testkit.Text(byte(i), 2000), "%d %v", i, i < edits)
 	}
 	return packs{"game.fores": content}
 }
@@ -102,7 +103,8 @@ func BenchmarkSmallEditInOneGibibyte(b *testing.B) {
 				w := gamepak.NewWriter(format, gamepak.WriteOptions{Level: 1})
 				must(b, w.AddFunc("world.bin", size+inserted, func() (io.ReadCloser, error) {
 					world, other := hexNoise{rand.NewChaCha8([32]byte{1})}, rand.NewChaCha8([32]byte{2})
-					return io.NopCloser(io.MultiReader(io.LimitReader(world, size/3), io.LimitReader(other, inserted), io.LimitReader(world, size-size/3))), nil
+					return io.NopCloser(io.MultiReader(io.LimitReader(world, size/3),
+						io.LimitReader(other, inserted), io.LimitReader(world, size-size/3))), nil
 				}))
 				_, err := w.WriteFile(b.Context(), path)
 				must(b, err)

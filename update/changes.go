@@ -36,7 +36,7 @@ func (u *updater) listChanges(
 		case origins.dropped[f] || v.owns(f.Path) && f.Kind.IsPack():
 			changes = append(changes, journal.Change{Path: f.Path, Old: new(f.Version), Method: string(Remove)})
 		case f.Kind != manifest.Folder && (v.owns(f.Path) || u.state.installed == nil):
-			notes = append(notes, fmt.Sprintf("%s is from no known release, and is left as it is", u.folder.Path(f.Path)))
+			notes = append(notes, u.folder.Path(f.Path)+" is from no known release, and is left as it is")
 		}
 	}
 	for i, c := range changes {
@@ -49,7 +49,7 @@ func (u *updater) listChanges(
 		case origins.unknown[old] && u.hasOwnFiles(old):
 			changes[i].Keep = u.folder.KeptSuffix(append(local.Companions(c.Path, old.Kind), c.Path)...)
 		case old.LinkTarget != "" && (c.New == nil || !old.Kind.IsPack() || !c.New.Kind.IsPack()):
-			notes = append(notes, fmt.Sprintf("%s was a link, which is removed; %s can be deleted", c.Path, old.LinkTarget))
+			notes = append(notes, c.Path+" was a link, which is removed; "+old.LinkTarget+" can be deleted")
 		}
 	}
 	return changes, notes, nil
@@ -77,7 +77,8 @@ func (v *inventory) changesToRelease(writes []plan.File, repair bool) (changes [
 		}
 		// A folder in the way is emptied by the removals, and what the player has in it is set aside.
 		if c.New = new(want); old != nil && old.Kind != manifest.Folder {
-			c.Old, c.Damaged = new(old.Version), old.Damaged || old.Kind.IsPack() && old.Kind != f.Kind && old.ID == f.ID
+			wrongFormat := old.Kind.IsPack() && old.Kind != f.Kind && old.ID == f.ID
+			c.Old, c.Damaged = new(old.Version), old.Damaged || wrongFormat
 		}
 		changes = append(changes, c)
 	}

@@ -48,7 +48,8 @@ func (u *updater) check(ctx context.Context, found *offer, fallback fallbacks) (
 	if err := target.Files.Check(thisPlatform); err != nil {
 		return nil, fmt.Errorf("the release cannot be installed here: %w", err)
 	}
-	v, err := u.takeInventory(ctx, &selection{found.manifest, found.tree, target.Catalogs, target.Files}, fallback.reread)
+	release := &selection{found.manifest, found.tree, target.Catalogs, target.Files}
+	v, err := u.takeInventory(ctx, release, fallback.reread)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +66,13 @@ func (u *updater) check(ctx context.Context, found *offer, fallback fallbacks) (
 		return nil, err
 	}
 
-	p := &updatePlan{release: v.release, survey: v.survey}
+	p := &updatePlan{release: release, survey: v.survey}
 	if p.changes, p.notes, err = u.listChanges(ctx, found, v, writes); err != nil {
 		return nil, err
 	}
-	o := stage.Options{Target: target, Changes: map[string]*journal.Change{}, Level: u.options.Level, Report: u.meter.add}
+	o := stage.Options{
+		Target: target, Changes: map[string]*journal.Change{}, Level: u.options.Level, Report: u.meter.add,
+	}
 	for i, c := range p.changes {
 		o.Changes[c.Path] = &p.changes[i]
 	}

@@ -216,7 +216,9 @@ func TestItResumesInsideALargeEntry(t *testing.T) {
 	s := newSite(t)
 	first, next := packs{"game.fores": edition(1)}, packs{"game.fores": edition(1)}
 	next["game.fores"]["video.webm"] = testkit.Noise(7, int(size))
-	players := map[update.Method]*player{update.Whole: s.newPlayer(), update.Delta: s.newPlayer(), update.Ranges: s.newPlayer()}
+	players := map[update.Method]*player{
+		update.Whole: s.newPlayer(), update.Delta: s.newPlayer(), update.Ranges: s.newPlayer(),
+	}
 	s.publish(t, first)
 	players[update.Delta].update(t, first)
 	writePack(t, players[update.Ranges].Disk, "game/game.fores", edition(5).FS(), 0)
@@ -251,7 +253,8 @@ func TestASmallChangeToALargePackNeedsLittleDisk(t *testing.T) {
 
 	before, declined := d.Written(), errors.New("declined")
 	p.Confirm = func(update.Plan) error { return declined }
-	if r, err := p.try(); !errors.Is(err, declined) || r.DiskNeeded < 200_000 || r.DiskNeeded > 450_000 || r.Traffic.Bytes > 2000 || d.Written() != before {
+	if r, err := p.try(); !errors.Is(err, declined) || r.DiskNeeded < 200_000 || r.DiskNeeded > 450_000 ||
+		r.Traffic.Bytes > 2000 || d.Written() != before {
 		t.Errorf("before the download: %+v, %v", r, err)
 	}
 	p.Confirm = nil

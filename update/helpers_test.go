@@ -101,7 +101,8 @@ type player struct {
 
 func (s *site) newPlayer() *player {
 	return &player{url: s.URL, dir: "game", Options: update.Options{
-		Keys: []minisign.PublicKey{s.public}, Disk: disk.NewMemory(), Client: &remote.Client{Pause: time.Millisecond, Attempts: 3},
+		Keys: []minisign.PublicKey{s.public}, Disk: disk.NewMemory(),
+		Client: &remote.Client{Pause: time.Millisecond, Attempts: 3},
 	}}
 }
 

@@ -69,7 +69,8 @@ func TestUpdateSizesOfARealGame(t *testing.T) {
 			measure(steady, step.from+" to "+step.to, step.to, step.target)
 			measure(tinkerer, "  the same at level 1, compacted", step.to, step.target)
 			if name == "game.fores" {
-				_, err := patch.Compact(t.Context(), gamepak.PairOf(tinkerer.path(name)), patch.Options{Disk: tinkerer.Disk})
+				pair := gamepak.PairOf(tinkerer.path(name))
+				_, err := patch.Compact(t.Context(), pair, patch.Options{Disk: tinkerer.Disk})
 				must(t, err)
 			}
 		}

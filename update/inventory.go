@@ -156,7 +156,8 @@ func (v *inventory) storedOtherwise(ctx context.Context, installed *selection, r
 		if before.Stored == f.Stored && !repair {
 			continue
 		}
-		differs, err := storageDiffers(ctx, v.survey.Files[f.Path], f.Stored, before.Stored != "" && before.Stored != f.Stored)
+		republished := before.Stored != "" && before.Stored != f.Stored
+		differs, err := storageDiffers(ctx, v.survey.Files[f.Path], f.Stored, republished)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}

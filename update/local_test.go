@@ -16,7 +16,8 @@ import (
 func TestAFileMovedToAnotherPackIsNotDownloaded(t *testing.T) {
 	s, moved := newSite(t), testkit.Noise(8, 200_000)
 	p := s.newPlayer()
-	before, after := packs{"a.fores": small(1, 1), "b.rpak": small(2, 1)}, packs{"a.fores": small(1, 1), "b.rpak": small(2, 1)}
+	before := packs{"a.fores": small(1, 1), "b.rpak": small(2, 1)}
+	after := packs{"a.fores": small(1, 1), "b.rpak": small(2, 1)}
 	before["a.fores"]["video"], after["b.rpak"]["intro"] = moved, moved
 	s.publish(t, before)
 	p.update(t, before)
@@ -51,7 +52,8 @@ func TestALargeFileOrALostIndexIsMendedByBlocks(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it installs 17 MB six times")
 	}
-	s, want := newSite(t), packs{name: {"video": testkit.Noise(1, 2*largestChunk+5000), "small": testkit.Noise(2, 9000)}}
+	s := newSite(t)
+	want := packs{name: {"video": testkit.Noise(1, 2*largestChunk+5000), "small": testkit.Noise(2, 9000)}}
 	s.publish(t, want)
 	p := s.newPlayer()
 	p.update(t, want)
@@ -87,7 +89,8 @@ func TestAModWhoseNameANewPackTakesIsKept(t *testing.T) {
 			before, _ := disk.ReadFile(p.Disk, p.path(name))
 			r := p.update(t, want)
 			kept, _ := disk.ReadFile(p.Disk, p.path(name+".kept2"))
-			if !slices.Equal(kept, before) || len(r.Notes) != 1 || p.size(name+".kept") != 5 || p.size("core.rpak.kept") >= 0 {
+			if !slices.Equal(kept, before) || len(r.Notes) != 1 ||
+				p.size(name+".kept") != 5 || p.size("core.rpak.kept") >= 0 {
 				t.Errorf("kept %d of %d bytes: %+v", len(kept), len(before), r)
 			}
 		}

@@ -33,7 +33,8 @@ type origins struct {
 // findOrigins looks the files that change or leave up in the releases that the
 // folder knows and, if that leaves any unknown, in the channel's history.
 func (u *updater) findOrigins(
-	ctx context.Context, found *offer, v *inventory, changes []journal.Change, writes []plan.File, leaving []*local.File,
+	ctx context.Context, found *offer, v *inventory,
+	changes []journal.Change, writes []plan.File, leaving []*local.File,
 ) (origins, error) {
 	o := origins{map[*local.File]bool{}, map[*local.File]bool{}, map[*local.File]bool{}}
 	for _, c := range changes {
@@ -54,7 +55,8 @@ func (u *updater) findOrigins(
 		if u.state.installed == nil {
 			return len(o.unknown)+len(o.unclaimed) == 0
 		}
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(o.unknown)), func(f *local.File) bool { return f.Kind.IsPack() })
+		isPack := func(f *local.File) bool { return f.Kind.IsPack() }
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(o.unknown)), isPack)
 	}
 	if isSettled() {
 		return o, nil

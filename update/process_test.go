@@ -64,7 +64,8 @@ func TestRealKillsEndOnOneRelease(t *testing.T) {
 			t.Fatal("no kill came during a switch")
 		}
 		child := exec.Command(os.Args[0], "-test.run=^TestUpdaterProcess$")
-		child.Env = append(os.Environ(), "UPDATER_KEY="+s.public.String(), "UPDATER_SOURCE="+s.dir, "UPDATER_DIR="+p.dir)
+		child.Env = append(os.Environ(),
+			"UPDATER_KEY="+s.public.String(), "UPDATER_SOURCE="+s.dir, "UPDATER_DIR="+p.dir)
 		out, err := child.StdoutPipe()
 		must(t, errors.Join(err, child.Start()))
 		lines := bufio.NewScanner(out)

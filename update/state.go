@@ -133,7 +133,9 @@ func parseSelection(body []byte, platform string, saved []savedCatalog) *selecti
 		files := c.Outline()
 		if i := slices.IndexFunc(saved, func(s savedCatalog) bool { return s.Ref == c.Catalog.Ref }); i >= 0 {
 			whole, err := manifest.ParseCatalog(saved[i].Files)
-			isOutlined := len(whole) == 1 && len(files) == 1 && whole[0].Path == files[0].Path && whole[0].ID == files[0].ID
+			// In format 1 a catalog has no hash, but the manifest says what it must hold.
+			isOutlined := files != nil && slices.EqualFunc(whole, files,
+				func(a, b manifest.File) bool { return a.Path == b.Path && a.ID == b.ID })
 			if err != nil || !isOutlined && manifest.RefOf(saved[i].Files) != c.Catalog.Ref {
 				return nil
 			}

@@ -78,8 +78,9 @@ func TestCheckDownloadAndApplyEachDoTheirPart(t *testing.T) {
 		t.Errorf("it wrote %d bytes, and planned for %d", used, planned.DiskNeeded)
 	}
 	p.Status = func(now update.Status) { t.Errorf("there was more to do: %+v", now) }
-	if r, err := update.Installed(t.Context(), p.dir, p.Options); err != nil || r.Sequence != 1 || !maps.Equal(p.look(t), s.old) {
-		t.Errorf("after the download the game sees %+v, %v", r, err)
+	seen, err := update.Installed(t.Context(), p.dir, p.Options)
+	if err != nil || seen.Sequence != 1 || !maps.Equal(p.look(t), s.old) {
+		t.Errorf("after the download the game sees %+v, %v", seen, err)
 	}
 	if again := p.download(t); !again.Staged || again.Traffic.Requests != 1 {
 		t.Errorf("a second download: %+v", again)
@@ -106,13 +107,22 @@ func TestApplyRefusesWhatItCannotVouchFor(t *testing.T) {
 		spoil func(p *player)
 		want  error
 	}{
-		"a wrong key":   {func(p *player) { p.Keys = []minisign.PublicKey{stranger} }, update.ErrUntrusted},
-		"one copy":      {func(p *player) { flip(t, p.Disk, p.path(staging+"ready"), 200) }, nil},
-		"both copies":   {func(p *player) { p.write(t, staging+"ready", ""); p.write(t, staging+"journal", "{}") }, update.ErrJournal},
-		"the state":     {func(p *player) { flip(t, p.Disk, p.path(staging+"state.json"), 20) }, update.ErrJournal},
-		"a staged pack": {func(p *player) { flip(t, p.Disk, p.path(staging+"tree/dlc/a.fores"), 500) }, update.ErrJournal},
-		"a lost folder": {func(p *player) { must(t, disk.RemoveAll(p.Disk, p.path(staging+"tree/dlc"))) }, update.ErrJournal},
-		"a lost append": {func(p *player) { writePack(t, p.Disk, p.path("append.rpak"), roomy(6, 1).FS(), 0) }, update.ErrJournal},
+		"a wrong key": {func(p *player) { p.Keys = []minisign.PublicKey{stranger} }, update.ErrUntrusted},
+		"one copy":    {func(p *player) { flip(t, p.Disk, p.path(staging+"ready"), 200) }, nil},
+		"both copies": {func(p *player) {
+			p.write(t, staging+"ready", "")
+			p.write(t, staging+"journal", "{}")
+		}, update.ErrJournal},
+		"the state": {func(p *player) { flip(t, p.Disk, p.path(staging+"state.json"), 20) }, update.ErrJournal},
+		"a staged pack": {func(p *player) {
+			flip(t, p.Disk, p.path(staging+"tree/dlc/a.fores"), 500)
+		}, update.ErrJournal},
+		"a lost folder": {func(p *player) {
+			must(t, disk.RemoveAll(p.Disk, p.path(staging+"tree/dlc")))
+		}, update.ErrJournal},
+		"a lost append": {func(p *player) {
+			writePack(t, p.Disk, p.path("append.rpak"), roomy(6, 1).FS(), 0)
+		}, update.ErrJournal},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := s.on(s.start.Clone())
@@ -148,7 +158,8 @@ func TestAnInterruptedSwitchKeepsGamesOutUntilItIsFinished(t *testing.T) {
 	_, openErr := set.Open()
 	_, findErr := vfs.Discover(vfs.DiscoverOptions{Path: p.path("dlc/a.fores"), Opener: set.Opener})
 	_, installedErr := update.Installed(t.Context(), p.dir, p.Options)
-	for _, err := range []error{openErr, findErr, installedErr, second(update.Check(t.Context(), p.url, p.dir, p.Options))} {
+	_, checkErr := update.Check(t.Context(), p.url, p.dir, p.Options)
+	for _, err := range []error{openErr, findErr, installedErr, checkErr} {
 		if !errors.Is(err, update.ErrInterrupted) || !strings.Contains(err.Error(), "update.Apply") {
 			t.Errorf("got %v", err)
 		}

@@ -68,6 +68,11 @@ func (s *site) publishTree(t testing.TB, content tree, change release.Change) re
 	o := s.options
 	result, err := s.store.Publish(t.Context(), change, o)
 	if o.Confirm.Shrink = []string{"."}; errors.Is(err, release.ErrShrink) {
+		for name, node := range content {
+			if _, isPack := node.(files); isPack && strings.Contains(err.Error(), name+" ") {
+				o.Confirm.Shrink = append(o.Confirm.Shrink, name)
+			}
+		}
 		result, err = s.store.Publish(t.Context(), change, o)
 	}
 	must(t, err)

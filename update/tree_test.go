@@ -35,8 +35,10 @@ func TestATreeGoesThroughEveryKindOfChangeAndBack(t *testing.T) {
 	steady, late := s.newPlayerOnDisk(t), s.newPlayer()
 	for n, i := range []int{0, 1, 2, 1, 0, 2, 0} {
 		forecast := s.publishTree(t, versions[i], release.Change{}).Downloads[0].Bytes
-		if r := steady.install(t, versions[i]); r.Traffic.Bytes != forecast || n > 0 && forecast > 6000 || r.Notes != nil {
-			t.Errorf("release %d cost %d bytes, and publish said %d; notes: %q", n+1, r.Traffic.Bytes, forecast, r.Notes)
+		r := steady.install(t, versions[i])
+		if r.Traffic.Bytes != forecast || n > 0 && forecast > 6000 || r.Notes != nil {
+			t.Errorf("release %d cost %d bytes, and publish said %d; notes: %q",
+				n+1, r.Traffic.Bytes, forecast, r.Notes)
 		}
 		if r := steady.install(t, versions[i]); r.Traffic.Requests != 1 || len(r.Changes) > 0 {
 			t.Errorf("release %d, again: %+v", n+1, r)
@@ -51,7 +53,8 @@ func TestWhatThePlayerMadeSurvives(t *testing.T) {
 	s, text := newSite(t), func(s string) []byte { return []byte(s) }
 	p := s.newPlayerOnDisk(t)
 	first := tree{
-		"game": text("1"), "dropped/x": text("x"), "flattened/x": text("x"), "edited.ini": text("a=1"), "gone.ini": text("b=1"),
+		"game": text("1"), "dropped/x": text("x"), "flattened/x": text("x"),
+		"edited.ini": text("a=1"), "gone.ini": text("b=1"),
 	}
 	s.publishTree(t, first, release.Change{})
 	p.install(t, first)
@@ -59,7 +62,8 @@ func TestWhatThePlayerMadeSurvives(t *testing.T) {
 		"edited.ini": text("a=2"), "gone.ini": text("b=2")}
 	writeTree(t, p.Disk, p.dir, mine)
 
-	next := tree{"game": text("2"), "flattened": text("f"), "taken": text("t"), "nested/n": text("n"), "edited.ini": text("a=1")}
+	next := tree{"game": text("2"), "flattened": text("f"), "taken": text("t"),
+		"nested/n": text("n"), "edited.ini": text("a=1")}
 	s.publishTree(t, next, release.Change{})
 	want := next.with(tree{"dropped/save": text("1"), "flattened.kept/save": text("2"), "taken.kept": text("3"),
 		"nested.kept": text("4"), "edited.ini.kept": text("a=2"), "gone.ini": text("b=2")})
@@ -79,7 +83,9 @@ func TestAnUpdateNeverWritesThroughALinkOfThePlayers(t *testing.T) {
 	outside := p.on(p.Disk)
 	outside.dir = "outside"
 	s.publishTree(t, tree{"data/x": []byte("1"), "file": []byte("1")}, release.Change{})
-	writeTree(t, p.Disk, ".", tree{"outside/x": []byte("1"), "game/data": link("../outside"), "game/file": link("../outside/x")})
+	writeTree(t, p.Disk, ".", tree{
+		"outside/x": []byte("1"), "game/data": link("../outside"), "game/file": link("../outside/x"),
+	})
 	if r, err := p.try(); err != nil || len(r.Changes) > 0 {
 		t.Fatalf("with nothing to change: %+v, %v", r, err)
 	}
@@ -194,7 +200,8 @@ func TestEachPlatformGetsItsOwnTree(t *testing.T) {
 	s := newSite(t)
 	p, foreign, own := s.newPlayer(), tree{"game.exe": []byte("w")}, tree{"game": program("u")}
 	s.publishTree(t, foreign, release.Change{Platform: "windows-arm", Launch: "game.exe"})
-	if _, err := p.try(); !errors.Is(err, update.ErrNoPlatform) || !strings.Contains(err.Error(), "it has windows-arm") {
+	_, err := p.try()
+	if !errors.Is(err, update.ErrNoPlatform) || !strings.Contains(err.Error(), "it has windows-arm") {
 		t.Errorf("got %v", err)
 	}
 	s.publishTree(t, own, release.Change{Platform: runtime.GOOS + "-" + runtime.GOARCH})

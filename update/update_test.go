@@ -149,7 +149,8 @@ func TestForesPatchesAReadOnlyBaseUntilThePatchOutgrowsIt(t *testing.T) {
 		}
 		s.publish(t, packs{"game.fores": content})
 		r := p.update(t, packs{"game.fores": content})
-		if base, patch := p.size("game.fores") >= 0, p.size("game.patch.fores") >= 0; base != want.base || patch != want.patch || r.Traffic.Bytes > 2500 {
+		base, patch := p.size("game.fores") >= 0, p.size("game.patch.fores") >= 0
+		if base != want.base || patch != want.patch || r.Traffic.Bytes > 2500 {
 			t.Errorf("step %d: own base %v, patch %v, for %+v", step, base, patch, r.Traffic)
 		}
 	}
@@ -214,7 +215,8 @@ func TestRawKeysAndSecretsArriveAsPublished(t *testing.T) {
 	s := newSite(t)
 	p := s.newPlayer()
 	for n := range byte(2) {
-		content := files{"a.png": {n}, "scenes/../a.png": {n, n}, `maps\b`: {9}, "test.jks": {0xfe, 0xed, 0xfe, 0xed, n}, "big": testkit.Noise(1, 9000)}
+		content := files{"a.png": {n}, "scenes/../a.png": {n, n}, `maps\b`: {9},
+			"test.jks": {0xfe, 0xed, 0xfe, 0xed, n}, "big": testkit.Noise(1, 9000)}
 		w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{RawKeys: true, AllowSecrets: true})
 		for key, data := range content {
 			must(t, w.AddBytes(key, data))

@@ -123,10 +123,12 @@ func (a *Area) Has(ctx context.Context, c manifest.Chunk, path string, offset in
 	}
 	candidates := a.candidates[c.Content]
 	delete(a.candidates, c.Content)
-	if f := a.survey.Files[path]; f != nil && local.IsPlain(f.Kind) {
-		candidates = append(candidates, []place{{Path: a.folder.Path(path), Offset: offset, Size: c.Content.Size}})
-	} else if f != nil && f.Damaged {
-		candidates = append(candidates, []place{{Path: a.folder.BaseFile(f.Pair), Offset: offset, Size: c.Content.Size}})
+	if f := a.survey.Files[path]; f != nil && (local.IsPlain(f.Kind) || f.Damaged) {
+		name := a.folder.Path(path)
+		if f.Kind.IsPack() {
+			name = a.folder.BaseFile(f.Pair)
+		}
+		candidates = append(candidates, []place{{Path: name, Offset: offset, Size: c.Content.Size}})
 	}
 	for _, places := range candidates {
 		b := buffer.Get(int(c.Content.Size))
