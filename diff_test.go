@@ -12,8 +12,10 @@ import (
 
 func TestDiffIsTheSameForEveryKindOfSide(t *testing.T) {
 	twin, text := []byte("twin"), testkit.Text(1, 500)
-	before := testkit.Files{"same": text, "edited": text, "grown": {1}, "gone": {}, "old/a": twin, "old/b": twin, "name": testkit.Text(2, 70)}
-	after := testkit.Files{"same": text, "edited": testkit.Text(2, 500), "grown": {1, 2}, "fresh": {}, "new/b": twin, "other": testkit.Text(2, 70)}
+	before := testkit.Files{"same": text, "edited": text, "grown": {1}, "gone": {}, "old/a": twin, "old/b": twin,
+		"name": testkit.Text(2, 70)}
+	after := testkit.Files{"same": text, "edited": testkit.Text(2, 500), "grown": {1, 2}, "fresh": {}, "new/b": twin,
+		"other": testkit.Text(2, 70)}
 	want := []gamepak.Change{
 		{Kind: gamepak.Changed, Path: "edited", OldSize: 500, NewSize: 500},
 		{Kind: gamepak.Added, Path: "fresh"},

@@ -32,7 +32,8 @@ func TestAFolderIsAFileSystem(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Must(t, fstest.TestFS(folder, "a.txt"))
 	wantFiles(t, folder, smallGame())
-	if want := []gamepak.LeftOut{{Path: ".env", Reason: "hidden"}, {Path: ".git", Reason: "hidden"}, {Path: "a/.DS_Store", Reason: "hidden"}}; !slices.Equal(folder.LeftOut, want) {
+	if want := []gamepak.LeftOut{{Path: ".env", Reason: "hidden"}, {Path: ".git", Reason: "hidden"},
+		{Path: "a/.DS_Store", Reason: "hidden"}}; !slices.Equal(folder.LeftOut, want) {
 		t.Errorf("left out %v", folder.LeftOut)
 	}
 }
@@ -54,7 +55,8 @@ func TestIgnoreFiles(t *testing.T) {
 			t.Errorf("%q keeps %s, want %s", ignore, got, want)
 		}
 	}
-	_, err := gamepak.ScanFolder(t.Context(), testkit.Files{".gamepakignore": []byte("ok\nraw\\drafts")}.Folder(t), gamepak.FolderOptions{})
+	_, err := gamepak.ScanFolder(t.Context(), testkit.Files{".gamepakignore": []byte("ok\nraw\\drafts")}.Folder(t),
+		gamepak.FolderOptions{})
 	wantError(t, err, nil, "line 2")
 }
 
@@ -74,7 +76,8 @@ func TestSymbolicLinks(t *testing.T) {
 		{target: "link", refusal: "loops"},
 		{target: "..", refusal: "loops"},
 	} {
-		dir := filepath.Join(testkit.Files{"game/shared/a": nil, "game/sub/.keep": nil, "outside/b": nil}.Folder(t), "game")
+		dir := filepath.Join(testkit.Files{"game/shared/a": nil, "game/sub/.keep": nil, "outside/b": nil}.Folder(t),
+			"game")
 		link := filepath.Join(dir, "sub", "link")
 		testkit.Symlink(t, test.target, link)
 		if test.refusal != "" {
@@ -91,9 +94,11 @@ func TestABackslashOnDiskBecomesASlash(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("no name has a backslash here")
 	}
-	folder, err := gamepak.ScanFolder(t.Context(), testkit.Files{`a\b`: {1}, "a0": {2}}.Folder(t), gamepak.FolderOptions{})
+	folder, err := gamepak.ScanFolder(t.Context(), testkit.Files{`a\b`: {1}, "a0": {2}}.Folder(t),
+		gamepak.FolderOptions{})
 	testkit.Must(t, err)
-	wantFiles(t, mustOpenBytes(t, packFS(t, gamepak.RPAK, folder, gamepak.WriteOptions{})), testkit.Files{"a/b": {1}, "a0": {2}})
+	wantFiles(t, mustOpenBytes(t, packFS(t, gamepak.RPAK, folder, gamepak.WriteOptions{})),
+		testkit.Files{"a/b": {1}, "a0": {2}})
 }
 
 func TestExtractingStaysInsideAndIsAllOrNothing(t *testing.T) {

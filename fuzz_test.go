@@ -35,7 +35,8 @@ func fuzzPacks(f *testing.F, kind gamepak.Format, repair func([]byte)) {
 		if err == nil {
 			err = readEveryWay(t, a)
 		}
-		if err != nil && !errors.Is(err, gamepak.ErrDamaged) && !errors.Is(err, gamepak.ErrNotPack) && !errors.Is(err, gamepak.ErrLimit) {
+		if err != nil && !errors.Is(err, gamepak.ErrDamaged) && !errors.Is(err, gamepak.ErrNotPack) &&
+			!errors.Is(err, gamepak.ErrLimit) {
 			t.Fatalf("an error of no known kind: %v", err)
 		}
 	})
@@ -72,7 +73,8 @@ func readEveryWay(t *testing.T, a *gamepak.Archive) error {
 	}
 	copied, err := w.Bytes(t.Context())
 	testkit.Must(t, err)
-	if changes, err := gamepak.Diff(t.Context(), a, mustOpenBytes(t, copied), gamepak.DiffOptions{}); len(changes) > 0 || err != nil {
+	if changes, err := gamepak.Diff(t.Context(), a, mustOpenBytes(t, copied),
+		gamepak.DiffOptions{}); len(changes) > 0 || err != nil {
 		t.Fatalf("a copy differs: %v, %v", changes, err)
 	}
 	return nil
@@ -107,7 +109,8 @@ func resealFores(pack []byte) {
 	for record := range slices.Chunk(catalog[:len(catalog)/recordSize*recordSize], recordSize) {
 		start, length := uint64(le.Uint32(record)), uint64(le.Uint32(record[4:]))
 		if uint32(len(entries)) < le.Uint32(pack[44:]) && start+length <= uint64(len(catalog)) {
-			entries = append(entries, format.Entry{Path: string(catalog[start:][:length]), Size: int64(le.Uint64(record[24:])), Sum: le.Uint64(record[40:])})
+			entries = append(entries, format.Entry{Path: string(catalog[start:][:length]),
+				Size: int64(le.Uint64(record[24:])), Sum: le.Uint64(record[40:])})
 		}
 	}
 	le.PutUint64(pack[8:], fnv.Sum(pack[headerSize:]))

@@ -29,7 +29,8 @@ func forgeRPAK(data []byte, prefix string, count int, claim func(i int) format.E
 		entries[i].Offset += int64(rules.HeaderSize)
 	}
 	index := rules.EncodeIndex(entries)
-	extent := format.Entry{Offset: int64(rules.HeaderSize + len(data)), Stored: int64(len(index)), Size: int64(len(index))}
+	extent := format.Entry{Offset: int64(rules.HeaderSize + len(data)), Stored: int64(len(index)),
+		Size: int64(len(index))}
 	return slices.Concat(rules.EncodeHeader(format.Header{Index: extent}, entries), data, index)
 }
 
@@ -74,7 +75,8 @@ func TestSharedPayloadIsReadOnce(t *testing.T) {
 	if changes, err := gamepak.Diff(t.Context(), a, copied, gamepak.DiffOptions{}); len(changes) > 0 || err != nil {
 		t.Errorf("a copy has %d changes, %v", len(changes), err)
 	}
-	if changes, err := gamepak.Diff(t.Context(), a, renamed, gamepak.DiffOptions{}); len(changes) != files || err != nil {
+	if changes, err := gamepak.Diff(t.Context(), a, renamed, gamepak.DiffOptions{}); len(changes) != files ||
+		err != nil {
 		t.Errorf("got %d changes, %v; want a rename of each file", len(changes), err)
 	}
 	if times := read.Load() / int64(len(payload)); times > 10 {
@@ -83,7 +85,8 @@ func TestSharedPayloadIsReadOnce(t *testing.T) {
 
 	content[0]++
 	other := sharing(rpak.Format.Codec.Encode(nil, content, 1), int64(len(content)), "a", files)
-	if changes, err := gamepak.Diff(t.Context(), a, mustOpenBytes(t, other), gamepak.DiffOptions{}); len(changes) != files || err != nil {
+	if changes, err := gamepak.Diff(t.Context(), a, mustOpenBytes(t, other),
+		gamepak.DiffOptions{}); len(changes) != files || err != nil {
 		t.Errorf("got %d changes, %v; want a change to each file", len(changes), err)
 	}
 }
@@ -103,7 +106,8 @@ func TestWastefulPacksAreRefused(t *testing.T) {
 			_, comparing := gamepak.Diff(ctx, a, a, gamepak.DiffOptions{})
 			_, searching := core.Duplicates(ctx, a, nil)
 			copying := gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{}).AddFS(a)
-			for _, err := range []error{a.Verify(ctx, gamepak.VerifyOptions{}), extracting, comparing, searching, copying} {
+			for _, err := range []error{a.Verify(ctx, gamepak.VerifyOptions{}), extracting, comparing, searching,
+				copying} {
 				wantError(t, err, gamepak.ErrDamaged, "overlap or are padded")
 			}
 		})

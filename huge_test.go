@@ -59,7 +59,8 @@ func TestSizesAndOffsetsPast4GiB(t *testing.T) {
 	const hugeSize = 4<<30 + 5
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
 		file, last := &sparseFile{writes: map[int64][]byte{}}, testkit.Text(1, 5000)
-		w := gamepak.NewWriter(format, gamepak.WriteOptions{Store: []string{"huge"}, Disk: sparseDisk{disk.NewMemory(), file}})
+		w := gamepak.NewWriter(format,
+			gamepak.WriteOptions{Store: []string{"huge"}, Disk: sparseDisk{disk.NewMemory(), file}})
 		testkit.Must(t, w.AddFunc("huge", hugeSize, func() (io.ReadCloser, error) {
 			return io.NopCloser(io.LimitReader(zeros{}, hugeSize)), nil
 		}))
@@ -77,7 +78,8 @@ func TestSizesAndOffsetsPast4GiB(t *testing.T) {
 		wantError(t, err, gamepak.ErrLimit, "stream it")
 		huge, err := a.Open("huge")
 		testkit.Must(t, err)
-		if n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, huge, make([]byte, 256<<10)); n != hugeSize || err != nil {
+		if n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, huge, make([]byte, 256<<10)); n != hugeSize ||
+			err != nil {
 			t.Errorf("streamed %d bytes: %v", n, err)
 		}
 	})

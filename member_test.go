@@ -44,7 +44,8 @@ func TestZipMembersOpenInPlace(t *testing.T) {
 			wantFiles(t, pack, gameFiles)
 			testkit.Must(t, errors.Join(pack.Verify(t.Context(), gamepak.VerifyOptions{}), pack.Close()))
 		}
-		if _, err := gamepak.Open("Bob!/game.apk!/deflated/" + name); err == nil || !strings.Contains(err.Error(), `"deflated/`+name+`" is compressed`) {
+		if _, err := gamepak.Open("Bob!/game.apk!/deflated/" + name); err == nil ||
+			!strings.Contains(err.Error(), `"deflated/`+name+`" is compressed`) {
 			t.Errorf("deflated %s: got %v", name, err)
 		}
 	}
@@ -76,7 +77,8 @@ func (f meteredFile) ReadAt(p []byte, off int64) (int, error) {
 
 func TestPackSetReadsTheDirectoryOfAnAPKOnce(t *testing.T) {
 	d := metered{disk.NewMemory(), new(0)}
-	set := gamepak.PackSet{Dirs: []string{"game.apk!/assets", "game.apk!/newer", "user"}, Opener: gamepak.Opener{Disk: d}}
+	set := gamepak.PackSet{Dirs: []string{"game.apk!/assets", "game.apk!/newer", "user"},
+		Opener: gamepak.Opener{Disk: d}}
 	var apk bytes.Buffer
 	z := zip.NewWriter(&apk)
 	for i := range 100 {

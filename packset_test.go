@@ -86,7 +86,8 @@ func writeIndex(t testing.TB, set gamepak.PackSet) string {
 func TestPackSetIsTheSameThroughItsIndex(t *testing.T) {
 	set, d := sampleSet(t)
 	// A patch outside the writable folder does not count.
-	_, err := patch.Apply(t.Context(), gamepak.PairOf("game/Early.fores"), saying("no", "a").FS(), patch.Options{Disk: d})
+	_, err := patch.Apply(t.Context(), gamepak.PairOf("game/Early.fores"), saying("no", "a").FS(),
+		patch.Options{Disk: d})
 	testkit.Must(t, err)
 	wantSet(t, set, false, sampleListing)
 	writeIndex(t, set)
@@ -194,7 +195,8 @@ func TestPackSetRefusesWhatIsNoForesBase(t *testing.T) {
 	testkit.Must(t, disk.WriteFile(d, "user/Other.fores", packOf(t, gamepak.RPAK, smallGame()), 0o666))
 	testkit.Must(t, d.Rename(writeIndex(t, set), "user/Index.fores"))
 	for name, text := range map[string]string{
-		"Other": "only fores bases", "Index": "Index.fores", "../game/Core": "no name for a pack", "Core.patch": "no name for a pack",
+		"Other": "only fores bases", "Index": "Index.fores", "../game/Core": "no name for a pack",
+		"Core.patch": "no name for a pack",
 	} {
 		set.Names = []string{name}
 		_, err := set.Open()

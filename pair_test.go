@@ -45,7 +45,8 @@ func TestPairSaysWhatItApplies(t *testing.T) {
 	} {
 		a := openPairVector(t, filepath.Join(testkit.Vectors(), "pairs", name))
 		commits, err := patch.Commits(a)
-		if p := a.Info().Patch; err != nil || commits != want.commits || p.CommittedSize != want.committed || p.Ignored != want.ignored {
+		if p := a.Info().Patch; err != nil || commits != want.commits || p.CommittedSize != want.committed ||
+			p.Ignored != want.ignored {
 			t.Errorf("%s: %d commits (%v) in %+v, want %+v", name, commits, err, p, want)
 		}
 		testkit.Must(t, fstest.TestFS(a, slices.Collect(a.Paths())...))

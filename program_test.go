@@ -36,7 +36,8 @@ func appendGame(t testing.TB, format gamepak.Format, host []byte) ([]byte, error
 }
 
 func singleFile(style appended.Style, program, pack, font []byte) []byte {
-	layout := appended.Layout{Style: style, Program: int64(len(program)), Pack: int64(len(pack)), Font: int64(len(font))}
+	layout := appended.Layout{Style: style, Program: int64(len(program)), Pack: int64(len(pack)),
+		Font: int64(len(font))}
 	return slices.Concat(program, pack, font, layout.Footer())
 }
 
@@ -59,7 +60,8 @@ func TestAppendedPackOpensEveryWay(t *testing.T) {
 				testkit.Must(t, err)
 				defer pack.Close()
 				testkit.Must(t, pack.Verify(t.Context(), gamepak.VerifyOptions{}))
-				if host := pack.Info().Host; *host != (gamepak.Host{Size: 1<<20 + 7}) || !maps.Equal(testkit.Hashes(t, pack), want) {
+				if host := pack.Info().Host; *host != (gamepak.Host{Size: 1<<20 + 7}) ||
+					!maps.Equal(testkit.Hashes(t, pack), want) {
 					t.Errorf("host %+v, files %v", host, slices.Collect(pack.Paths()))
 				}
 			}
@@ -77,7 +79,8 @@ func TestAppendingAgainReplacesThePackAndKeepsTheFont(t *testing.T) {
 	program, font := []byte("program"), []byte("font")
 	rpak, rayzr := packOf(t, gamepak.RPAK, gameFiles), packOf(t, gamepak.Rayzr, gameFiles)
 	longer := func(pack []byte) []byte { return slices.Concat(pack, make([]byte, 999)) }
-	oldRpak, oldRayzr := singleFile(appended.RPAK, program, longer(rpak), nil), singleFile(appended.Rayzr, program, longer(rayzr), font)
+	oldRpak, oldRayzr := singleFile(appended.RPAK, program, longer(rpak), nil),
+		singleFile(appended.Rayzr, program, longer(rayzr), font)
 	for i, c := range []struct {
 		format     gamepak.Format
 		host, want []byte
@@ -116,7 +119,8 @@ func TestAFailedAppendLeavesTheHost(t *testing.T) {
 	start := crashdisk.New()
 	testkit.Must(t, disk.WriteFile(start, "game", host, 0o777))
 	crashdisk.EveryFault(t, start, func(d *crashdisk.Disk) error {
-		_, err := gameWriter(t, gamepak.RPAK, gamepak.WriteOptions{AppendTo: "game", Disk: d}).WriteFile(t.Context(), "game")
+		_, err := gameWriter(t, gamepak.RPAK, gamepak.WriteOptions{AppendTo: "game", Disk: d}).WriteFile(t.Context(),
+			"game")
 		return err
 	}, func(t *testing.T, after *crashdisk.Disk, done bool) {
 		got, err := disk.ReadFile(after, "game")
@@ -129,7 +133,8 @@ func TestAFailedAppendLeavesTheHost(t *testing.T) {
 func TestNoAppendedPackIsNotDamage(t *testing.T) {
 	program, err := os.Executable()
 	testkit.Must(t, err)
-	if _, err := gamepak.OpenSelf(); !errors.Is(err, gamepak.ErrNotPack) || !strings.Contains(err.Error(), filepath.Base(program)) {
+	if _, err := gamepak.OpenSelf(); !errors.Is(err, gamepak.ErrNotPack) ||
+		!strings.Contains(err.Error(), filepath.Base(program)) {
 		t.Errorf("OpenSelf: got %v", err)
 	}
 	rpak := packOf(t, gamepak.RPAK, gameFiles)

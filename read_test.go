@@ -41,7 +41,8 @@ func TestEveryBackendIsAFileSystem(t *testing.T) {
 
 func TestNamesThatAreNoFile(t *testing.T) {
 	a := mustOpenBytes(t, packOf(t, gamepak.RPAK, smallGame()))
-	for name, kind := range map[string]error{"b": fs.ErrNotExist, "a.txt/x": fs.ErrNotExist, "A.txt": fs.ErrNotExist, "./a.txt": fs.ErrInvalid, "a/": fs.ErrInvalid, "": fs.ErrInvalid} {
+	for name, kind := range map[string]error{"b": fs.ErrNotExist, "a.txt/x": fs.ErrNotExist, "A.txt": fs.ErrNotExist,
+		"./a.txt": fs.ErrInvalid, "a/": fs.ErrInvalid, "": fs.ErrInvalid} {
 		_, err := a.Open(name)
 		wantError(t, err, kind, name)
 	}
@@ -72,7 +73,8 @@ func TestMetadataCostsNoPayloadRead(t *testing.T) {
 		a, err := gamepak.OpenReaderAt(log, int64(len(pack)))
 		testkit.Must(t, err)
 		info := a.Info()
-		if info.Format != format || info.Files != 3 || info.Size != 100_001 || info.StoredSize != 50_001 || info.PackSize != int64(len(pack)) {
+		if info.Format != format || info.Files != 3 || info.Size != 100_001 || info.StoredSize != 50_001 ||
+			info.PackSize != int64(len(pack)) {
 			t.Errorf("Info = %+v", info)
 		}
 		if e, ok := a.Entry("b"); !ok || e.Size != 50_000 || e.Compressed || !a.Contains("c") || a.Contains("d") {
@@ -111,12 +113,14 @@ func TestReadIntoAllocatesNothing(t *testing.T) {
 
 // streamed is large enough to be packed and read as a stream.
 var streamed = sync.OnceValue(func() []byte {
-	return slices.Concat(testkit.Text(1, 2<<20), testkit.Noise(2, 200_000), make([]byte, 1<<20), testkit.Text(3, 1<<20+7))
+	return slices.Concat(testkit.Text(1, 2<<20), testkit.Noise(2, 200_000), make([]byte, 1<<20),
+		testkit.Text(3, 1<<20+7))
 })
 
 func TestSeekingAgreesWithTheContent(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
-		files := testkit.Files{"large": streamed(), "small": testkit.Text(1, 100_000), "stored": testkit.Noise(1, 100_000)}
+		files := testkit.Files{"large": streamed(), "small": testkit.Text(1, 100_000),
+			"stored": testkit.Noise(1, 100_000)}
 		a := mustOpenBytes(t, packOf(t, format, files))
 		random := rand.New(rand.NewPCG(1, 2))
 		for name, content := range files {
@@ -129,7 +133,8 @@ func TestSeekingAgreesWithTheContent(t *testing.T) {
 				_, seekErr := f.Seek(int64(at-len(content)), io.SeekEnd)
 				_, readErr := io.ReadFull(f, got)
 				_, readAtErr := f.ReadAt(again, int64(at))
-				if err := errors.Join(seekErr, readErr, readAtErr); err != nil || !bytes.Equal(got, want) || !bytes.Equal(again, want) {
+				if err := errors.Join(seekErr, readErr, readAtErr); err != nil || !bytes.Equal(got, want) ||
+					!bytes.Equal(again, want) {
 					t.Fatalf("%s: wrong %d bytes at %d: %v", name, len(want), at, err)
 				}
 			}
@@ -290,7 +295,8 @@ func TestRawKeys(t *testing.T) {
 func TestRandomTreesRoundTrip(t *testing.T) {
 	content := rapid.Custom(func(t *rapid.T) []byte {
 		kind := rapid.SampledFrom([]func(byte, int) []byte{testkit.Text, testkit.Noise}).Draw(t, "kind")
-		return kind(rapid.ByteRange(0, 2).Draw(t, "seed"), rapid.SampledFrom([]int{0, 1, 63, 64, 65, 1000, 40_000}).Draw(t, "size"))
+		return kind(rapid.ByteRange(0, 2).Draw(t, "seed"),
+			rapid.SampledFrom([]int{0, 1, 63, 64, 65, 1000, 40_000}).Draw(t, "size"))
 	})
 	// Folders never end in the letter that files do.
 	name := rapid.StringMatching(`([a\-é]{1,2}/){0,3}[a\-0é]{0,2}(z|\.png)`)
@@ -298,9 +304,11 @@ func TestRandomTreesRoundTrip(t *testing.T) {
 		files := testkit.Files(rapid.MapOf(name, content).Draw(rt, "files"))
 		var fsys fs.FS = files.FS()
 		for _, format := range rapid.SliceOfN(rapid.SampledFrom(allFormats), 1, 3).Draw(rt, "formats") {
-			a := mustOpenBytes(t, packFS(t, format, fsys, gamepak.WriteOptions{Level: rapid.IntRange(0, 7).Draw(rt, "level")}))
+			a := mustOpenBytes(t,
+				packFS(t, format, fsys, gamepak.WriteOptions{Level: rapid.IntRange(0, 7).Draw(rt, "level")}))
 			testkit.Must(rt, a.Verify(t.Context(), gamepak.VerifyOptions{}))
-			if !maps.Equal(testkit.Hashes(t, a), testkit.Hashes(t, files.FS())) || !slices.IsSortedFunc(slices.Collect(a.Paths()), strings.Compare) {
+			if !maps.Equal(testkit.Hashes(t, a), testkit.Hashes(t, files.FS())) ||
+				!slices.IsSortedFunc(slices.Collect(a.Paths()), strings.Compare) {
 				rt.Fatalf("%s holds other files", format)
 			}
 			fsys = a

@@ -59,7 +59,8 @@ func runVectors(t *testing.T, dir, list string) {
 				return
 			}
 			testkit.Must(t, errors.Join(verifyErr, extractErr))
-			if diff := cmp.Diff(v.Files, testkit.Hashes(t, a)) + cmp.Diff(v.Files, testkit.Hashes(t, os.DirFS(out))); diff != "" {
+			if diff := cmp.Diff(v.Files, testkit.Hashes(t, a)) + cmp.Diff(v.Files,
+				testkit.Hashes(t, os.DirFS(out))); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", v.Why, diff)
 			}
 		})

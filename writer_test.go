@@ -29,7 +29,8 @@ func TestTheStrictReaderAcceptsWhatIsWritten(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
 		files := smallGame()
 		files["large"] = streamed()
-		if diff := cmp.Diff(testkit.Hashes(t, files.FS()), testkit.Strict(t, savePack(t, packOf(t, format, files)))); diff != "" {
+		if diff := cmp.Diff(testkit.Hashes(t, files.FS()),
+			testkit.Strict(t, savePack(t, packOf(t, format, files)))); diff != "" {
 			t.Error(diff)
 		}
 	})
@@ -86,10 +87,12 @@ func TestRPAKSpendsTimeOnlyWhereASampleShowsAGain(t *testing.T) {
 	for vertices, random := testkit.Noise(1, 5*200), rand.New(rand.NewPCG(1, 1)); len(mesh) < 300_000; {
 		mesh = append(mesh, vertices[5*random.IntN(200):][:5]...)
 	}
-	files := testkit.Files{"mesh": mesh, "small mesh": mesh[:60_000], "hex": hex.AppendEncode(nil, testkit.Noise(2, 100_000))}
+	files := testkit.Files{"mesh": mesh, "small mesh": mesh[:60_000],
+		"hex": hex.AppendEncode(nil, testkit.Noise(2, 100_000))}
 	sizeAt := map[int]map[string]int64{1: {}, 3: {}, 4: {}}
 	for level, sizes := range sizeAt {
-		for e := range mustOpenBytes(t, packFS(t, gamepak.RPAK, files.FS(), gamepak.WriteOptions{Level: level})).Entries() {
+		for e := range mustOpenBytes(t,
+			packFS(t, gamepak.RPAK, files.FS(), gamepak.WriteOptions{Level: level})).Entries() {
 			sizes[e.Path] = e.StoredSize
 		}
 	}
@@ -113,7 +116,8 @@ func TestProgressMovesWithinAFileThatIsCompressedAhead(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
 		var done []int64
 		content := streamed()
-		packFS(t, format, testkit.Files{"large": content}.FS(), gamepak.WriteOptions{Progress: func(p gamepak.Progress) { done = append(done, p.Done) }})
+		packFS(t, format, testkit.Files{"large": content}.FS(),
+			gamepak.WriteOptions{Progress: func(p gamepak.Progress) { done = append(done, p.Done) }})
 		if len(done) < 3 || !slices.IsSorted(done) || done[len(done)-1] != int64(len(content)) {
 			t.Errorf("progress went %v", done)
 		}
@@ -175,14 +179,16 @@ func TestAnEqualChecksumIsNotEqualContent(t *testing.T) {
 	old, edited := mustOpenBytes(t, packOf(t, gamepak.Rayzr, testkit.Files{"a": a})), testkit.Files{"a": b}
 	repacked := mustOpenBytes(t, packFS(t, gamepak.Rayzr, edited.FS(), gamepak.WriteOptions{Reuse: old}))
 	wantFiles(t, repacked, edited)
-	if changes, err := gamepak.Diff(t.Context(), old, repacked, gamepak.DiffOptions{}); err != nil || len(changes) != 1 {
+	if changes, err := gamepak.Diff(t.Context(), old, repacked, gamepak.DiffOptions{}); err != nil ||
+		len(changes) != 1 {
 		t.Errorf("Diff = %v, %v", changes, err)
 	}
 }
 
 func TestReuseKeepsThePayloadsOfUnchangedFiles(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
-		files := testkit.Files{"kept": testkit.Text(1, 90_000), "moved": testkit.Text(2, 90_001), "large": streamed(), "edited": testkit.Text(3, 9000)}
+		files := testkit.Files{"kept": testkit.Text(1, 90_000), "moved": testkit.Text(2, 90_001), "large": streamed(),
+			"edited": testkit.Text(3, 9000)}
 		old := mustOpenBytes(t, packFS(t, format, files.FS(), gamepak.WriteOptions{Level: 1}))
 		files["edited"], files["elsewhere"] = testkit.Text(4, 9000), files["moved"]
 		delete(files, "moved")
@@ -197,7 +203,8 @@ func TestReuseKeepsThePayloadsOfUnchangedFiles(t *testing.T) {
 		wantFiles(t, repacked, files)
 		before, _ := old.Entry("large")
 		if after, _ := repacked.Entry("large"); summary.Copied != 3 || after.StoredSize != before.StoredSize {
-			t.Errorf("copied %d payloads; the large one went from %d to %d bytes", summary.Copied, before.StoredSize, after.StoredSize)
+			t.Errorf("copied %d payloads; the large one went from %d to %d bytes", summary.Copied, before.StoredSize,
+				after.StoredSize)
 		}
 	})
 }
@@ -223,7 +230,8 @@ func TestEveryWayToAddAndTheLatestWins(t *testing.T) {
 func TestNamesThatAPackCannotHold(t *testing.T) {
 	for text, names := range map[string][]string{
 		"must be relative": {"../x"}, `"/x"`: {"/x"}, `"a//b"`: {"a//b"}, "UTF-8": {"\xff"}, `forbids ":"`: {"a:b"},
-		"bytes long": {strings.Repeat("x", 5000)}, "both a file and the folder": {"a", "a.txt", "a/b"}, "become one name": {"a/b", `a\b`},
+		"bytes long": {strings.Repeat("x", 5000)}, "both a file and the folder": {"a", "a.txt", "a/b"},
+		"become one name": {"a/b", `a\b`},
 	} {
 		w := gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{})
 		var err error
@@ -258,7 +266,9 @@ func TestCancellingStopsAnEndlessFile(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
 		ctx, cancel := context.WithCancel(t.Context())
 		w := gamepak.NewWriter(format, gamepak.WriteOptions{Progress: func(gamepak.Progress) { cancel() }})
-		testkit.Must(t, w.AddFunc("endless", 1<<50, func() (io.ReadCloser, error) { return io.NopCloser(zeros{}), nil }))
+		testkit.Must(t, w.AddFunc("endless", 1<<50, func() (io.ReadCloser, error) {
+			return io.NopCloser(zeros{}), nil
+		}))
 		dir := t.TempDir()
 		_, err := w.WriteFile(ctx, filepath.Join(dir, "out"))
 		wantError(t, err, context.Canceled, "")
@@ -275,7 +285,8 @@ func (zeros) Read(p []byte) (int, error) {
 
 func TestAFaultLeavesTheOldPackOrTheNew(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format gamepak.Format) {
-		name, old, fresh := "game."+string(format), packOf(t, format, testkit.Files{"old": {1}}), packOf(t, format, smallGame())
+		name, old, fresh := "game."+string(format), packOf(t, format, testkit.Files{"old": {1}}),
+			packOf(t, format, smallGame())
 		start := crashdisk.New()
 		testkit.Must(t, disk.WriteFile(start, name, old, 0o666))
 		crashdisk.EveryFault(t, start, func(d *crashdisk.Disk) error {
@@ -299,7 +310,8 @@ func TestSecretsAreRefused(t *testing.T) {
 	}{
 		{"tls.txt", label + "\r\n" + body, true},
 		{"account.json", `{"private_key": "` + label + `\n` + body + `"}`, true},
-		{"old.pem", "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n" + body, true},
+		{"old.pem", "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n" + body,
+			true},
 		{"release", "untrusted comment: x\nRWQAAEIy" + body, true},
 		{"android/Upload.JKS", "", true},
 		{"release.pub", "untrusted comment: minisign public key\nRWQf6LRC" + body, false},

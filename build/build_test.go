@@ -89,7 +89,8 @@ func TestWhereFilesGo(t *testing.T) {
 }
 
 func TestALaterSourceWins(t *testing.T) {
-	p := newProject(t, "source = ['base', 'hd']\noutput = 'dist'\npack = [{name = 'c.rpak'}]", "base/a", "base/b", "hd/a")
+	p := newProject(t, "source = ['base', 'hd']\noutput = 'dist'\npack = [{name = 'c.rpak'}]", "base/a", "base/b",
+		"hd/a")
 	p.build()
 	if diff := cmp.Diff(map[string]string{"a": "hd/a", "b": "base/b"}, p.contents("dist/c.rpak")); diff != "" {
 		t.Error(diff)

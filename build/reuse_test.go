@@ -22,7 +22,8 @@ import (
 func TestReuseGivesTheBytesOfACleanBuild(t *testing.T) {
 	// Few names and contents, so that duplicates are frequent, under names that are stored and names that are not.
 	names := []string{"a.png", "b.txt", "c.ogg", "d.txt", "e.wav", "f/g.txt", "f/h.zip"}
-	contents := [][]byte{nil, testkit.Text(1, 9000), testkit.Text(2, 9000), testkit.Noise(3, 9000), testkit.Text(4, 700)}
+	contents := [][]byte{nil, testkit.Text(1, 9000), testkit.Text(2, 9000), testkit.Noise(3, 9000),
+		testkit.Text(4, 700)}
 	for _, format := range []gamepak.Format{gamepak.RPAK, gamepak.Rayzr, gamepak.Fores} {
 		t.Run(string(format), func(t *testing.T) {
 			t.Parallel()

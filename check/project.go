@@ -67,7 +67,8 @@ func FindProject(path string, engine Engine) (dir string, found Engine, err erro
 	case wanted == nil:
 		return "", "", fmt.Errorf("%w: there is no engine called %q", ErrUnknownEngine, engine)
 	case matches == nil:
-		return "", "", fmt.Errorf("%s is %w, which is a folder with %s", path, ErrNotProject, strings.Join(wanted, " or "))
+		return "", "", fmt.Errorf(
+			"%s is %w, which is a folder with %s", path, ErrNotProject, strings.Join(wanted, " or "))
 	case len(matches) > 1:
 		return "", "", fmt.Errorf("%w: %s has both %s", ErrAmbiguousEngine, path, strings.Join(wanted, " and "))
 	}

@@ -62,7 +62,8 @@ func TestAStrangerCanInstallAndImport(t *testing.T) {
 	} {
 		must(t, os.RemoveAll(command))
 		output(t, install)
-		expect(t, true, in(game, command, "pack", filepath.Join(clone, "examples", "sample"), "-o", "game.rpak"), "5 files")
+		expect(t, true, in(game, command, "pack", filepath.Join(clone, "examples", "sample"), "-o", "game.rpak"),
+			"5 files")
 		expect(t, true, in(game, command, "--version"), "v0.1.0")
 	}
 

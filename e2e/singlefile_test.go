@@ -87,7 +87,8 @@ func selfSigned(t *testing.T) string {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning}}
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour),
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning}}
 	template.Subject.CommonName = "gamepak test"
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	must(t, err)
@@ -110,7 +111,8 @@ func TestWindowsProgramSignedAfterAppending(t *testing.T) {
 		const note = "the engine's own reader will not"
 		expect(t, true, exec.Command(gamepak, "info", signed), format, note)
 		expect(t, true, exec.Command(gamepak, "verify", signed), ": ok", note)
-		expect(t, false, exec.Command(gamepak, "pack", sample, "-o", signed, "--append-to", signed), "it is signed", "beside the program")
+		expect(t, false, exec.Command(gamepak, "pack", sample, "-o", signed, "--append-to", signed), "it is signed",
+			"beside the program")
 	}
 }
 

@@ -27,7 +27,8 @@ func TestPageUpdatesInMemory(t *testing.T) {
 	}
 	music := make([]byte, 200_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(music)
-	must(t, errors.Join(os.CopyFS(assets, os.DirFS(sample)), os.WriteFile(filepath.Join(assets, "music.ogg"), music, 0o666)))
+	must(t, errors.Join(os.CopyFS(assets, os.DirFS(sample)),
+		os.WriteFile(filepath.Join(assets, "music.ogg"), music, 0o666)))
 	gamepak("keygen", "-o", key)
 	gamepak("pack", assets, "-o", filepath.Join(site, "game.rpak"))
 	publish()
@@ -51,7 +52,8 @@ func TestPageUpdatesInMemory(t *testing.T) {
 
 	var white bytes.Buffer
 	brick := filepath.Join(assets, "textures", "brick.png")
-	must(t, png.Encode(&white, &image.Gray{Pix: bytes.Repeat([]byte{255}, 16), Stride: 4, Rect: image.Rect(0, 0, 4, 4)}))
+	must(t,
+		png.Encode(&white, &image.Gray{Pix: bytes.Repeat([]byte{255}, 16), Stride: 4, Rect: image.Rect(0, 0, 4, 4)}))
 	must(t, os.WriteFile(brick, white.Bytes(), 0o666))
 	publish()
 	var files, cost int

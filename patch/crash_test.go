@@ -143,7 +143,8 @@ func TestRemoveSurvivesEveryFault(t *testing.T) {
 	must(t, disk.WriteFile(start, pair.Base+".fobackup", read(t, history(t, v3), pair.Base), 0o666))
 	job := func(d *crashdisk.Disk) error { return patch.Remove(t.Context(), pair.Base, patch.Options{Disk: d}) }
 	crashdisk.EveryFault(t, start, job, func(t *testing.T, d *crashdisk.Disk, done bool) {
-		if a, err := (gamepak.Opener{Disk: d}).OpenPair(pair); !errors.Is(err, fs.ErrNotExist) && (err != nil || done || !shows(a, v2)) {
+		if a, err := (gamepak.Opener{Disk: d}).OpenPair(pair); !errors.Is(err, fs.ErrNotExist) &&
+			(err != nil || done || !shows(a, v2)) {
 			t.Fatalf("the pack is neither gone nor whole: %v", err)
 		}
 		must(t, job(d))
@@ -269,7 +270,8 @@ func (unsyncableFile) Sync() error { return crashdisk.ErrInjected }
 
 func TestBytesThatFailedToSyncAreNotResumed(t *testing.T) {
 	d := history(t, v1, v2)
-	if _, err := patch.Apply(t.Context(), pair, v3.FS(), patch.Options{Disk: unsyncable{d}}); !errors.Is(err, crashdisk.ErrInjected) {
+	if _, err := patch.Apply(t.Context(), pair, v3.FS(), patch.Options{Disk: unsyncable{d}}); !errors.Is(err,
+		crashdisk.ErrInjected) {
 		t.Fatalf("got %v, want the failure to sync", err)
 	}
 	wantState(t, d, v2)

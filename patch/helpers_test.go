@@ -16,7 +16,8 @@ var (
 	pair = gamepak.PairOf("game/Core.fores")
 
 	v1 = testkit.Files{
-		"big.bin": testkit.Noise(1, 3000), "empty": {}, "maps/a.txt": testkit.Text(2, 900), "maps/b.txt": testkit.Text(3, 700),
+		"big.bin": testkit.Noise(1, 3000), "empty": {}, "maps/a.txt": testkit.Text(2, 900),
+		"maps/b.txt": testkit.Text(3, 700),
 	}
 	// An edit, a rename, a deletion and two equal additions.
 	v2 = testkit.Files{

@@ -93,7 +93,9 @@ func TestRandomHistories(t *testing.T) {
 }
 
 // randomStep appends, compacts or packs, perhaps with a fault, and returns what results.
-func randomStep(t *testing.T, random *rand.Rand, d *crashdisk.Disk, current testkit.Files) (*crashdisk.Disk, testkit.Files) {
+func randomStep(
+	t *testing.T, random *rand.Rand, d *crashdisk.Disk, current testkit.Files,
+) (*crashdisk.Disk, testkit.Files) {
 	target, job := edited(random, current), random.IntN(5)
 	if job == 0 {
 		target = current

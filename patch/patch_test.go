@@ -116,7 +116,8 @@ func TestPlanOverReadOnlyBase(t *testing.T) {
 	staged := inMemory(t, gamepak.Fores, v2)
 	files := []patch.File{
 		{Path: "moved.bin", Keep: "big.bin"}, {Path: "empty", Keep: "empty"},
-		{Path: "maps/a.txt", From: staged}, {Path: "new1", From: staged}, {Path: "new2", From: staged, FromPath: "new1"},
+		{Path: "maps/a.txt", From: staged}, {Path: "new1", From: staged},
+		{Path: "new2", From: staged, FromPath: "new1"},
 	}
 	before := d.Written()
 	plan, err := patch.NewPlan(t.Context(), apart, files, patch.Options{Disk: d})
@@ -130,7 +131,8 @@ func TestPlanOverReadOnlyBase(t *testing.T) {
 		t.Error("appended twice")
 	}
 	must(t, plan.Close())
-	if size := int64(len(read(t, d, apart.Patch))); planned.PatchSize != size || planned.Written != size || !shows(open(t, d, apart), v2) {
+	if size := int64(len(read(t, d, apart.Patch))); planned.PatchSize != size || planned.Written != size ||
+		!shows(open(t, d, apart), v2) {
 		t.Errorf("planned %+v, and the patch has %d bytes", planned, size)
 	}
 
@@ -155,7 +157,8 @@ func TestBadRequestsAreRefused(t *testing.T) {
 			t.Fatalf("%s: accepted", name)
 		}
 	}
-	for _, wrong := range []gamepak.Pair{{Base: pair.Base}, {Base: pair.Base, Patch: pair.Base}, gamepak.PairOf(pair.Patch)} {
+	for _, wrong := range []gamepak.Pair{{Base: pair.Base}, {Base: pair.Base, Patch: pair.Base},
+		gamepak.PairOf(pair.Patch)} {
 		if _, err := patch.Apply(t.Context(), wrong, v2.FS(), patch.Options{Disk: d}); err == nil {
 			t.Fatalf("%+v: accepted", wrong)
 		}
@@ -188,7 +191,8 @@ func TestCompactCopiesPayloads(t *testing.T) {
 	wantState(t, d, v3)
 	wantFiles(t, d, 1)
 	if before, after := old.Info(), open(t, d, pair).Info(); after.StoredSize != before.StoredSize ||
-		after.ContentHash != before.ContentHash || result.NewSize != after.PackSize || after.DeadSize != 0 || before.DeadSize == 0 {
+		after.ContentHash != before.ContentHash || result.NewSize != after.PackSize || after.DeadSize != 0 ||
+		before.DeadSize == 0 {
 		t.Errorf("%+v became %+v", before, after)
 	}
 	if !shows(old, v3) {
@@ -255,7 +259,8 @@ func TestInstallRefusesWhatWouldNotOpen(t *testing.T) {
 	d := history(t, v1, v2)
 	must(t, writeBase(t, d, "staged", v3))
 	flip(t, d, "staged", int64(len(read(t, d, "staged"))-9)) // in the catalog
-	if err := patch.Install(t.Context(), "staged", pair.Base, patch.Options{Disk: d}); !errors.Is(err, gamepak.ErrDamaged) {
+	if err := patch.Install(t.Context(), "staged", pair.Base, patch.Options{Disk: d}); !errors.Is(err,
+		gamepak.ErrDamaged) {
 		t.Errorf("got %v, want ErrDamaged", err)
 	}
 	wantState(t, d, v2)

@@ -163,7 +163,8 @@ func TestPresetPatterns(t *testing.T) {
 
 func exportable(t *testing.T) string {
 	files := testkit.Files{
-		ProjectFile: []byte(`{scenes: ["main.scene.json", "bonus.scene.json"], export: {output_dir: "out [1]", presets: [
+		ProjectFile: []byte(`{scenes: ["main.scene.json", "bonus.scene.json"],
+			export: {output_dir: "out [1]", presets: [
 			{name: "demo", target: "web", exclude: ["bonus.*"]}, {name: "broken", target: "web", exclude:
 			["*.png"]}]}}`),
 		"main.scene.json": []byte(sceneWith(`{texture: "a.png"}`)), "bonus.scene.json": []byte("{}"),
@@ -181,7 +182,8 @@ func TestExport(t *testing.T) {
 		want    string
 	}{
 		{Options{}, "a.png bonus.scene.json dlc.rayzr main.scene.json notes.txt project.json tool.lua"},
-		{Options{Preset: "demo", Common: check.Common{Exclude: []string{"*.lua"}}}, "a.png main.scene.json notes.txt project.json"},
+		{Options{Preset: "demo", Common: check.Common{Exclude: []string{"*.lua"}}},
+			"a.png main.scene.json notes.txt project.json"},
 		{Options{ReferencedOnly: true}, "a.png bonus.scene.json main.scene.json project.json"},
 		{Options{ReferencedOnly: true, Common: check.Common{Include: []string{"*.lua"}}},
 			"a.png bonus.scene.json dlc.rayzr main.scene.json project.json tool.lua"},

@@ -20,12 +20,15 @@ func FuzzResponse(f *testing.F) {
 	f.Add(200, "", "", int64(10), []byte("0123456789"))
 	f.Add(503, "", "7", int64(0), []byte{})
 	f.Fuzz(func(t *testing.T, status int, contentRange, retryAfter string, length int64, body []byte) {
-		c := &remote.Client{Attempts: 1, HTTP: &http.Client{Transport: transportFunc(func(*http.Request) (*http.Response, error) {
-			header := http.Header{"Content-Range": {contentRange}, "Retry-After": {retryAfter}}
-			return &http.Response{StatusCode: status, Header: header, ContentLength: length, Body: io.NopCloser(bytes.NewReader(body))}, nil
-		})}}
+		c := &remote.Client{Attempts: 1,
+			HTTP: &http.Client{Transport: transportFunc(func(*http.Request) (*http.Response, error) {
+				header := http.Header{"Content-Range": {contentRange}, "Retry-After": {retryAfter}}
+				return &http.Response{StatusCode: status, Header: header, ContentLength: length,
+					Body: io.NopCloser(bytes.NewReader(body))}, nil
+			})}}
 		const url = "http://host.invalid/file"
-		got, err := io.ReadAll(c.Stream(t.Context(), remote.Range{URL: url, Offset: 2, Length: 3, FileSize: 10, MaySkip: true}))
+		got, err := io.ReadAll(c.Stream(t.Context(),
+			remote.Range{URL: url, Offset: 2, Length: 3, FileSize: 10, MaySkip: true}))
 		if len(got) > 3 || err == nil && len(got) != 3 {
 			t.Errorf("a range of 3 bytes gave %d, %v", len(got), err)
 		}

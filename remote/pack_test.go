@@ -52,11 +52,13 @@ func TestOpenPack(t *testing.T) {
 
 	server.Spoil(nil)
 	content["small"] = []byte("patched")
-	_, err := patch.Apply(t.Context(), gamepak.PairOf(filepath.Join(dir, "my game.fores")), content.FS(), patch.Options{})
+	_, err := patch.Apply(t.Context(), gamepak.PairOf(filepath.Join(dir, "my game.fores")), content.FS(),
+		patch.Options{})
 	testkit.Must(t, err)
 	check("fores")
 
-	if _, err := impatient().OpenPack(t.Context(), server.URL+"/absent.fores", gamepak.Limits{}); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := impatient().OpenPack(t.Context(), server.URL+"/absent.fores", gamepak.Limits{}); !errors.Is(err,
+		fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -31,7 +31,8 @@ func impatient() *remote.Client {
 func TestStreamThroughOneFault(t *testing.T) {
 	data := testkit.Noise(0, 300_000)
 	refused := map[string]error{
-		"404": fs.ErrNotExist, "gzip": remote.ErrResponse, "overlong": remote.ErrResponse, "ignore-range": remote.ErrNoRanges,
+		"404": fs.ErrNotExist, "gzip": remote.ErrResponse, "overlong": remote.ErrResponse,
+		"ignore-range": remote.ErrNoRanges,
 	}
 	for name, fault := range flakyhttp.Faults {
 		if name == "corrupt" {
@@ -61,7 +62,8 @@ func TestStreamResumesWhileItGainsGround(t *testing.T) {
 	server.Spoil(flakyhttp.From(0, 10, flakyhttp.Cut(0.3)))
 	c := impatient()
 	got, err := io.ReadAll(c.Stream(t.Context(), remote.Range{URL: server.URL, Length: 1 << 20, FileSize: 1 << 20}))
-	if want := (remote.Traffic{Requests: 11, Bytes: 1 << 20}); err != nil || !bytes.Equal(got, data) || c.Traffic() != want {
+	if want := (remote.Traffic{Requests: 11, Bytes: 1 << 20}); err != nil || !bytes.Equal(got, data) ||
+		c.Traffic() != want {
 		t.Errorf("%v; traffic %+v, want %+v", err, c.Traffic(), want)
 	}
 }
@@ -71,7 +73,8 @@ func TestStreamSkipsForAHostWithoutRanges(t *testing.T) {
 	server := flakyhttp.Start(t, serveBytes(data, "a"))
 	server.Spoil(flakyhttp.Always(flakyhttp.IgnoreRange))
 	c := impatient()
-	got, err := io.ReadAll(c.Stream(t.Context(), remote.Range{URL: server.URL, Offset: 60_000, Length: 10, FileSize: 100_000, MaySkip: true}))
+	got, err := io.ReadAll(c.Stream(t.Context(),
+		remote.Range{URL: server.URL, Offset: 60_000, Length: 10, FileSize: 100_000, MaySkip: true}))
 	if err != nil || !bytes.Equal(got, data[60_000:60_010]) || c.Traffic().Bytes != 60_010 {
 		t.Errorf("got %x, %v for %+v", got, err, c.Traffic())
 	}
@@ -92,13 +95,15 @@ func TestGet(t *testing.T) {
 		{"forbidden", flakyhttp.Status(403, ""), 5, 1, "403"},
 		{"down", flakyhttp.Status(503, ""), 5, 3, "tried 3 times"},
 		{"down for long", flakyhttp.Status(503, "3600"), 5, 1, "try again in 1h"},
-		{"down until a date", flakyhttp.Status(429, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)), 5, 1, "try again in"},
+		{"down until a date", flakyhttp.Status(429, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)), 5, 1,
+			"try again in"},
 		{"dropped", flakyhttp.Drop, 5, 3, "/x: "},
 	} {
 		server.Spoil(flakyhttp.Always(tt.fault))
 		c := impatient()
 		_, err := c.Get(t.Context(), url, tt.limit)
-		if err == nil || !strings.Contains(err.Error(), tt.want) || strings.Contains(err.Error(), "secret") || c.Traffic().Requests != tt.requests {
+		if err == nil || !strings.Contains(err.Error(), tt.want) || strings.Contains(err.Error(), "secret") ||
+			c.Traffic().Requests != tt.requests {
 			t.Errorf("%s: %v after %+v", tt.name, err, c.Traffic())
 		}
 	}
@@ -142,7 +147,9 @@ func TestFileReadsAheadAndNoticesReplacement(t *testing.T) {
 	if _, err := io.Copy(io.Discard, io.NewSectionReader(f, 0, 7<<20)); err != nil || c.Traffic().Requests > 8 {
 		t.Errorf("%v after %+v", err, c.Traffic())
 	}
-	server.Spoil(flakyhttp.Always(func(w http.ResponseWriter, r *http.Request, _ http.Handler) { serveBytes(data, "b")(w, r) }))
+	server.Spoil(flakyhttp.Always(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		serveBytes(data, "b")(w, r)
+	}))
 	if _, err := f.ReadAt(make([]byte, 1), 15<<20); !errors.Is(err, remote.ErrChanged) {
 		t.Errorf("got %v, want ErrChanged", err)
 	}

@@ -62,7 +62,8 @@ func Export(ctx context.Context, dir, out string, o ExportOptions) (check.Result
 		return check.Result{}, err
 	}
 	if sameFile(dir, out) {
-		return check.Result{}, fmt.Errorf("the output %s is the project's own folder; choose another, such as dist/", out)
+		return check.Result{}, fmt.Errorf(
+			"the output %s is the project's own folder; choose another, such as dist/", out)
 	}
 	files, err := planLayout(out, o)
 	if err != nil {

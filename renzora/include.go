@@ -39,7 +39,8 @@ func (p *project) unmatchedExtensions() (messages []string) {
 	for _, ext := range p.Extensions {
 		inProject := slices.ContainsFunc(p.files, func(f check.File) bool { return refs.Ext(f.Path) == ext })
 		if !inProject && !p.looksLikePath("file."+ext) && !slices.Contains(serverExtensions, ext) {
-			messages = append(messages, fmt.Sprintf("no file has the extension %q, and the engine loads no such files", ext))
+			messages = append(messages,
+				fmt.Sprintf("no file has the extension %q, and the engine loads no such files", ext))
 		}
 	}
 	return messages

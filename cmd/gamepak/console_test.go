@@ -22,7 +22,8 @@ func TestJSONHoldsNothingThatATerminalObeys(t *testing.T) {
 
 		var back []string
 		testkit.Must(t, json.Unmarshal([]byte(list.String()), &back))
-		if list.String() != whole.String() || !slices.Equal(back, names) || strings.ContainsAny(list.String(), "\x1b\u009b\x7f\u202e") {
+		if list.String() != whole.String() || !slices.Equal(back, names) ||
+			strings.ContainsAny(list.String(), "\x1b\u009b\x7f\u202e") {
 			t.Errorf("%q is printed as %q and as %q", names, &whole, &list)
 		}
 	}

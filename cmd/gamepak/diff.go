@@ -37,7 +37,8 @@ A folder counts for what pack would take from it.`,
 				return err
 			}
 			c.warn(glob.NoMatch("exclude", unmatchedInAll(scan.Exclude, sides[:]))...)
-			changes, err := gamepak.Diff(cmd.Context(), sides[0].FS, sides[1].FS, gamepak.DiffOptions{Progress: c.progress})
+			changes, err := gamepak.Diff(cmd.Context(), sides[0].FS, sides[1].FS,
+				gamepak.DiffOptions{Progress: c.progress})
 			if err == nil {
 				err = c.printChanges(changes)
 			}

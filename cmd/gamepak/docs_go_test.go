@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/importer"
@@ -56,7 +57,7 @@ func TestGoExamplesInTheDocsCompile(t *testing.T) {
 			file, err := parser.ParseFile(files, "", source, 0)
 			testkit.Must(t, err)
 			config.Error = func(err error) {
-				e := err.(types.Error)
+				e, _ := errors.AsType[types.Error](err)
 				name, undefined := strings.CutPrefix(e.Msg, "undefined: ")
 				isPlaceholder := undefined && token.IsIdentifier(name) && !strings.Contains(code, name+".")
 				if !strings.Contains(e.Msg, "and not used") && !isPlaceholder {

@@ -48,7 +48,8 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 			t.Parallel()
 			sh := exec.CommandContext(t.Context(), "sh", "-exc", script)
 			sh.Dir = t.TempDir()
-			testkit.Must(t, os.CopyFS(filepath.Join(sh.Dir, "examples"), os.DirFS(filepath.Join(testkit.Root(), "examples"))))
+			testkit.Must(t,
+				os.CopyFS(filepath.Join(sh.Dir, "examples"), os.DirFS(filepath.Join(testkit.Root(), "examples"))))
 			if out, err := sh.CombinedOutput(); err != nil {
 				t.Errorf("%v:\n%s", err, out)
 			}
@@ -71,8 +72,10 @@ func TestTheCommandReferenceIsTheHelp(t *testing.T) {
 	root := newRootCommand(newConsole(os.Stdout, os.Stderr))
 	var page strings.Builder
 	fmt.Fprintf(&page, "# Commands\n\n%s\n\n", root.Long)
-	fmt.Fprintf(&page, "Results go to stdout; progress, warnings and the summary go to stderr. The exit code is 0 for success, 1 for\n"+
-		"failure and 2 for wrong usage. `gamepak completion --help` sets up a shell. Every command takes:\n\n```text\n%s```\n", root.PersistentFlags().FlagUsages())
+	fmt.Fprintf(&page, "Results go to stdout; progress, "+
+		"warnings and the summary go to stderr. The exit code is 0 for success, 1 for\n"+
+		"failure and 2 for wrong usage. `gamepak completion --help` sets up a shell. "+
+		"Every command takes:\n\n```text\n%s```\n", root.PersistentFlags().FlagUsages())
 	describeCommands(&page, root)
 
 	path := filepath.Join(testkit.Root(), "docs", "commands.md")
@@ -87,7 +90,8 @@ func TestTheCommandReferenceIsTheHelp(t *testing.T) {
 func describeCommands(page *strings.Builder, parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
 		fmt.Fprintf(page, "\n## %s\n\n%s.\n\n```text\n", strings.TrimPrefix(cmd.CommandPath(), "gamepak "), cmd.Short)
-		for _, part := range []string{cmd.Parent().CommandPath() + " " + cmd.Use, cmd.Long, cmd.LocalFlags().FlagUsages()} {
+		for _, part := range []string{cmd.Parent().CommandPath() + " " + cmd.Use, cmd.Long,
+			cmd.LocalFlags().FlagUsages()} {
 			if part != "" {
 				fmt.Fprintf(page, "%s\n\n", strings.TrimRight(part, "\n"))
 			}

@@ -34,8 +34,9 @@ var hints = []struct {
 	{gamepak.ErrWouldReplace, "choose another output, or pass --force"},
 	{gamepak.ErrNoMatch, "correct or remove the pattern; put those for files that may be absent in .gamepakignore"},
 	{gamepak.ErrNoSide, "pass --side client, server or mapper; --side all keeps every file"},
-	{gamepak.ErrRemovesMost, "to add and replace files only, pass --add to patch, or name the pack as the first SOURCE; " +
-		"to remove the others, pass --allow-removal"},
+	{gamepak.ErrRemovesMost,
+		"to add and replace files only, pass --add to patch, or name the pack as the first SOURCE; " +
+			"to remove the others, pass --allow-removal"},
 	{gamepak.ErrLinkLeaves, "pass --follow-symlinks to pack what it leads to, or leave it out with --exclude"},
 	{gamepak.ErrLimit, "if you trust the input, the limits on a pack's index, paths and total size can be " +
 		"raised with --limit"},

@@ -70,8 +70,10 @@ func addForceFlag(cmd *cobra.Command, force *bool, kind string) {
 // addWriteFlags adds the flags that say how to encode a pack of any format.
 func addWriteFlags(cmd *cobra.Command, o *gamepak.WriteOptions) {
 	flags := cmd.Flags()
-	flags.IntVar(&o.Level, "level", 0, "compression level `N`: 1-22 for rpak (default 3), 1-10 for rayzr and fores (default 6)")
-	flags.StringArrayVar(&o.Store, "store", nil, "keep files that match `GLOB` uncompressed, so that seeking is free; may be repeated")
+	flags.IntVar(&o.Level, "level", 0,
+		"compression level `N`: 1-22 for rpak (default 3), 1-10 for rayzr and fores (default 6)")
+	flags.StringArrayVar(&o.Store, "store", nil,
+		"keep files that match `GLOB` uncompressed, so that seeking is free; may be repeated")
 }
 
 // writeOwnFile writes content to path. Unless force is set, a file that is there

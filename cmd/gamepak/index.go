@@ -37,9 +37,11 @@ The index is only a cache. Once a pack changes it is stale, and games pass it ov
 			if err != nil {
 				return err
 			}
-			return c.finish(s, "%s: %s of %s in %s", s.Path, count(s.Files, "file"), count(len(s.Packs), "pack"), size(s.Size))
+			return c.finish(s, "%s: %s of %s in %s", s.Path, count(s.Files, "file"), count(len(s.Packs), "pack"),
+				size(s.Size))
 		},
 	}
-	cmd.Flags().StringArrayVar(&search, "search", nil, "look in the read-only `FOLDER` for bases that DIR lacks; may be repeated, and a later one wins")
+	cmd.Flags().StringArrayVar(&search, "search", nil,
+		"look in the read-only `FOLDER` for bases that DIR lacks; may be repeated, and a later one wins")
 	return cmd
 }

@@ -82,7 +82,8 @@ func servedBaseNote(base string) string {
 
 func (c *console) warnOfHost(name string, host *gamepak.Host) {
 	if host != nil && host.Signed {
-		c.warn(name + " was signed after the pack was appended: gamepak finds the pack, but the engine's own reader will not; for the engine, ship the pack beside the program")
+		c.warn(name + " was signed after the pack was appended: gamepak finds the pack, " +
+			"but the engine's own reader will not; for the engine, ship the pack beside the program")
 	}
 }
 

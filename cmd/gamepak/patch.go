@@ -73,7 +73,8 @@ carries on from where it stopped.`,
 	cmd.Flags().BoolVar(&add, "add", false, "add and replace files only: keep those that TARGET lacks")
 	cmd.Flags().BoolVar(&allowRemoval, "allow-removal", false, "go ahead even if that removes most of the pack's files")
 	cmd.MarkFlagsMutuallyExclusive("add", "allow-removal")
-	cmd.Flags().StringArrayVar(&scan.Include, "include", nil, "take only files of the folder that match `GLOB`; may be repeated")
+	cmd.Flags().StringArrayVar(&scan.Include, "include", nil,
+		"take only files of the folder that match `GLOB`; may be repeated")
 	cmd.Flags().BoolVar(&write.AllowSecrets, "allow-secrets", false, "pack private keys and keystores")
 	return cmd
 }
@@ -118,7 +119,8 @@ func (c *console) finishPatch(pair gamepak.Pair, s patch.Summary, target tree) e
 	}
 	line := pair.Base + " is up to date, so nothing was appended"
 	if !s.Unchanged {
-		line = fmt.Sprintf("%s: %s, %d with new content, %d removed; appended %s", pair.Patch, count(s.Files, "file"), s.Stored, s.Removed, size(s.Written))
+		line = fmt.Sprintf("%s: %s, %d with new content, %d removed; appended %s", pair.Patch, count(s.Files, "file"),
+			s.Stored, s.Removed, size(s.Written))
 	}
 	if s.Resumed > 0 {
 		line += fmt.Sprintf(" to the %s of an interrupted run", size(s.Resumed))
@@ -140,6 +142,7 @@ func (c *console) warnOfPatch(p *gamepak.Patch) {
 	case p.Ignored != "":
 		c.warn(fmt.Sprintf("%s is ignored: %s", p.Path, p.Ignored))
 	case p.Size > p.CommittedSize:
-		c.warn(fmt.Sprintf("%s ends in %s of an unfinished or damaged commit, so the commit before it applies", p.Path, size(p.Size-p.CommittedSize)))
+		c.warn(fmt.Sprintf("%s ends in %s of an unfinished or damaged commit, so the commit before it applies", p.Path,
+			size(p.Size-p.CommittedSize)))
 	}
 }

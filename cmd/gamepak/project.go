@@ -66,8 +66,8 @@ func (p *project) open(cmd *cobra.Command, c *console, path string) error {
 		return err
 	}
 	p.dir, p.engine = dir, engines[name]
-	p.common.Exclude, p.common.Hidden, p.common.FollowSymlinks = p.folder.Exclude, p.folder.Hidden, p.folder.FollowSymlinks
-	p.common.Progress = c.progress
+	p.common.Hidden, p.common.FollowSymlinks = p.folder.Hidden, p.folder.FollowSymlinks
+	p.common.Exclude, p.common.Progress = p.folder.Exclude, c.progress
 	for otherName, other := range engines {
 		if i := slices.IndexFunc(other.flags, cmd.Flags().Changed); i >= 0 && otherName != name {
 			return usagef("--%s is for %s projects, and %s is a %s project", other.flags[i], otherName, path, name)

@@ -39,7 +39,8 @@ func TestNoCommandPrintsASecretFromItsArguments(t *testing.T) {
 	} {
 		for _, line := range []string{
 			"X", "help X", "ls X", "info X", "verify X", "layers X X", "cat X absent", "scene X", "check X",
-			"diff X a.fores", "pack assets -o b.fores --reuse X", "pack assets -o b.fores --level=X", "report X -o r.html",
+			"diff X a.fores", "pack assets -o b.fores --reuse X", "pack assets -o b.fores --level=X",
+			"report X -o r.html",
 			"publish a.fores --to site --key X", "publish X --to site --key release.key", "update X game --pubkey X",
 			"update X game --pubkey release.pub", "release list X", "serve X",
 		} {

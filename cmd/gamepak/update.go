@@ -64,9 +64,11 @@ and succeeds only if DIR holds one whole release.`,
 	}
 	o, flags := &u.options, cmd.Flags()
 	flags.StringArrayVar(&u.keys, "pubkey", nil, "trust the public key in `FILE`; may be repeated")
-	flags.StringVar(&o.Channel, "channel", "", "follow `CHANNEL` from now on (default: the folder's own, or else stable)")
+	flags.StringVar(&o.Channel, "channel", "",
+		"follow `CHANNEL` from now on (default: the folder's own, or else stable)")
 	flags.StringVar(&o.Product, "product", "", "accept only releases of `NAME`, from the first update on")
-	flags.StringVar(&o.Platform, "platform", "", "install for `OS-ARCH` from now on (default: the folder's, or else this)")
+	flags.StringVar(&o.Platform, "platform", "",
+		"install for `OS-ARCH` from now on (default: the folder's, or else this)")
 	flags.StringSliceVar(&o.With, "with", nil, "add the optional `GROUP` from now on; may be repeated")
 	flags.StringSliceVar(&o.Without, "without", nil, "remove the optional `GROUP`; may be repeated")
 	flags.BoolVar(&u.dryRun, "dry-run", false, "say what it would download and change, and stop")

@@ -168,7 +168,9 @@ func (s *set) close() {
 
 // archive returns the archive that serves the set, and now owns its files.
 func (s *set) archive(limits format.Limits) *pack.Archive {
-	c := pack.Contents{Rules: foresfmt.Format, Limits: limits.OrDefaults(), Entries: listing.Sort(s.entries), Composite: s}
+	c := pack.Contents{
+		Rules: foresfmt.Format, Limits: limits.OrDefaults(), Entries: listing.Sort(s.entries), Composite: s,
+	}
 	firstPart := make([]uint32, len(s.pairs))
 	for i, m := range s.pairs {
 		firstPart[i], c.Parts = uint32(len(c.Parts)), append(c.Parts, m.Parts...)

@@ -53,7 +53,8 @@ func (l *Limits) checkLongPath(path string) error {
 func (f *Format) CheckEntry(e *Entry, begin, end int64) error {
 	switch {
 	case e.Offset < begin || e.Offset > end || e.Stored < 0 || e.Stored > end-e.Offset:
-		return packerr.Damaged("its %d bytes at offset %d lie outside the data, which spans %d to %d", uint64(e.Stored), uint64(e.Offset), begin, end)
+		return packerr.Damaged("its %d bytes at offset %d lie outside the data, which spans %d to %d", uint64(e.Stored),
+			uint64(e.Offset), begin, end)
 	case !e.Compressed && e.Size != e.Stored:
 		return packerr.Damaged("it is stored in %d bytes but declares %d", e.Stored, uint64(e.Size))
 	// No codec's ratio is below 1024, which spares nearly every entry the division.
@@ -75,7 +76,8 @@ func (l *Limits) CheckCount(indexSize int64, count uint32, recordSize int) error
 		return packerr.Damaged("an index of %d bytes cannot hold the declared %d entries", indexSize, count)
 	}
 	if int(count) > l.MaxEntries() {
-		return packerr.Limit("its index has %d entries, and the limit of %d bytes allows %d", count, l.IndexSize, l.MaxEntries())
+		return packerr.Limit("its index has %d entries, and the limit of %d bytes allows %d", count, l.IndexSize,
+			l.MaxEntries())
 	}
 	return nil
 }

@@ -53,7 +53,8 @@ func (t Table) parse(entries []Entry, b []byte, limits Limits) error {
 		if fields[24] > 1 {
 			return packerr.Damaged("%q has the unknown codec %d", e.Path, fields[24])
 		}
-		e.Offset, e.Stored, e.Size = int64(le.Uint64(fields)), int64(le.Uint64(fields[8:])), int64(le.Uint64(fields[16:]))
+		e.Offset, e.Stored = int64(le.Uint64(fields)), int64(le.Uint64(fields[8:]))
+		e.Size = int64(le.Uint64(fields[16:]))
 		e.Compressed, e.Sum = fields[24] == 1, uint64(le.Uint32(fields[fieldsSize-4:]))
 	}
 	if len(b) > 0 {

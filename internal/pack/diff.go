@@ -95,7 +95,8 @@ func (d *differ) align() (both, removed, added []Change) {
 			added = append(added, Change{Kind: Added, Path: after[0].Path, NewSize: after[0].Size})
 			after = after[1:]
 		default:
-			both = append(both, Change{Kind: Changed, Path: after[0].Path, OldSize: before[0].Size, NewSize: after[0].Size})
+			both = append(both,
+				Change{Kind: Changed, Path: after[0].Path, OldSize: before[0].Size, NewSize: after[0].Size})
 			before, after = before[1:], after[1:]
 		}
 	}

@@ -173,7 +173,8 @@ func (a *Archive) reportOddities(payloads []Record, warn func(string)) error {
 		}
 	}
 	if len(unchecked) > 0 && warn != nil {
-		warn("there is no checksum for " + names.Some(unchecked) + ", so damage can go unseen; converting the pack adds them")
+		warn("there is no checksum for " + names.Some(unchecked) + ", so damage can go unseen; " +
+			"converting the pack adds them")
 	}
 	return nil
 }

@@ -38,15 +38,16 @@ func TestALineReportsItsEarliestFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slow, quick := errors.New("slow"), errors.New("quick")
 		emitted := 0
-		err := OrderedPool[error]{Workers: 3}.Run(t.Context(), slices.Values([]error{nil, slow, quick, nil}), func(_ context.Context, err error) error {
-			if errors.Is(err, slow) {
-				time.Sleep(time.Second)
-			}
-			return err
-		}, func(error) error {
-			emitted++
-			return nil
-		})
+		err := OrderedPool[error]{Workers: 3}.Run(t.Context(), slices.Values([]error{nil, slow, quick, nil}),
+			func(_ context.Context, err error) error {
+				if errors.Is(err, slow) {
+					time.Sleep(time.Second)
+				}
+				return err
+			}, func(error) error {
+				emitted++
+				return nil
+			})
 		if !errors.Is(err, slow) || emitted != 1 {
 			t.Errorf("emitted %d, %v", emitted, err)
 		}

@@ -22,7 +22,8 @@ func Text(seed byte, n int) []byte {
 	kinds := []string{"crate", "torch", "door", "slime", "coin", "lever"}
 	b := make([]byte, 0, n+100)
 	for len(b) < n {
-		b = fmt.Appendf(b, "{\"kind\": %q, \"at\": [%d, %d], \"visible\": true},\n", kinds[random.IntN(len(kinds))], random.IntN(4096), random.IntN(64))
+		b = fmt.Appendf(b, "{\"kind\": %q, \"at\": [%d, %d], \"visible\": true},\n", kinds[random.IntN(len(kinds))],
+			random.IntN(4096), random.IntN(64))
 	}
 	return b[:n]
 }

@@ -77,7 +77,8 @@ func Strict(t testing.TB, pack string, flags ...string) map[string]string {
 		t.Skipf("the strict reader needs python3 and libzstd: %v", err)
 	}
 	var stderr bytes.Buffer
-	cmd := exec.Command("python3", append([]string{"-X", "utf8", filepath.Join(Root(), "testdata", "check.py"), pack}, flags...)...)
+	cmd := exec.Command("python3",
+		append([]string{"-X", "utf8", filepath.Join(Root(), "testdata", "check.py"), pack}, flags...)...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {

@@ -122,7 +122,8 @@ func parseFooter(tail []byte, size uint64) (Layout, error) {
 		program, pack, font := le.Uint64(tail[n-32:]), le.Uint64(tail[n-24:]), le.Uint64(tail[n-16:])
 		room := size - rayzrFooterSize
 		if pack == 0 || program > room || pack > room-program || font > room-program-pack {
-			return Layout{}, fmt.Errorf("%w: it claims %d + %d + %d of %d bytes", ErrBadFooter, program, pack, font, room)
+			return Layout{}, fmt.Errorf(
+				"%w: it claims %d + %d + %d of %d bytes", ErrBadFooter, program, pack, font, room)
 		}
 		return Layout{Style: Rayzr, Program: int64(program), Pack: int64(pack), Font: int64(font)}, nil
 	}

@@ -91,17 +91,19 @@ func TestFindTellsAbsentFromBroken(t *testing.T) {
 		file []byte
 		want error
 	}{
-		"empty":               {nil, ErrNone},
-		"plain":               {body, ErrNone},
-		"magic alone":         {[]byte(rayzrMagic), ErrNone},
-		"signed with no pack": {append(peProgram(64, pe.DataDirectory{VirtualAddress: 328, Size: 100}), body...), ErrNone},
-		"table past the end":  {peProgram(64, pe.DataDirectory{VirtualAddress: 1 << 30, Size: 8}), ErrNone},
-		"rpak too small":      {ending(Layout{Style: RPAK, Pack: 31}), ErrBadFooter},
-		"rpak too large":      {ending(Layout{Style: RPAK, Pack: 101}), ErrBadFooter},
-		"rpak wraps":          {ending(Layout{Style: RPAK, Pack: -8}), ErrBadFooter},
-		"rayzr empty":         {ending(Layout{Style: Rayzr, Program: 100}), ErrBadFooter},
-		"rayzr too large":     {ending(Layout{Style: Rayzr, Program: 50, Pack: 50, Font: 1}), ErrBadFooter},
-		"rayzr wraps":         {ending(Layout{Style: Rayzr, Program: math.MinInt64, Pack: math.MinInt64}), ErrBadFooter},
+		"empty":       {nil, ErrNone},
+		"plain":       {body, ErrNone},
+		"magic alone": {[]byte(rayzrMagic), ErrNone},
+		"signed with no pack": {append(peProgram(64, pe.DataDirectory{VirtualAddress: 328, Size: 100}), body...),
+			ErrNone},
+		"table past the end": {peProgram(64, pe.DataDirectory{VirtualAddress: 1 << 30, Size: 8}), ErrNone},
+		"rpak too small":     {ending(Layout{Style: RPAK, Pack: 31}), ErrBadFooter},
+		"rpak too large":     {ending(Layout{Style: RPAK, Pack: 101}), ErrBadFooter},
+		"rpak wraps":         {ending(Layout{Style: RPAK, Pack: -8}), ErrBadFooter},
+		"rayzr empty":        {ending(Layout{Style: Rayzr, Program: 100}), ErrBadFooter},
+		"rayzr too large":    {ending(Layout{Style: Rayzr, Program: 50, Pack: 50, Font: 1}), ErrBadFooter},
+		"rayzr wraps": {ending(Layout{Style: Rayzr, Program: math.MinInt64, Pack: math.MinInt64}),
+			ErrBadFooter},
 	} {
 		if _, err := find(c.file); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)

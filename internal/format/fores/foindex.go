@@ -162,7 +162,8 @@ func parseIndexHeader(b []byte, size int64) (body format.Entry, err error) {
 func parseIndexBody(body []byte, packs, count uint32, limits format.Limits) (*Index, error) {
 	texts := pool{index: body, start: uint64(packs)*packRecordSize + uint64(count)*indexRecordSize, limits: limits}
 	if texts.start > uint64(len(body)) {
-		return nil, packerr.Damaged("%d bytes cannot hold the declared %d packs and %d entries", len(body), packs, count)
+		return nil, packerr.Damaged(
+			"%d bytes cannot hold the declared %d packs and %d entries", len(body), packs, count)
 	}
 	if err := limits.CheckCount(int64(len(body)), count, indexRecordSize); err != nil {
 		return nil, err

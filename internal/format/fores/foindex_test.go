@@ -55,7 +55,8 @@ func FuzzFoindex(f *testing.F) {
 	f.Add(x.File(format.Entry{Stored: int64(len(packed)), Size: int64(len(x.Body())), Compressed: true}, packed))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if file = slices.Clone(file); len(file) >= indexHeaderSize {
-			if x, err := parseIndexBody(file[indexHeaderSize:], le.Uint32(file[48:]), le.Uint32(file[44:]), defaultLimits); err == nil {
+			if x, err := parseIndexBody(file[indexHeaderSize:], le.Uint32(file[48:]), le.Uint32(file[44:]),
+				defaultLimits); err == nil {
 				le.PutUint64(file[8:], packListHash(x.Packs))
 			}
 			seal(file[:indexHeaderSize-8])

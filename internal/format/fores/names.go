@@ -37,7 +37,8 @@ func PatchOf(base string) string {
 // CheckBaseName refuses to let a pack take the place of another's patch.
 func CheckBaseName(base string) error {
 	if IsPatch(base) {
-		return fmt.Errorf("%s: a name that ends in %s is kept for a patch; name the pack itself, without .patch", base, PatchSuffix)
+		return fmt.Errorf("%s: a name that ends in %s is kept for a patch; name the pack itself, without .patch", base,
+			PatchSuffix)
 	}
 	return nil
 }

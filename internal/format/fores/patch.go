@@ -117,7 +117,9 @@ func parseFooter(b []byte, at int64) *Commit {
 	if err != nil || Format.CheckEntry(&extent, PatchHeaderSize, at) != nil || extent.Offset+extent.Stored != at {
 		return nil
 	}
-	h := format.Header{Index: extent, Count: le.Uint32(b[60:]), PackHash: le.Uint64(b[8:]), ContentHash: le.Uint64(b[16:])}
+	h := format.Header{
+		Index: extent, Count: le.Uint32(b[60:]), PackHash: le.Uint64(b[8:]), ContentHash: le.Uint64(b[16:]),
+	}
 	return &Commit{Header: h, CatalogSum: le.Uint64(b[64:])}
 }
 

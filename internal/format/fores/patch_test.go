@@ -82,7 +82,8 @@ func TestScanIsLinearOnFalseFooters(t *testing.T) {
 	patch := firstPatch()
 	for range 20_000 { // each claims all that precedes it as its catalog
 		size := int64(len(patch) - PatchHeaderSize)
-		c := Commit{Header: format.Header{PackHash: patchedBase.PackHash, Index: format.Entry{Offset: PatchHeaderSize, Stored: size, Size: size}}}
+		c := Commit{Header: format.Header{PackHash: patchedBase.PackHash,
+			Index: format.Entry{Offset: PatchHeaderSize, Stored: size, Size: size}}}
 		patch = append(patch, c.Footer()...)
 	}
 	read := 0
@@ -97,7 +98,8 @@ func TestScanIsLinearOnFalseFooters(t *testing.T) {
 
 func TestScanNeverFallsBackOnAnError(t *testing.T) {
 	patch := withCommit(firstPatch(), "a much longer second path", nil)
-	_, _, err := LastCommit(bytes.NewReader(patch), int64(len(patch)), patchedBase, format.Limits{IndexSize: 60}.OrDefaults())
+	_, _, err := LastCommit(bytes.NewReader(patch), int64(len(patch)), patchedBase,
+		format.Limits{IndexSize: 60}.OrDefaults())
 	if !errors.Is(err, packerr.ErrLimit) {
 		t.Errorf("over the limit: %v", err)
 	}
@@ -141,7 +143,8 @@ func FuzzPatchScan(f *testing.F) {
 			t.Fatal("the commit does not encode to its own footer")
 		}
 		for _, e := range entries {
-			if end := []int64{patchedBase.Index.Offset, c.Index.Offset}[e.Source]; e.Offset < 0 || e.Stored > end-e.Offset {
+			if end := []int64{patchedBase.Index.Offset, c.Index.Offset}[e.Source]; e.Offset < 0 ||
+				e.Stored > end-e.Offset {
 				t.Fatalf("%+v reaches past %d", e, end)
 			}
 		}

@@ -16,7 +16,9 @@ const windowSize = 64 << 10
 // LastCommit returns the newest valid commit in a patch to base, and its
 // entries, or nil if there is none. Damage only disqualifies a commit. A failed
 // read or a limit is an error, since an older commit would be a wrong answer.
-func LastCommit(patch io.ReaderAt, size int64, base format.Header, limits format.Limits) (*Commit, []format.Entry, error) {
+func LastCommit(
+	patch io.ReaderAt, size int64, base format.Header, limits format.Limits,
+) (*Commit, []format.Entry, error) {
 	wasted := int64(0)
 	for c, err := range Commits(patch, size, base.PackHash, limits) {
 		if err != nil {
@@ -31,7 +33,8 @@ func LastCommit(patch io.ReaderAt, size int64, base format.Header, limits format
 		}
 		// No accident makes a bad catalog with a good checksum, let alone many.
 		if wasted += c.Index.Size; wasted > limits.IndexSize {
-			return nil, nil, packerr.Limit("its invalid catalogs take more than the limit of %d bytes", limits.IndexSize)
+			return nil, nil, packerr.Limit(
+				"its invalid catalogs take more than the limit of %d bytes", limits.IndexSize)
 		}
 	}
 	return nil, nil, nil

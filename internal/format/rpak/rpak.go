@@ -45,7 +45,8 @@ var Format = &format.Format{
 
 	MinCompressed: 1,
 	StoredExtensions: []string{
-		".basis", ".dds", ".flac", ".gif", ".jpeg", ".jpg", ".ktx2", ".mp3", ".ogg", ".png", ".rmip", ".webp", ".zip", ".zst",
+		".basis", ".dds", ".flac", ".gif", ".jpeg", ".jpg", ".ktx2",
+		".mp3", ".ogg", ".png", ".rmip", ".webp", ".zip", ".zst",
 	},
 	QuickLevel:      1,
 	AnyLevel:        true,

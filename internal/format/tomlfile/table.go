@@ -125,7 +125,8 @@ func (t *Table) Texts(key string) (texts []Text) {
 	return slices.DeleteFunc(texts, func(text Text) bool { return text.Value == "" })
 }
 
-// Resolve takes text as a path on disk that counts from the file's folder. Backslashes separate folders on every system.
+// Resolve takes text as a path on disk that counts from the file's folder.
+// Backslashes separate folders on every system.
 func (t *Table) Resolve(text Text) Text {
 	path := filepath.FromSlash(strings.ReplaceAll(text.Value, `\`, "/"))
 	switch {

@@ -83,14 +83,16 @@ func (d *Directory) Locate(r io.ReaderAt, member string) (offset, length int64, 
 	case f.Flags&encrypted != 0:
 		return 0, 0, fmt.Errorf("ZIP member %q is encrypted: %w; add it again without a password", member, ErrNotStored)
 	case f.Method != zip.Store:
-		return 0, 0, fmt.Errorf("ZIP member %q is compressed: %w; add it again with zip -0, or list its extension under noCompress in Gradle", member, ErrNotStored)
+		return 0, 0, fmt.Errorf("ZIP member %q is compressed: %w; add it again with zip -0, "+
+			"or list its extension under noCompress in Gradle", member, ErrNotStored)
 	}
 	d.file.ReaderAt = r
 	offset, err = f.DataOffset()
 	if err != nil {
 		return 0, 0, packerr.Damaged("the header of ZIP member %q: %w", member, err)
 	}
-	if f.CompressedSize64 != f.UncompressedSize64 || offset < 0 || offset > d.size || f.CompressedSize64 > uint64(d.size-offset) {
+	if f.CompressedSize64 != f.UncompressedSize64 || offset < 0 || offset > d.size ||
+		f.CompressedSize64 > uint64(d.size-offset) {
 		return 0, 0, packerr.Damaged("the sizes of ZIP member %q do not fit the file", member)
 	}
 	return offset, int64(f.CompressedSize64), nil

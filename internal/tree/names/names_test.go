@@ -11,7 +11,8 @@ import (
 
 func TestClean(t *testing.T) {
 	for name, want := range map[string]string{
-		"a/b": "a/b", `a\b`: "a/b", "./a//b/": "a/b", "scenes/../textures/a.png": "textures/a.png", "": ".", "a/..": ".",
+		"a/b": "a/b", `a\b`: "a/b", "./a//b/": "a/b", "scenes/../textures/a.png": "textures/a.png",
+		"": ".", "a/..": ".",
 		"../x": "", "/x": "", `\x`: "", "C:/x": "", `C:\x`: "", "./C:/x": "", "a/../../x": "", "a\x00": "", "\xff": "",
 	} {
 		if got, ok := Clean(name); ok != (want != "") || ok && got != want {
@@ -25,7 +26,8 @@ func TestFastPathAcceptsOnlyCanonicalNames(t *testing.T) {
 		t.Error("an ordinary name misses the fast path")
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		pieces := rapid.SampledFrom([]string{"a", "bc", "defgh", "ijklmno/p", "/", "/", ".", "..", "\\", "\x00", "\xff", ":", "0", "-", "]"})
+		pieces := rapid.SampledFrom([]string{"a", "bc", "defgh", "ijklmno/p", "/", "/", ".", "..", "\\", "\x00", "\xff",
+			":", "0", "-", "]"})
 		for range 200 {
 			name := strings.Join(rapid.SliceOfN(pieces, 1, 6).Draw(t, "name"), "")
 			if plain(name) && (!fs.ValidPath(name) || strings.ContainsAny(name, "\\\x00") || hasDrive(name)) {

@@ -38,7 +38,8 @@ func unportable(paths iter.Seq[string], problemOf func(segment string) string) [
 			folded := Fold(segment)
 			if other, ok := siblings[depth-1][folded]; ok && !clashes {
 				clashes = true
-				warnings = append(warnings, fmt.Sprintf("%q and %q differ only by case or Unicode form, so they are one name on Windows and macOS", other, path[:end]))
+				warnings = append(warnings, fmt.Sprintf("%q and %q differ only by case or Unicode form, "+
+					"so they are one name on Windows and macOS", other, path[:end]))
 			}
 			siblings[depth-1][folded] = path[:end]
 			if end < len(path) {

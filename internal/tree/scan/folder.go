@@ -92,7 +92,9 @@ func StampedFiles(f *Folder) iter.Seq[DiskFile] {
 
 // UnassignedFile returns the path of a file that FOnline keeps from its clients, if f was scanned with no side.
 func UnassignedFile(f *Folder) (path string, found bool) {
-	i := slices.IndexFunc(f.files, func(e format.Entry) bool { return f.side == "" && IsForOtherSide(e.Path, "client") })
+	i := slices.IndexFunc(f.files, func(e format.Entry) bool {
+		return f.side == "" && IsForOtherSide(e.Path, "client")
+	})
 	if i < 0 {
 		return "", false
 	}

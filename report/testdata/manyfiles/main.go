@@ -14,7 +14,8 @@ import (
 func main() {
 	w := gamepak.NewWriter(gamepak.RPAK, gamepak.WriteOptions{})
 	for i := range 100_000 {
-		if err := w.AddBytes(fmt.Sprintf("zone%d/cell%d/prop%d.bin", i%20, i%1000, i), fmt.Append(nil, i%60_000)); err != nil {
+		if err := w.AddBytes(fmt.Sprintf("zone%d/cell%d/prop%d.bin", i%20, i%1000, i),
+			fmt.Append(nil, i%60_000)); err != nil {
 			log.Fatal(err)
 		}
 	}
