@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/fileio"
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 
@@ -19,6 +20,16 @@ import (
 type localFile struct {
 	path string
 	info fs.FileInfo
+}
+
+// statFiles returns those of the paths that exist.
+func statFiles(paths ...string) (files []*localFile) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			files = append(files, &localFile{path, info})
+		}
+	}
+	return files
 }
 
 func (l *localFile) errChanged() error {
@@ -74,10 +85,13 @@ func (r *fileReader) open(ctx context.Context, f *file) (_ *io.SectionReader, er
 	if r.current != f {
 		r.close()
 		var source io.ReaderAt
-		if f.local != nil {
+		switch {
+		case f.flat != nil:
+			source = f.flat
+		case f.local != nil:
 			r.opened, err = f.local.open()
 			source = r.opened
-		} else {
+		default:
 			var at manifest.Location
 			at, err = f.location(ctx)
 			source = readerAtFunc(func(p []byte, offset int64) (int, error) { return r.readStored(ctx, at, p, offset) })
@@ -90,11 +104,15 @@ func (r *fileReader) open(ctx context.Context, f *file) (_ *io.SectionReader, er
 	return io.NewSectionReader(r.bytes, 0, f.Size), nil
 }
 
-// readRange fills p from an offset of f.
-func (r *fileReader) readRange(ctx context.Context, f *file, p []byte, offset int64) error {
-	bytes, err := r.open(ctx, f)
-	if err == nil {
-		_, err = io.ReadFull(io.NewSectionReader(bytes, offset, int64(len(p))), p)
+// copyRange writes a range of a file to w.
+func (r *fileReader) copyRange(ctx context.Context, w io.Writer, part fileRange) error {
+	bytes, err := r.open(ctx, part.file)
+	if err != nil {
+		return err
+	}
+	n, err := fileio.Copy(w, io.NewSectionReader(bytes, part.offset, part.size))
+	if err == nil && n < part.size {
+		return fmt.Errorf("%s: %w", part.file.Path, io.ErrUnexpectedEOF)
 	}
 	return err
 }

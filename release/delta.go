@@ -119,6 +119,8 @@ func (d *draft) buildDeltas(ctx context.Context, target *deltaTarget, jobs []*de
 	if err != nil {
 		return err
 	}
+	d.compressor = new(delta.Compressor)
+	defer func() { d.compressor = nil }() // it is large
 	done := pack.Counter(d.options.Progress, pack.StageDeltas, int64(len(jobs)))
 	pool := parallel.OrderedPool[*deltaJob]{}
 	if next.entries() > manyEntries {
@@ -254,7 +256,7 @@ func (d *draft) writeSegments(ctx context.Context, plan *delta.Draft, old, next 
 	if err := w.Flush(); err != nil {
 		return err
 	}
-	err = plan.WriteData(ctx, d.objects.add, sources, func(c delta.Content) (io.ReadCloser, error) {
+	err = plan.WriteData(ctx, d.compressor, d.objects.add, sources, func(c delta.Content) (io.ReadCloser, error) {
 		return next.open(ctx, reader, c)
 	})
 	if isUnreadable(err) { // not wrapped, since this is no mere loss of a delta

@@ -12,6 +12,7 @@ import (
 
 	"aead.dev/minisign"
 
+	"github.com/gamepak/gamepak/internal/dist/delta"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
@@ -38,6 +39,10 @@ type draft struct {
 	trees map[*manifest.Manifest][]*tree
 	// knownChunks are stored chunks of plain files, by the hash of their content and by [groupKey].
 	knownChunks map[manifest.Sum]manifest.Chunk
+	// compressor is set while deltas are built.
+	compressor *delta.Compressor
+	// flattened holds the packs that are open until the draft is closed.
+	flattened []flatSource
 
 	now      int64 // for [manifest.Tree.Changed]
 	warnings []string
@@ -77,7 +82,12 @@ func (s *Store) newDraft(ctx context.Context, o Options) (_ *draft, err error) {
 	return d, nil
 }
 
-func (d *draft) close() { d.objects.scratch.remove() }
+func (d *draft) close() {
+	for _, source := range d.flattened {
+		_ = source.archive.Close() // only read
+	}
+	d.objects.scratch.remove()
+}
 
 func (d *draft) warn(format string, args ...any) {
 	d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
@@ -290,13 +300,20 @@ func (d *draft) save(ctx context.Context, signed []byte, missing []manifest.Obje
 	if err := d.objects.upload(ctx, missing, d.options.Progress); err != nil {
 		return err
 	}
+	var sources []*localFile
+	for _, flat := range d.flattened {
+		sources = append(sources, flat.files...)
+	}
 	for _, t := range trees {
 		for _, f := range t.files {
 			if f.local != nil {
-				if err := f.local.check(); err != nil {
-					return err
-				}
+				sources = append(sources, f.local)
 			}
+		}
+	}
+	for _, source := range sources {
+		if err := source.check(); err != nil {
+			return err
 		}
 	}
 	return d.commit(ctx, signed)

@@ -1,16 +1,21 @@
 package release
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"io"
+	"math"
+	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/dist/chunk"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/pack"
@@ -31,17 +36,23 @@ type fileRange struct {
 
 func (j *chunkJob) add(r fileRange) { j.ranges, j.size = append(j.ranges, r), j.size+r.size }
 
-// read puts the chunk's content in b, which has its size.
-func (j *chunkJob) read(ctx context.Context, s *Store, b []byte) error {
+// copyTo writes the chunk's content to w.
+func (j *chunkJob) copyTo(ctx context.Context, s *Store, w io.Writer) error {
 	reader := fileReader{store: s}
 	defer reader.close()
 	for _, r := range j.ranges {
-		if err := reader.readRange(ctx, r.file, b[:r.size], r.offset); err != nil {
+		if err := reader.copyRange(ctx, w, r); err != nil {
 			return err
 		}
-		b = b[r.size:]
 	}
 	return nil
+}
+
+// measure is copyTo, and also identifies the content.
+func (j *chunkJob) measure(ctx context.Context, s *Store, w io.Writer) (manifest.Ref, error) {
+	h := sha256.New()
+	err := j.copyTo(ctx, s, io.MultiWriter(h, w))
+	return manifest.Ref{Sum: manifest.Sum(h.Sum(nil)), Size: j.size}, err
 }
 
 // sharesChunks reports whether f is a plain file too small for chunks of its own.
@@ -108,7 +119,7 @@ func (f *file) isCode() bool {
 // cutFiles sets the chunks of packs and large files.
 func (d *draft) cutFiles(ctx context.Context, files []*file) error {
 	jobs := make([][]*chunkJob, len(files))
-	err := eachIndex(ctx, len(files), func(ctx context.Context, i int) (err error) {
+	err := parallel.EachOn(ctx, runtime.GOMAXPROCS(0), len(files), func(ctx context.Context, i int) (err error) {
 		jobs[i], err = d.cutFile(ctx, files[i])
 		return err
 	})
@@ -140,18 +151,18 @@ func (d *draft) cutFile(ctx context.Context, f *file) (jobs []*chunkJob, err err
 	}
 	reader := fileReader{store: d.store}
 	defer reader.close()
-	bytes, err := reader.open(ctx, f)
+	content, err := reader.open(ctx, f)
 	if err != nil {
 		return nil, err
 	}
 	own := manifest.Location{Stream: new(manifest.Stream), Size: f.Size}
 	var sizes []int64
 	if !f.Kind.IsPack() {
-		sizes, err = chunk.Plain.Split(ctx, bytes)
+		sizes, err = chunk.Plain.Split(ctx, content)
 	} else if f.index, err = f.readIndex(ctx); err == nil {
 		f.Stored = f.index.Stored() // format 1 may not say
 		if own.Index, err = d.objects.add(f.index.Encode()); err == nil {
-			sizes, err = chunk.Pack(ctx, f.index, bytes)
+			sizes, err = chunk.Pack(ctx, f.index, content)
 		}
 	}
 	var offset int64
@@ -180,41 +191,60 @@ func (d *draft) makeChunks(ctx context.Context, jobs []*chunkJob) error {
 	})
 }
 
-var chunkEncoder = sync.OnceValue(func() *zstd.Encoder {
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderCRC(false),
-		zstd.WithWindowSize(4<<20)) // the options are valid
-	return e
-})
-
 // makeChunk keeps no copy of a chunk that is stored as it is. That is read again for the upload.
-func (d *draft) makeChunk(ctx context.Context, job *chunkJob) (manifest.Chunk, error) {
-	first := job.ranges[0].file
-	if c, ok := d.knownChunks[groupKey(job.ranges)]; ok && first.sharesChunks() && d.objects.areIntact(c.Object) {
+func (d *draft) makeChunk(ctx context.Context, job *chunkJob) (c manifest.Chunk, err error) {
+	first, key := job.ranges[0].file, groupKey(job.ranges)
+	if !first.sharesChunks() {
+		content, err := job.measure(ctx, d.store, io.Discard)
+		if err != nil {
+			return c, err
+		}
+		if key = content.Sum; first.Kind.IsPack() {
+			return d.offerUncompressed(job, content), nil
+		}
+	}
+	if c, ok := d.knownChunks[key]; ok && d.objects.areIntact(c.Object) {
 		return c, nil
 	}
-	memory := buffer.Get(int(job.size))
-	defer memory.Release()
-	if err := job.read(ctx, d.store, memory.Bytes); err != nil {
-		return manifest.Chunk{}, err
-	}
-	content := manifest.RefOf(memory.Bytes)
-	if !first.Kind.IsPack() {
-		if c, ok := d.knownChunks[content.Sum]; ok && d.objects.areIntact(c.Object) {
-			return c, nil
-		}
-		spare := buffer.Get(chunkEncoder().MaxEncodedSize(int(job.size)))
-		defer spare.Release()
-		// Saving less is not worth a player's time to decode.
-		if frame := chunkEncoder().EncodeAll(memory.Bytes, spare.Bytes[:0]); int64(len(frame)) < job.size-job.size/64 {
-			object, err := d.objects.add(frame)
-			return manifest.NewChunk(object.Ref, content), err
-		}
-	}
+	return d.compressChunk(ctx, job)
+}
+
+func (d *draft) offerUncompressed(job *chunkJob, content manifest.Ref) manifest.Chunk {
 	c := manifest.NewChunk(content, content)
 	d.objects.offer(c.Object, func(ctx context.Context) ([]byte, error) {
-		b := make([]byte, job.size)
-		return b, job.read(ctx, d.store, b)
+		b := bytes.NewBuffer(make([]byte, 0, job.size))
+		err := job.copyTo(ctx, d.store, b)
+		return b.Bytes(), err
 	})
+	return c
+}
+
+var chunkEncoders = sync.Pool{New: func() any {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderCRC(false),
+		zstd.WithWindowSize(4<<20), zstd.WithEncoderConcurrency(1)) // the options are valid
+	return e
+}}
+
+// compressChunk streams a chunk into a scratch file, so that a core holds no more than its encoder.
+func (d *draft) compressChunk(ctx context.Context, job *chunkJob) (c manifest.Chunk, err error) {
+	temp, err := d.objects.createTemp()
+	if err != nil {
+		return c, err
+	}
+	encoder := chunkEncoders.Get().(*zstd.Encoder) //nolint:errcheck // the pool holds nothing else
+	defer chunkEncoders.Put(encoder)
+	encoder.ResetContentSize(temp, job.size)
+	content, err := job.measure(ctx, d.store, encoder)
+	err = cmp.Or(err, encoder.Close())
+	frame, measureErr := manifest.Measure(io.NewSectionReader(temp, 0, math.MaxInt64))
+	if err := cmp.Or(err, measureErr, temp.Close()); err != nil {
+		return c, err
+	}
+	if frame.Size >= job.size-job.size/64 { // saving less is not worth a player's time to decode
+		return d.offerUncompressed(job, content), os.Remove(temp.Name())
+	}
+	c = manifest.NewChunk(frame, content)
+	d.objects.offerFile(c.Object, temp.Name())
 	return c, nil
 }
 
@@ -257,13 +287,4 @@ func (d *draft) learnChunks(ctx context.Context, trees []*tree) error {
 		}
 	}
 	return nil
-}
-
-// eachIndex calls work for 0 to n-1, on all cores.
-func eachIndex(ctx context.Context, n int, work func(context.Context, int) error) error {
-	indexes := make([]int, n)
-	for i := range indexes {
-		indexes[i] = i
-	}
-	return parallel.Each(ctx, indexes, work)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
@@ -20,6 +21,8 @@ import (
 const (
 	// transfers is how many requests to a store run at once.
 	transfers = 6
+	// maxUploading is how many bytes of objects are held for uploads at once.
+	maxUploading = 32 << 20
 	// maxInMemory is the size of the largest pending object that gets no scratch file.
 	maxInMemory = 64 << 10
 )
@@ -66,6 +69,11 @@ func (o *objects) offer(object manifest.Object, source func(context.Context) ([]
 	o.pending[object] = source
 }
 
+// offerFile makes a scratch file a pending object.
+func (o *objects) offerFile(object manifest.Object, path string) {
+	o.offer(object, func(context.Context) ([]byte, error) { return os.ReadFile(path) })
+}
+
 // add makes a pending object of a copy of b.
 func (o *objects) add(b []byte) (manifest.Object, error) {
 	object := manifest.ObjectOf(b)
@@ -78,8 +86,7 @@ func (o *objects) add(b []byte) (manifest.Object, error) {
 	if err != nil {
 		return object, err
 	}
-	path := f.Name()
-	o.offer(object, func(context.Context) ([]byte, error) { return os.ReadFile(path) })
+	o.offerFile(object, f.Name())
 	_, err = f.Write(b)
 	return object, errors.Join(err, f.Close())
 }
@@ -156,7 +163,13 @@ func (s *Store) errMissing(o manifest.Object) error {
 
 func (o *objects) upload(ctx context.Context, objects []manifest.Object, report func(gamepak.Progress)) error {
 	done := pack.Counter(report, pack.StageUpload, sizeOf(objects))
+	memory := semaphore.NewWeighted(maxUploading)
 	return transfer(ctx, objects, func(ctx context.Context, object manifest.Object) error {
+		size := min(object.Size, maxUploading)
+		if err := memory.Acquire(ctx, size); err != nil {
+			return err
+		}
+		defer memory.Release(size)
 		defer done(object.Size)
 		b, err := o.read(ctx, object)
 		if err != nil {

@@ -5,66 +5,80 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/encode"
 	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // importPack verifies and hashes the pack at a path on disk, to be released under a name.
 func (d *draft) importPack(ctx context.Context, name, path string, report func(gamepak.Progress)) (*file, error) {
-	info, statErr := os.Stat(path)
+	sources := statFiles(path, gamepak.PairOf(path).Patch)
 	a, err := gamepak.Opener{Limits: d.options.Limits}.Open(path)
 	if err != nil {
 		return nil, err
 	}
+	if len(sources) != 1 || sources[0].info.Size() != a.Info().PackSize {
+		d.flattened = append(d.flattened, flatSource{a, sources})
+		return d.importFlat(ctx, name, path, a, report)
+	}
 	defer a.Close()
-	if err := a.CheckPatch(); err != nil {
-		return nil, err
-	}
-	if statErr != nil || info.Size() != a.Info().PackSize {
-		return d.importCopy(ctx, name, path, a, report)
-	}
-	local := &localFile{path, info}
-	listing, err := manifest.ScanTo(ctx, a, report, d.keyPatterns.watch)
+	f, err := d.scanPack(ctx, name, a, report)
 	if errors.Is(err, ErrKeyShipped) {
 		return nil, fmt.Errorf("%s: %w", path, err)
-	} else if err == nil {
+	} else if err := cmp.Or(sources[0].check(), err); err != nil {
+		return nil, err
+	}
+	f.local = sources[0]
+	return f, nil
+}
+
+// A flatSource is a pack that stays open because a flat one is read from it.
+type flatSource struct {
+	archive *gamepak.Archive
+	files   []*localFile
+}
+
+// importFlat releases a pack that is a pair, or lies within another file, as a file of its own.
+func (d *draft) importFlat(
+	ctx context.Context, name, path string, a *gamepak.Archive, report func(gamepak.Progress),
+) (*file, error) {
+	if err := cmp.Or(a.CheckPatch(), pack.VerifyStructure(ctx, a)); err != nil {
+		return nil, err
+	}
+	bytes, err := encode.Flat(ctx, a)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	flat, err := gamepak.Opener{Limits: d.options.Limits}.OpenReaderAt(bytes, bytes.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	defer flat.Close()
+	f, err := d.scanPack(ctx, name, flat, report)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	f.flat = bytes
+	return f, nil
+}
+
+// scanPack verifies and hashes a pack that is all of its file.
+func (d *draft) scanPack(
+	ctx context.Context, name string, a *gamepak.Archive, report func(gamepak.Progress),
+) (*file, error) {
+	listing, err := manifest.ScanTo(ctx, a, report, d.keyPatterns.watch)
+	if err == nil {
 		err = pack.VerifyStructure(ctx, a)
 	}
-	if err := cmp.Or(local.check(), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	index := manifest.IndexOf(a, listing)
-	return &file{local: local, index: index, File: manifest.File{
-		Path: name, Kind: manifest.KindOf(a.Format()), Size: info.Size(), ID: listing.ID(), Stored: index.Stored(),
+	return &file{index: index, File: manifest.File{
+		Path: name, Kind: manifest.KindOf(a.Format()), Size: a.Info().PackSize, ID: listing.ID(), Stored: index.Stored(),
 	}}, nil
-}
-
-// importCopy writes a pack that is a pair, or lies within another file, as a file of its own.
-func (d *draft) importCopy(
-	ctx context.Context, name, path string, a *gamepak.Archive, report func(gamepak.Progress),
-) (*file, error) {
-	w := gamepak.NewWriter(a.Format(), gamepak.WriteOptions{Progress: report})
-	if err := cmp.Or(pack.VerifyStructure(ctx, a), w.AddFS(a)); err != nil {
-		return nil, err
-	}
-	temp, err := d.objects.createTemp()
-	if err != nil {
-		return nil, err
-	}
-	if err := temp.Close(); err != nil {
-		return nil, err
-	}
-	if _, err := w.WriteFile(ctx, temp.Name()); err != nil {
-		return nil, err
-	}
-	f, err := d.importPack(ctx, name, temp.Name(), report)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return f, nil
 }
 
 // recognize replaces each new pack of t by a recent one with the same entries, stored or
@@ -83,7 +97,7 @@ func (d *draft) recognize(ctx context.Context, t *tree) error {
 	}
 	for _, f := range t.files {
 		old := recent[identity{f.Kind, f.ID, f.Stored}]
-		if old == nil || f.local == nil {
+		if old == nil || f.stored != nil {
 			continue
 		}
 		at, err := old.location(ctx)

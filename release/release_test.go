@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -115,7 +116,18 @@ func TestAPairIsFlattened(t *testing.T) {
 	p, base, dir := inFolder(t), packOf(t, "a.fores", edition(1), 0), t.TempDir()
 	_, err := patch.Apply(t.Context(), gamepak.PairOf(base), edition(2).FS(), patch.Options{})
 	must(t, err)
-	p.publish(t, base)
+	temp := t.TempDir()
+	for _, name := range []string{"TMPDIR", "TMP"} {
+		t.Setenv(name, temp)
+	}
+	var copies atomic.Int64
+	p.Progress = func(gamepak.Progress) {
+		files, _ := filepath.Glob(filepath.Join(temp, "*", "[0-9]*"))
+		copies.Add(int64(len(files)))
+	}
+	if p.publish(t, base); copies.Load() > 0 {
+		t.Error("the pack was copied to the temporary folder")
+	}
 	p.play(t, p.serve(t), dir, "a.fores", edition(2))
 	if !maps.Equal(testkit.Strict(t, filepath.Join(dir, "a.fores")), testkit.Hashes(t, edition(2).FS())) {
 		t.Error("the independent reader sees other files")

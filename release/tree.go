@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ type file struct {
 	stored   *version
 	position int // in the catalog of stored
 	local    *localFile
+	flat     io.ReaderAt // in place of local, for a pack that is no file of its own
 
 	// index is set for a pack that was read here.
 	index *manifest.Index

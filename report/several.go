@@ -96,7 +96,7 @@ func (r *Report) findDuplicatesAcross(
 		if err := pack.CheckCopyable(members[i].Pack); err != nil && len(payloads) > 0 {
 			return err
 		}
-		hashed, err := pack.HashPayloads(ctx, payloads, nil, progress)
+		hashed, err := pack.HashPayloads(ctx, payloads, progress)
 		for _, p := range hashed {
 			err, digests = cmp.Or(err, p.Err), append(digests, p.Digest)
 			for _, record := range p.Records {

@@ -28,7 +28,7 @@ func Duplicates(ctx context.Context, a *Archive, report func(Progress)) ([][]str
 	if err := a.checkBulkRead(total); err != nil {
 		return nil, err
 	}
-	hashed, err := HashPayloads(ctx, groups, nil, report)
+	hashed, err := HashPayloads(ctx, groups, report)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (r Record) ID() PayloadID {
 
 // GroupByPayload returns the records of a, in the order of the disk, grouped by [PayloadID].
 func GroupByPayload(a *Archive) [][]Record {
-	records := sortedByPayload(a)
+	records := SortedByPayload(a)
 	var groups [][]Record
 	for start, i := 0, 1; i <= len(records); i++ {
 		if i == len(records) || comparePayloads(records[start], records[i]) != 0 {
@@ -44,10 +44,11 @@ func GroupByPayload(a *Archive) [][]Record {
 
 // DistinctPayloads returns one record of each group of [GroupByPayload].
 func DistinctPayloads(a *Archive) []Record {
-	return slices.CompactFunc(sortedByPayload(a), func(a, b Record) bool { return comparePayloads(a, b) == 0 })
+	return slices.CompactFunc(SortedByPayload(a), func(a, b Record) bool { return comparePayloads(a, b) == 0 })
 }
 
-func sortedByPayload(a *Archive) []Record {
+// SortedByPayload returns the records of a in the order of the disk, with those of one [PayloadID] together.
+func SortedByPayload(a *Archive) []Record {
 	records := slices.AppendSeq(make([]Record, 0, a.Len()), Records(a))
 	slices.SortFunc(records, func(a, b Record) int {
 		if order := comparePayloads(a, b); order != 0 {
@@ -97,11 +98,8 @@ type HashedPayload struct {
 }
 
 // HashPayloads hashes the content of each group of [GroupByPayload], on all
-// cores. A payload that cannot be read does not stop it; only ctx does. If tee
-// is not nil, each content is also written to what it returns for the group's first record.
-func HashPayloads(
-	ctx context.Context, groups [][]Record, tee func(Record) io.Writer, report func(Progress),
-) ([]HashedPayload, error) {
+// cores. A payload that cannot be read does not stop it; only ctx does.
+func HashPayloads(ctx context.Context, groups [][]Record, report func(Progress)) ([]HashedPayload, error) {
 	hashed, total := make([]HashedPayload, len(groups)), int64(0)
 	for i, records := range groups {
 		hashed[i].Records, total = records, listing.AddSizes(total, records[0].Size)
@@ -109,11 +107,7 @@ func HashPayloads(
 	done := Counter(report, StageHash, total)
 	size := func(p HashedPayload) int64 { return p.Records[0].Size }
 	return hashed, parallel.EachBySize(ctx, hashed, size, func(ctx context.Context, p *HashedPayload) error {
-		w := io.Discard
-		if tee != nil {
-			w = tee(p.Records[0])
-		}
-		p.Digest, p.Err = p.Records[0].Digest(ctx, w, done)
+		p.Digest, p.Err = p.Records[0].Digest(ctx, io.Discard, done)
 		return ctx.Err()
 	})
 }

@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -18,21 +17,24 @@ const (
 	minNearGain = 1 << 10
 	// minDictionary is the least that zstd takes for a dictionary.
 	minDictionary = 8
+	// maxSharedLiterals is the most for which deltas wait for one encoder, rather than take memory for one each.
+	maxSharedLiterals = 1 << 20
 	// margin is how far around an edit the old bytes serve as a dictionary.
 	margin = 64 << 10
 )
 
 // WriteData makes the delta's segments, hands each to put, and completes the plan.
 // sources holds the contents of d.Inputs end to end, and open opens a content of the new version.
+// Deltas that are written at once should be given the same shared.
 func (d *Draft) WriteData(
-	ctx context.Context, put func(segment []byte) (manifest.Object, error),
+	ctx context.Context, shared *Compressor, put func(segment []byte) (manifest.Object, error),
 	sources io.ReaderAt, open func(Content) (io.ReadCloser, error),
 ) error {
 	m, err := newMatcher(ctx, io.NewSectionReader(sources, 0, d.end))
 	if err != nil {
 		return err
 	}
-	e := &encoder{put: put, matcher: m, buf: make([]byte, batchSize)}
+	e := &encoder{put: put, shared: shared, matcher: m, buf: make([]byte, batchSize)}
 	for _, f := range d.fresh {
 		r, err := open(f.Content)
 		if err != nil {
@@ -68,7 +70,8 @@ type encoder struct {
 	dictionarySize int64 // counts twice what extents out of order share
 	size           int64
 
-	quick, best *zstd.Encoder
+	quick, best Compressor
+	shared      *Compressor
 	buf, loaded []byte
 }
 
@@ -191,13 +194,13 @@ func (e *encoder) flush() (err error) {
 // and on the better of the two ways to describe them: as they are, or as near copies.
 func (e *encoder) encodeSegment() ([]byte, error) {
 	h, parts := e.header, [][]byte{e.literals}
-	stored, err := e.compress(&e.quick, zstd.SpeedDefault, h, parts)
+	stored, err := e.quick.compress(zstd.SpeedDefault, h, e.loaded, parts)
 	if err != nil || len(stored) >= len(e.literals)-len(e.literals)/100 {
 		return stored, err
 	}
 	if len(stored) >= minNearGain {
 		if nearHeader, nearParts, ok := e.near.rewrite(h, e.literals, e.loaded); ok {
-			near, err := e.compress(&e.quick, zstd.SpeedDefault, nearHeader, nearParts)
+			near, err := e.quick.compress(zstd.SpeedDefault, nearHeader, e.loaded, nearParts)
 			if err != nil {
 				return nil, err
 			}
@@ -207,33 +210,9 @@ func (e *encoder) encodeSegment() ([]byte, error) {
 			}
 		}
 	}
-	return e.compress(&e.best, zstd.SpeedBestCompression, h, parts)
-}
-
-// compress returns a segment whose frame holds parts. It reuses the encoder at *z, whose tables are large.
-func (e *encoder) compress(z **zstd.Encoder, level zstd.EncoderLevel, h header, parts [][]byte) (_ []byte, err error) {
-	dictionary := zstd.WithEncoderDictDelete()
-	if len(e.loaded) >= minDictionary {
-		dictionary = zstd.WithEncoderDictRaw(0, e.loaded)
+	best := e.shared
+	if len(e.literals) > maxSharedLiterals {
+		best = &e.best
 	}
-	segment := bytes.NewBuffer(h.encode())
-	if *z == nil {
-		*z, err = zstd.NewWriter(segment, dictionary, zstd.WithEncoderLevel(level), zstd.WithWindowSize(window),
-			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
-	} else {
-		err = (*z).ResetWithOptions(segment, dictionary)
-	}
-	for i, part := range parts {
-		if err == nil && i > 0 {
-			err = (*z).Flush() // a new block gets entropy tables of its own
-		}
-		if err == nil {
-			_, err = (*z).Write(part)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	err = (*z).Close()
-	return segment.Bytes(), err
+	return best.compress(zstd.SpeedBestCompression, h, e.loaded, parts)
 }

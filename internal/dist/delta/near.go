@@ -2,14 +2,15 @@ package delta
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
 const (
 	// seedSize is how many equal bytes start a near copy.
 	seedSize = 12
-	// seedBits is the logarithm of the number of slots for seeds.
-	seedBits = 22
+	// maxSeedBits is the logarithm of the most slots for seeds.
+	maxSeedBits = 22
 	// minLead is by how many bytes an exact match must beat the current copy to end it.
 	minLead = 12
 	// minNearCopy is the shortest near copy that is worth a step.
@@ -53,18 +54,17 @@ func (m *nearMatcher) rewrite(h header, literals, dictionary []byte) (header, []
 	return header{h.dictionary, m.steps}, [][]byte{m.literals, encoded[:split], encoded[split:]}, fits
 }
 
-func seedHash(b []byte) uint64 {
+func (m *nearMatcher) seedHash(b []byte) uint64 {
 	h := binary.LittleEndian.Uint64(b)*multiplier + uint64(binary.LittleEndian.Uint32(b[8:]))
-	return h * multiplier >> (64 - seedBits)
+	return h * multiplier >> (65 - bits.Len(uint(len(m.seeds))))
 }
 
 func (m *nearMatcher) index() {
-	if m.seeds == nil {
-		m.seeds = make([]int32, 1<<seedBits)
-	}
+	slots := 1 << min(bits.Len(uint(len(m.dictionary)))+1, maxSeedBits)
+	m.seeds = slices.Grow(m.seeds[:0], slots)[:slots]
 	clear(m.seeds)
 	for i := 0; i+seedSize <= len(m.dictionary); i += 2 {
-		m.seeds[seedHash(m.dictionary[i:])] = int32(i + 1)
+		m.seeds[m.seedHash(m.dictionary[i:])] = int32(i + 1)
 	}
 	var start int64
 	for _, e := range m.extents {
@@ -84,7 +84,7 @@ func (m *nearMatcher) match(data []byte) {
 		if m.equalAt(data, i, shift) {
 			continue
 		}
-		found := int(m.seeds[seedHash(data[i:])]) - 1
+		found := int(m.seeds[m.seedHash(data[i:])]) - 1
 		if found < 0 {
 			continue
 		}

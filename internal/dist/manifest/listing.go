@@ -52,7 +52,17 @@ func (l Listing) EncodeTo(out io.Writer) error {
 
 // Encode returns the listing's one binary form.
 func (l Listing) Encode() []byte {
-	var w wire.Writer
+	return l.encode(0)
+}
+
+// encode leaves room for so many more bytes for each entry, since growing a long buffer would hold it twice.
+func (l Listing) encode(spare int) wire.Writer {
+	const usualInts = 5 // the lengths of key and content
+	size := len(l) * (sha256.Size + usualInts + spare)
+	for _, e := range l {
+		size += len(e.Key)
+	}
+	w := make(wire.Writer, 0, size)
 	w.Len(len(l))
 	l.write(&w)
 	return w
@@ -96,7 +106,8 @@ type Extent struct {
 
 // Encode returns the index as an object.
 func (x *Index) Encode() []byte {
-	w := wire.Writer(x.Listing.Encode())
+	const usualExtent = 5
+	w := x.Listing.encode(usualExtent)
 	var end int64
 	for _, e := range x.Extents {
 		w.Signed(e.Offset - end)

@@ -5,9 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/gamepak/gamepak/internal/pack"
 	"github.com/gamepak/gamepak/internal/packerr"
+	"github.com/gamepak/gamepak/internal/parallel"
+	treelisting "github.com/gamepak/gamepak/internal/tree/listing"
 )
 
 // Scan hashes every entry of a pack, on all cores. An entry that cannot be read is
@@ -20,22 +24,44 @@ func Scan(ctx context.Context, a *pack.Archive, report func(pack.Progress)) (Lis
 func ScanTo(
 	ctx context.Context, a *pack.Archive, report func(pack.Progress), sink func(key string) io.Writer,
 ) (Listing, error) {
-	tee := func(r pack.Record) io.Writer { return sink(r.Path) }
-	payloads, err := pack.HashPayloads(ctx, pack.GroupByPayload(a), tee, report)
+	records := pack.SortedByPayload(a)
+	listing, firsts, total := make(Listing, len(records)), make([]int, 0, len(records)), int64(0)
+	for i, r := range records {
+		if listing[i].Key = r.Path; i == 0 || r.ID() != records[i-1].ID() {
+			firsts, total = append(firsts, i), treelisting.AddSizes(total, r.Size)
+		}
+	}
+	var mu sync.Mutex
+	var damage error
+	firstDamaged, done := len(records), pack.Counter(report, pack.StageHash, total)
+	size := func(first int) int64 { return records[first].Size }
+	err := parallel.EachBySize(ctx, firsts, size, func(ctx context.Context, first *int) error {
+		r := records[*first]
+		digest, err := r.Digest(ctx, sink(r.Path), done)
+		content := Ref{Sum: digest, Size: r.Size}
+		if err != nil {
+			content = unreadable
+			mu.Lock()
+			defer mu.Unlock()
+			if *first < firstDamaged {
+				firstDamaged, damage = *first, err
+			}
+		}
+		for i := *first; i < len(records) && records[i].ID() == r.ID(); i++ {
+			listing[i].Content = content
+		}
+		return ctx.Err()
+	})
 	if err != nil {
 		return nil, err
 	}
-	listing := make(Listing, 0, a.Len())
-	for _, p := range payloads {
-		if err = cmp.Or(err, p.Err); p.Err == nil {
-			for _, r := range p.Records {
-				listing = append(listing, Entry{Key: r.Path, Content: Ref{Sum: p.Digest, Size: r.Size}})
-			}
-		}
-	}
+	listing = slices.DeleteFunc(listing, func(e Entry) bool { return e.Content == unreadable })
 	listing.Sort()
-	return listing, err
+	return listing, damage
 }
+
+// unreadable stands for the content of an entry that a scan could not read.
+var unreadable = Ref{Size: -1}
 
 // Copy writes an entry's content to w. It fails with [packerr.ErrDamaged] if
 // that is not what the listing said.

@@ -117,7 +117,7 @@ func (r *Reader) End() error {
 var (
 	tableEncoder = sync.OnceValue(func() *zstd.Encoder {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
-			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
+			zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
 		return e
 	})
 	tableDecoder = sync.OnceValue(func() *zstd.Decoder {
