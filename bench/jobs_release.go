@@ -172,7 +172,8 @@ func ostreePull(url, clone, checkout string) string {
 func ostreeUpdater(name, host, game, want string) contender {
 	return contender{
 		name: name, setup: copyOf(game + "-clone1"),
-		command: ostreePull(host+"/"+game+"-repo2", scratch, "new"), check: sameTree("out/new", want),
+		command: ostreePull(host+"/"+game+"-repo2 --require-static-deltas", scratch, "new"),
+		check:   sameTree("out/new", want),
 	}
 }
 
