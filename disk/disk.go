@@ -7,6 +7,7 @@
 package disk
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -115,7 +116,10 @@ func ReadFile(fsys Reader, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.NewSectionReader(f, 0, info.Size()))
+	const maxReserved = 1 << 30
+	b := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxReserved)+bytes.MinRead))
+	_, err = b.ReadFrom(io.NewSectionReader(f, 0, info.Size()))
+	return b.Bytes(), err
 }
 
 // MkdirAll durably creates a directory and the parents that it lacks.

@@ -3,7 +3,6 @@ package update
 import (
 	"context"
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
 
@@ -22,8 +21,8 @@ func (u *updater) listChanges(
 ) (changes []journal.Change, notes []string, err error) {
 	changes = v.changesToRelease(writes.Files, u.options.Repair)
 	var leaving []*local.File
-	for _, path := range slices.Sorted(maps.Keys(v.survey.Files)) {
-		if !v.wants(path) && u.hasOwnFiles(v.survey.Files[path]) {
+	for _, path := range v.unwanted {
+		if u.hasOwnFiles(v.survey.Files[path]) {
 			leaving = append(leaving, v.survey.Files[path])
 		}
 	}

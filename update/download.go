@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/gamepak/gamepak"
@@ -131,13 +130,12 @@ func (u *updater) tidy(ctx context.Context, found *offer, p *updatePlan) (notes 
 			return nil, err
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(p.survey.Files)) {
-		f := p.survey.Files[path]
-		i, wanted := p.release.files.Find(path)
-		if !wanted || !f.Kind.IsPack() || f.Damaged {
+	for _, wanted := range p.release.files {
+		path, f := wanted.Path, p.survey.Files[wanted.Path]
+		if f == nil || !f.Kind.IsPack() || f.Damaged {
 			continue
 		}
-		stays := f.ID == p.release.files[i].ID
+		stays := f.ID == wanted.ID
 		// Bytes that readers ignore may stay, as they have to while Windows has them open.
 		switch {
 		case f.Patch != nil && f.Patch.Ignored == gamepak.PatchStale:

@@ -20,9 +20,10 @@ import (
 
 // An inventory is the local files that bear on a release.
 type inventory struct {
-	release *selection
-	earlier []*selection // the releases that updates have put in the folder, or begun to
-	survey  *local.Survey
+	release  *selection
+	earlier  []*selection // the releases that updates have put in the folder, or begun to
+	survey   *local.Survey
+	unwanted []string // the surveyed files that the release does not have, in order
 }
 
 func (u *updater) takeInventory(ctx context.Context, release *selection, reread bool) (v *inventory, err error) {
@@ -47,19 +48,21 @@ func (u *updater) takeInventory(ctx context.Context, release *selection, reread 
 	}
 	for _, s := range v.earlier {
 		for _, f := range s.files {
-			requests[f.Path] = local.Request{Kind: f.Kind, Optional: !v.wants(f.Path)}
+			before, found := requests[f.Path]
+			requests[f.Path] = local.Request{Kind: f.Kind, Optional: !found || before.Optional}
 		}
 	}
 	if v.survey, err = u.folder.Survey(ctx, requests, reread); err != nil {
 		return nil, err
 	}
+	for path, r := range requests {
+		if r.Optional && v.survey.Files[path] != nil {
+			v.unwanted = append(v.unwanted, path)
+		}
+	}
+	slices.Sort(v.unwanted)
 	v.separateSpellings(u.folder)
 	return v, nil
-}
-
-func (v *inventory) wants(path string) bool {
-	_, found := v.release.files.Find(path)
-	return found
 }
 
 // owns reports whether an update has put a file at path.
@@ -74,10 +77,8 @@ func (v *inventory) owns(path string) bool {
 // its old name and its new one. It keeps just one, so that the file is renamed or left alone.
 func (v *inventory) separateSpellings(f local.Folder) {
 	unwanted := map[string]string{}
-	for path := range v.survey.Files {
-		if !v.wants(path) {
-			unwanted[names.Fold(path)] = path
-		}
+	for _, path := range v.unwanted {
+		unwanted[names.Fold(path)] = path
 	}
 	for _, file := range v.release.files {
 		if len(unwanted) == 0 {
@@ -96,6 +97,7 @@ func (v *inventory) separateSpellings(f local.Folder) {
 			delete(v.survey.Files, file.Path)
 		} else {
 			delete(v.survey.Files, old)
+			v.unwanted = slices.DeleteFunc(v.unwanted, func(path string) bool { return path == old })
 		}
 	}
 }

@@ -129,6 +129,7 @@ func parseSelection(body []byte, platform string, saved []savedCatalog) *selecti
 		return nil
 	}
 	s := &selection{manifest: m, tree: tree, catalogs: map[manifest.Ref]manifest.Catalog{}}
+	var parts []manifest.Catalog
 	for _, c := range tree.Components {
 		files := c.Outline()
 		if i := slices.IndexFunc(saved, func(s savedCatalog) bool { return s.Ref == c.Catalog.Ref }); i >= 0 {
@@ -143,9 +144,9 @@ func parseSelection(body []byte, platform string, saved []savedCatalog) *selecti
 		} else if files == nil && c.Group == "" {
 			return nil
 		}
-		s.files = append(s.files, files...)
+		parts = append(parts, files)
 	}
-	s.files.Sort()
+	s.files = manifest.Merge(parts)
 	return s
 }
 

@@ -4,9 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/gamepak/gamepak/disk"
@@ -41,10 +39,10 @@ func (f Folder) LoadCache() Cache {
 
 // SaveCache replaces the folder's cache.
 func (f Folder) SaveCache(cache Cache) error {
-	var w wire.Writer
+	const typicalRecord = 128
+	w := make(wire.Writer, 0, typicalRecord*len(cache))
 	w.Len(len(cache))
-	for _, path := range slices.Sorted(maps.Keys(cache)) {
-		v := cache[path]
+	for path, v := range cache {
 		w.Text(path)
 		w.Int(v.Size)
 		w.Raw(v.ID[:])

@@ -66,6 +66,7 @@ type File struct {
 	Patch *pack.Patch // nil unless there is one, and the pair opens
 
 	folder  Folder
+	cached  Version          // what its survey's cache holds
 	entries int              // of a pack
 	listing manifest.Listing // nil until it is read
 	scanned bool             // listing came from the pack, and has not been saved

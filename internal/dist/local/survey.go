@@ -24,7 +24,8 @@ type Survey struct {
 
 	folder   Folder
 	requests map[string]Request
-	cache    Cache // as it is on the disk
+	cache    Cache
+	unsaved  bool // the cache differs from that on the disk
 	dirs     map[string]dirState
 }
 
@@ -51,12 +52,15 @@ func (f Folder) Survey(ctx context.Context, requests map[string]Request, reread 
 		}
 	}
 	err := parallel.Each(ctx, jobs, func(ctx context.Context, j *job) (err error) {
-		request, known := requests[j.path], s.cache[j.path]
+		request, cached := requests[j.path], s.cache[j.path]
+		known := cached
 		if known.Kind = request.Kind; reread {
 			known.Stamp = Stamp{}
 		}
 		if j.found, err = f.Inspect(ctx, j.path, known); err != nil && request.Optional {
 			j.found, err = nil, ctx.Err()
+		} else if j.found != nil {
+			j.found.cached = cached
 		}
 		return err
 	})
@@ -105,12 +109,17 @@ func (s *Survey) Restamp(f *File) (err error) {
 
 // Save records what has been verified, so that the next survey need not read it.
 func (s *Survey) Save() error {
-	cache := make(Cache, len(s.Files))
+	isSound := func(f *File) bool { return f != nil && !f.Damaged && f.Kind.HasBytes() }
+	sound := 0
 	for name, f := range s.Files {
-		if f.Damaged || !f.Kind.HasBytes() {
+		if !isSound(f) {
+			f.cached = Version{}
 			continue
 		}
-		cache[name] = Version{ID: f.ID, Stamp: f.Stamp}
+		sound++
+		if v := (Version{ID: f.ID, Stamp: f.Stamp}); f.cached != v {
+			s.cache[name], f.cached, s.unsaved = v, v, true
+		}
 		if f.scanned {
 			if err := s.folder.SaveListing(f.ID, f.listing); err != nil {
 				return err
@@ -118,9 +127,14 @@ func (s *Survey) Save() error {
 			f.scanned = false
 		}
 	}
-	if maps.Equal(cache, s.cache) {
+	if len(s.cache) != sound {
+		maps.DeleteFunc(s.cache, func(name string, _ Version) bool { return !isSound(s.Files[name]) })
+		s.unsaved = true
+	}
+	if !s.unsaved {
 		return nil
 	}
-	s.cache = cache
-	return s.folder.SaveCache(cache)
+	err := s.folder.SaveCache(s.cache)
+	s.unsaved = err != nil
+	return err
 }

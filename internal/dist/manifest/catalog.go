@@ -69,6 +69,16 @@ func (c Catalog) Sort() {
 	slices.SortFunc(c, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 }
 
+// Merge returns the files of some catalogs in order. If there is only one, it is not copied.
+func Merge(catalogs []Catalog) Catalog {
+	if len(catalogs) == 1 {
+		return catalogs[0]
+	}
+	all := slices.Concat(catalogs...)
+	all.Sort()
+	return all
+}
+
 // Find returns the position of a path.
 func (c Catalog) Find(path string) (int, bool) {
 	return slices.BinarySearchFunc(c, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
@@ -76,7 +86,8 @@ func (c Catalog) Find(path string) (int, bool) {
 
 // Encode returns the catalog's one binary form.
 func (c Catalog) Encode() []byte {
-	var w wire.Writer
+	const typicalFile = 64
+	w := make(wire.Writer, 0, typicalFile*len(c))
 	c.write(&w)
 	return w
 }
@@ -117,7 +128,9 @@ func ParseCatalog(b []byte) (Catalog, error) {
 func readCatalog(r *wire.Reader) (c Catalog) {
 	var last string
 	var total, pathBytes int64
-	for n := r.Count(4); n > 0 && r.Err() == nil; n-- {
+	const maxReserved = 1 << 16 // since the count may be false
+	n := r.Count(4)
+	for c = slices.Grow(c, min(n, maxReserved)); n > 0 && r.Err() == nil; n-- {
 		f := File{Path: last[:r.Index(len(last)+1)] + r.Text(), Kind: Kind(r.Index(int(Fores) + 1))}
 		if f.Kind.HasBytes() {
 			ref := readRef(r, maxBytes-total)

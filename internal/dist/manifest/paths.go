@@ -29,7 +29,7 @@ func CheckPath(name string) error {
 		fault = "it must be UTF-8, with no control character or backslash"
 	case !names.Valid(name):
 		fault = "it must be relative, with no . or .. in it"
-	case len(name) > maxPath || slices.ContainsFunc(strings.Split(name, "/"), isTooLong):
+	case len(name) > maxPath || isTooLong(name) && slices.ContainsFunc(strings.Split(name, "/"), isTooLong):
 		fault = fmt.Sprintf("it may take %d bytes, and each name in it %d", maxPath, maxName)
 	case isRecordsDir(top):
 		fault = "the updater keeps its own files in " + RecordsDir

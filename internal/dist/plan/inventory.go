@@ -11,8 +11,7 @@ import (
 // An inventory answers questions about a [Local], from any goroutine.
 type inventory struct {
 	Local
-	paths []string // sorted, so that a plan does not depend on the order of a map
-	byID  map[manifest.Sum]string
+	byID map[manifest.Sum]string
 	// leaving are the sound files whose content the target does not have at their path.
 	leaving  []string
 	hasPacks bool
@@ -23,20 +22,31 @@ type inventory struct {
 
 func newInventory(local Local, target manifest.Catalog) *inventory {
 	v := &inventory{
-		Local: local, paths: slices.Sorted(maps.Keys(local.Files)),
-		byID: map[manifest.Sum]string{}, held: map[manifest.Chunk]bool{},
+		Local: local, byID: make(map[manifest.Sum]string, len(local.Files)), held: map[manifest.Chunk]bool{},
 	}
-	for _, path := range v.paths {
-		f := local.Files[path]
+	staying := 0
+	for _, f := range target {
+		if l, found := local.Files[f.Path]; found {
+			if staying++; !l.Damaged && l.ID != f.ID {
+				v.leaving = append(v.leaving, f.Path)
+			}
+		}
+	}
+	// A plan must not depend on the order of a map.
+	for path, f := range local.Files {
 		v.hasPacks = v.hasPacks || f.Kind.IsPack()
 		if f.Damaged {
 			continue
 		}
-		v.byID[f.ID] = path
-		if i, found := target.Find(path); !found || target[i].ID != f.ID {
+		v.byID[f.ID] = max(v.byID[f.ID], path)
+		if staying == len(local.Files) {
+			continue
+		}
+		if _, found := target.Find(path); !found {
 			v.leaving = append(v.leaving, path)
 		}
 	}
+	slices.Sort(v.leaving)
 	return v
 }
 
@@ -93,7 +103,7 @@ func (v *inventory) changedEntries(f manifest.File, entries manifest.Listing) (c
 
 // findContents looks for the keys of wanted in all local files, and fills in those that it finds.
 func (v *inventory) findContents(wanted map[manifest.Ref]Source) error {
-	for _, path := range v.paths {
+	for _, path := range slices.Sorted(maps.Keys(v.Files)) {
 		listing, err := v.listing(path)
 		if err != nil {
 			return err

@@ -69,10 +69,11 @@ func Resolve(
 	if err != nil {
 		return nil, err
 	}
+	var parts []manifest.Catalog
 	for _, c := range t.components {
-		t.Files, t.Catalogs[c.Catalog.Ref] = append(t.Files, c.files...), c.files
+		parts, t.Catalogs[c.Catalog.Ref] = append(parts, c.files), c.files
 	}
-	t.Files.Sort()
+	t.Files = manifest.Merge(parts)
 	return t, nil
 }
 
