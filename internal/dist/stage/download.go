@@ -21,9 +21,11 @@ import (
 
 const (
 	// A chunk is checked in memory. These bound the chunks in flight, and so the connections.
-	maxInFlight, maxConnections = 32 << 20, 16
+	maxInFlight, maxConnections = 20 << 20, 16
+	// maxDecoding bounds the chunks that are held decompressed.
+	maxDecoding = 3
 	// saveEvery is the most downloading that is lost if the process is killed.
-	saveEvery = time.Second
+	saveEvery = 250 * time.Millisecond
 )
 
 // download brings every fetch to its targets and, if it is read again, to partsDir.
@@ -35,15 +37,12 @@ func (j *Job) download(ctx context.Context, store *fetch.Store) error {
 		}
 	}
 	group, running := errgroup.WithContext(ctx)
+	j.decoding = make(chan struct{}, maxDecoding)
 	memory := semaphore.NewWeighted(maxInFlight)
 	for _, run := range j.runs() {
 		weight := int64(maxInFlight / maxConnections)
 		for _, t := range run {
-			size := t.Stored.Size
-			if t.Compressed() {
-				size += t.Content.Size
-			}
-			weight = min(max(weight, size), maxInFlight)
+			weight = min(max(weight, t.Stored.Size), maxInFlight)
 		}
 		if memory.Acquire(running, weight) != nil {
 			break
@@ -90,7 +89,11 @@ func (j *Job) runs() (runs [][]*transfer) {
 func (j *Job) fetchRun(ctx context.Context, store *fetch.Store, run []*transfer) error {
 	first, last := run[0], run[len(run)-1]
 	if first.Held {
-		content, err := j.chunk(first, nil)
+		j.decoding <- struct{}{}
+		defer func() { <-j.decoding }()
+		b := buffer.Get(int(first.Content.Size))
+		defer b.Release()
+		content, err := j.chunk(first, b.Bytes)
 		if err != nil {
 			return err
 		}
@@ -109,13 +112,8 @@ func (j *Job) fetchRun(ctx context.Context, store *fetch.Store, run []*transfer)
 
 // fetchOne takes the rest of t from body.
 func (j *Job) fetchOne(t *transfer, body *fetch.Body) error {
-	stored, decoded := buffer.Get(int(t.Stored.Size)), buffer.Get(0)
+	stored := buffer.Get(int(t.Stored.Size))
 	defer stored.Release()
-	if t.Compressed() {
-		decoded.Release()
-		decoded = buffer.Get(int(t.Content.Size) + buffer.Slack)
-	}
-	defer decoded.Release()
 	p := part{job: j, name: partsDir + "/" + partName(t.Fetch)}
 	have := int(t.start.Size)
 	if have > 0 {
@@ -130,17 +128,11 @@ func (j *Job) fetchOne(t *transfer, body *fetch.Body) error {
 		if err := j.receive(t, body, stored.Bytes, have, &p); err != nil {
 			return err
 		}
-		content, err := stored.Bytes, error(nil)
-		if !t.Partial {
-			content, err = t.Decode(decoded.Bytes, stored.Bytes)
-		}
+		err := j.checkAndDeliver(t, stored.Bytes)
 		if errors.Is(err, manifest.ErrMismatch) {
 			if err = cmp.Or(p.discard(), body.Reject(t.Offset)); err == nil {
 				continue
 			}
-		}
-		if err == nil {
-			err = j.deliver(t, content)
 		}
 		switch {
 		case err != nil:
@@ -151,6 +143,25 @@ func (j *Job) fetchOne(t *transfer, body *fetch.Body) error {
 		}
 		return p.discard()
 	}
+}
+
+func (j *Job) checkAndDeliver(t *transfer, stored []byte) error {
+	if t.Partial {
+		return nil // it has no hash, and no targets
+	}
+	var room []byte
+	if t.Compressed() {
+		j.decoding <- struct{}{}
+		defer func() { <-j.decoding }()
+		decoded := buffer.Get(int(t.Content.Size) + buffer.Slack)
+		defer decoded.Release()
+		room = decoded.Bytes
+	}
+	content, err := t.Decode(room, stored)
+	if err != nil {
+		return err
+	}
+	return j.deliver(t, content)
 }
 
 // receive fills b after its first bytes. It saves what it has now and then, and when it fails.

@@ -44,6 +44,7 @@ type Job struct {
 	files     []*file                // one for each of the plan's
 	transfers []*transfer            // one for each of its fetches
 	direct    map[manifest.Ref]*file // see directFiles
+	decoding  chan struct{}          // has a token for each chunk that is held decompressed
 	unsynced  []string
 }
 
