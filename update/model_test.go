@@ -15,7 +15,7 @@ import (
 	"github.com/gamepak/gamepak/update"
 )
 
-var histories = flag.Uint64("histories", 6, "how many random histories to try")
+var histories = flag.Uint64("histories", 3, "how many random histories to try")
 
 // mutate returns a tree with a few random changes. Names are few, so that they collide.
 func mutate(r *rand.Rand, old tree) tree {

@@ -117,7 +117,7 @@ func (p *pacer) shorten(b []byte) []byte {
 	if p.rate == 0 {
 		return b
 	}
-	return b[:min(int64(len(b)), p.rate/int64(time.Second/burst)+1)]
+	return b[:min(int64(len(b)), p.rate/int64(time.Second/burst)+1, 64<<10)]
 }
 
 // wait returns when n more bytes are due, or ctx ends.
