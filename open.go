@@ -34,7 +34,7 @@ func OpenReaderAt(r io.ReaderAt, size int64) (*Archive, error) { return Opener{}
 // none, the error is [ErrNotPack]; if there is a broken one, [ErrDamaged].
 func OpenSelf() (*Archive, error) { return Opener{}.OpenSelf() }
 
-// Limits bound what a pack can make its reader spend. They are far above what
+// Limits bound the memory and time that reading a pack can take. They are far above what
 // real games need. A zero field takes its default.
 //
 //	IndexSize   bytes of decoded index, and 128 for each file; 512 MiB

@@ -35,7 +35,7 @@ func (list patterns) compile() glob.List {
 // unmatched returns the patterns that match none of files.
 func (list patterns) unmatched(files iter.Seq[string]) (idle patterns) {
 	for i, p := range list {
-		if list[i:i+1].compile().Idle(files) == 0 {
+		if list[i:i+1].compile().FirstUnmatched(files) == 0 {
 			idle = append(idle, p)
 		}
 	}

@@ -48,7 +48,7 @@ func (p *planner) applyRemovals(mod tomlfile.Text, beneath []tomlfile.Text, ids 
 	}
 	if unmatched := remover.Unmatched(); len(unmatched) > 0 {
 		p.warnings = append(p.warnings, fmt.Sprintf("%s removes %s, which the sources before it do not have",
-			mod.Value, names.Some(unmatched)))
+			mod.Value, names.Summarize(unmatched)))
 	}
 	return nil
 }

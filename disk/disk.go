@@ -66,7 +66,7 @@ type FS interface {
 	Chmod(name string, perm fs.FileMode) error
 
 	// Lock claims a directory until the result is closed or the process
-	// ends, or fails with [ErrLocked]. It binds only those who ask for it.
+	// ends, or fails with [ErrLocked]. The lock is advisory: it stops only other calls to Lock.
 	Lock(dir string) (io.Closer, error)
 }
 
@@ -93,8 +93,8 @@ func OrOS(fsys FS) FS {
 	return fsys
 }
 
-// SameFile reports whether two results of Stat describe one file. An FS from
-// elsewhere answers by giving its FileInfo a SameFile method.
+// SameFile reports whether two results of Stat describe one file. Another implementation of FS supports this by
+// giving its FileInfo a SameFile method.
 func SameFile(a, b fs.FileInfo) bool {
 	if n, ok := a.Sys().(*node); ok {
 		return n == b.Sys()

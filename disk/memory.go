@@ -39,8 +39,8 @@ func newNode(mode fs.FileMode) *node {
 	return n
 }
 
-// A place is a name in a directory, and the node that has it, if any.
-type place struct {
+// A dirEntry is a name in a directory, and the node that has it, if any.
+type dirEntry struct {
 	dir  *node
 	name string
 	node *node
@@ -52,7 +52,7 @@ const (
 	noFollow = false
 )
 
-func (m *memory) locate(path string, followLast bool) (place, error) {
+func (m *memory) locate(path string, followLast bool) (dirEntry, error) {
 	const maxLinks = 40
 	for range maxLinks {
 		path = filepath.ToSlash(filepath.Join("/", path[len(filepath.VolumeName(path)):]))
@@ -64,34 +64,34 @@ func (m *memory) locate(path string, followLast bool) (place, error) {
 		}
 		path = resolved
 	}
-	return place{}, errLinkLoop
+	return dirEntry{}, errLinkLoop
 }
 
-// walk returns the place of a path's names, which is zero if it has no directory. At
+// walk returns the dirEntry of a path's names, which is zero if it has no directory. At
 // a link that it must follow, it returns the path with that link resolved instead.
-func (m *memory) walk(names []string, followLast bool) (at place, resolved string) {
-	at = place{name: ".", node: m.root}
+func (m *memory) walk(names []string, followLast bool) (at dirEntry, resolved string) {
+	at = dirEntry{name: ".", node: m.root}
 	for i, name := range names {
 		if name == "" {
 			continue
 		}
 		if at.node == nil || !at.node.mode.IsDir() {
-			return place{}, ""
+			return dirEntry{}, ""
 		}
-		at = place{at.node, name, at.node.children[name]}
+		at = dirEntry{at.node, name, at.node.children[name]}
 		if at.node != nil && at.node.mode&fs.ModeSymlink != 0 && (followLast || i < len(names)-1) {
 			before, target := names[:i], filepath.ToSlash(string(at.node.data))
 			if strings.HasPrefix(target, "/") {
 				before = nil
 			}
-			return place{}, strings.Join(slices.Concat(before, []string{target}, names[i+1:]), "/")
+			return dirEntry{}, strings.Join(slices.Concat(before, []string{target}, names[i+1:]), "/")
 		}
 	}
 	return at, ""
 }
 
-// at runs do on a path's place, which may be vacant, with the tree locked.
-func (m *memory) at(op, path string, followLast bool, do func(place) error) error {
+// at runs do on a path's dirEntry, whose node may be nil, with the tree locked.
+func (m *memory) at(op, path string, followLast bool, do func(dirEntry) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	p, err := m.locate(path, followLast)
@@ -105,8 +105,8 @@ func (m *memory) at(op, path string, followLast bool, do func(place) error) erro
 }
 
 // existing is like at, for a path that must exist.
-func (m *memory) existing(op, path string, followLast bool, do func(place) error) error {
-	return m.at(op, path, followLast, func(p place) error {
+func (m *memory) existing(op, path string, followLast bool, do func(dirEntry) error) error {
+	return m.at(op, path, followLast, func(p dirEntry) error {
 		if p.node == nil {
 			return fs.ErrNotExist
 		}
@@ -115,7 +115,7 @@ func (m *memory) existing(op, path string, followLast bool, do func(place) error
 }
 
 func (m *memory) Open(name string) (f ReadOnlyFile, err error) {
-	err = m.existing("open", name, follow, func(p place) error {
+	err = m.existing("open", name, follow, func(p dirEntry) error {
 		f = &memoryFile{mu: &m.mu, node: p.node, path: name}
 		return nil
 	})
@@ -129,7 +129,7 @@ func (m *memory) Create(name string, perm fs.FileMode) (File, error) {
 func (m *memory) Edit(name string) (File, error) { return m.openWriter(name, 0o666, false) }
 
 func (m *memory) openWriter(name string, perm fs.FileMode, exclusive bool) (f File, err error) {
-	err = m.at("open", name, !exclusive, func(p place) error {
+	err = m.at("open", name, !exclusive, func(p dirEntry) error {
 		switch {
 		case p.node == nil:
 			p.node = newNode(perm.Perm())
@@ -146,7 +146,7 @@ func (m *memory) openWriter(name string, perm fs.FileMode, exclusive bool) (f Fi
 }
 
 func (m *memory) Lock(dir string) (lock io.Closer, err error) {
-	err = m.existing("lock", dir, follow, func(p place) error {
+	err = m.existing("lock", dir, follow, func(p dirEntry) error {
 		lock, err = m.claim(p.node, dir)
 		return err
 	})
@@ -165,7 +165,7 @@ func (m *memory) Stat(name string) (fs.FileInfo, error)  { return m.stat(name, f
 func (m *memory) Lstat(name string) (fs.FileInfo, error) { return m.stat(name, noFollow) }
 
 func (m *memory) stat(name string, followLast bool) (info fs.FileInfo, err error) {
-	err = m.existing("stat", name, followLast, func(p place) error {
+	err = m.existing("stat", name, followLast, func(p dirEntry) error {
 		info = p.node.stat(p.name)
 		return nil
 	})
@@ -173,7 +173,7 @@ func (m *memory) stat(name string, followLast bool) (info fs.FileInfo, err error
 }
 
 func (m *memory) ReadDir(dir string) (list []fs.DirEntry, err error) {
-	err = m.existing("readdir", dir, follow, func(p place) error {
+	err = m.existing("readdir", dir, follow, func(p dirEntry) error {
 		if !p.node.mode.IsDir() {
 			return errNotDir
 		}
@@ -187,7 +187,7 @@ func (m *memory) ReadDir(dir string) (list []fs.DirEntry, err error) {
 }
 
 func (m *memory) Readlink(name string) (target string, err error) {
-	err = m.existing("readlink", name, noFollow, func(p place) error {
+	err = m.existing("readlink", name, noFollow, func(p dirEntry) error {
 		if p.node.mode&fs.ModeSymlink == 0 {
 			return fs.ErrInvalid
 		}
@@ -206,7 +206,7 @@ func (m *memory) Symlink(target, name string) error {
 }
 
 func (m *memory) add(op, name string, n *node) error {
-	return m.at(op, name, noFollow, func(p place) error {
+	return m.at(op, name, noFollow, func(p dirEntry) error {
 		if p.node != nil {
 			return fs.ErrExist
 		}
@@ -216,14 +216,14 @@ func (m *memory) add(op, name string, n *node) error {
 }
 
 func (m *memory) Chmod(name string, perm fs.FileMode) error {
-	return m.existing("chmod", name, follow, func(p place) error {
+	return m.existing("chmod", name, follow, func(p dirEntry) error {
 		p.node.mode = p.node.mode.Type() | perm.Perm()
 		return nil
 	})
 }
 
 func (m *memory) Rename(oldName, newName string) error {
-	return m.existing("rename", oldName, noFollow, func(from place) error {
+	return m.existing("rename", oldName, noFollow, func(from dirEntry) error {
 		to, err := m.locate(newName, noFollow)
 		switch {
 		case err != nil:
@@ -250,7 +250,7 @@ func (n *node) holds(other *node) bool {
 }
 
 func (m *memory) Remove(name string) error {
-	return m.existing("remove", name, noFollow, func(p place) error {
+	return m.existing("remove", name, noFollow, func(p dirEntry) error {
 		if len(p.node.children) > 0 || p.node == m.root {
 			return errNotEmpty
 		}
@@ -260,7 +260,7 @@ func (m *memory) Remove(name string) error {
 }
 
 func (m *memory) SyncDir(dir string) error {
-	return m.existing("sync", dir, follow, func(place) error { return nil })
+	return m.existing("sync", dir, follow, func(dirEntry) error { return nil })
 }
 
 func (m *memory) SyncAll(names []string) (err error) {

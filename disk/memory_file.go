@@ -18,7 +18,7 @@ type memoryFile struct {
 	closed bool
 }
 
-// check says why op cannot go ahead at an offset, if it cannot.
+// check returns an error if op is not allowed on f at this offset.
 func (f *memoryFile) check(op string, off int64, writes bool) error {
 	var err error
 	switch {

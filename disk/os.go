@@ -44,5 +44,5 @@ func (osFS) SyncAll(names []string) error {
 	if err := group.Wait(); err != nil || len(names) == 0 || runtime.GOOS != "darwin" && runtime.GOOS != "ios" {
 		return err
 	}
-	return OS.SyncDir(filepath.Dir(names[0])) // there, only this empties the drive's own cache
+	return OS.SyncDir(filepath.Dir(names[0])) // on Apple's systems only this flushes the drive's cache
 }

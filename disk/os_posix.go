@@ -55,8 +55,8 @@ func openLocked(name string, flag int, perm fs.FileMode) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The last holder may have renamed or removed the file just before it let go.
-	if err = lock(f); err == nil && !stillNamed(f) {
+	// The last holder may have renamed or removed the file just before it unlocked it.
+	if err = lock(f); err == nil && !isStillAtPath(f) {
 		err = ErrLocked
 	}
 	if err != nil {
@@ -66,7 +66,7 @@ func openLocked(name string, flag int, perm fs.FileMode) (File, error) {
 	return lockedFile{f}, nil
 }
 
-func stillNamed(f *os.File) bool {
+func isStillAtPath(f *os.File) bool {
 	held, err := f.Stat()
 	if err != nil {
 		return false

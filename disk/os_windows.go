@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// lockName stands in for its directory, which Windows cannot lock. It exists
-// only while it is held.
-const lockName = ".gamepak.lock"
+// lockFileName is the file that is locked in place of its directory, which Windows cannot lock. It exists only
+// while the lock is held.
+const lockFileName = ".gamepak.lock"
 
 const (
 	readWrite    = windows.GENERIC_READ | windows.GENERIC_WRITE
@@ -63,12 +63,12 @@ func (l dirLock) Close() error {
 
 func createLockFile(dir string) (io.Closer, error) {
 	open := func() (File, error) {
-		return createFile(filepath.Join(dir, lockName), readWrite, 0, windows.OPEN_ALWAYS,
+		return createFile(filepath.Join(dir, lockFileName), readWrite, 0, windows.OPEN_ALWAYS,
 			windows.FILE_FLAG_DELETE_ON_CLOSE)
 	}
 	f, err := open()
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
-		// Also the answer while the last holder's file is being deleted.
+		// Windows also returns this while the last holder's file is being deleted.
 		time.Sleep(50 * time.Millisecond)
 		return open()
 	}
@@ -92,7 +92,7 @@ func createFile(name string, access, share, disposition, attrs uint32) (File, er
 
 func (osFS) Rename(oldName, newName string) error {
 	if oldName == newName {
-		return explainRefusal(retryBriefly(func() error { return openToMove(oldName) }), "replace", newName)
+		return wrapInUse(retryBriefly(func() error { return openToMove(oldName) }), "replace", newName)
 	}
 	err := retryBriefly(func() error {
 		err := os.Rename(oldName, newName)
@@ -101,7 +101,7 @@ func (osFS) Rename(oldName, newName string) error {
 		}
 		return err
 	})
-	return explainRefusal(err, "replace", newName)
+	return wrapInUse(err, "replace", newName)
 }
 
 // openToMove opens and closes a file with the access that renaming it takes.
@@ -133,7 +133,7 @@ func renameOverOpen(oldName, newName string) bool {
 }
 
 func (osFS) Remove(name string) error {
-	return explainRefusal(retryBriefly(func() error { return os.Remove(name) }), "remove", name)
+	return wrapInUse(retryBriefly(func() error { return os.Remove(name) }), "remove", name)
 }
 
 // SyncDir has nothing to do: NTFS journals directory changes in order.
@@ -167,10 +167,10 @@ func refused(err error) bool {
 		errors.Is(err, windows.ERROR_USER_MAPPED_FILE)
 }
 
-// explainRefusal turns err into [ErrInUse] if an open file caused it. "Access
+// wrapInUse turns err into [ErrInUse] if an open file caused it. "Access
 // denied" may mean an open file or a forbidden one; any other refusal means that
 // name, or the file being renamed to it, is open.
-func explainRefusal(err error, op, name string) error {
+func wrapInUse(err error, op, name string) error {
 	if !refused(err) || errors.Is(err, windows.ERROR_ACCESS_DENIED) && !isOpen(name) {
 		return err
 	}

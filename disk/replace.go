@@ -14,7 +14,7 @@ import (
 const maxWriters = 64
 
 // A Replacement is the next version of a file, which nobody sees until it is
-// committed. It is not safe for concurrent use, but for ReadAt and WriteAt.
+// committed. It is not safe for concurrent use, except for ReadAt and WriteAt.
 //
 //	r, err := disk.Replace(fsys, name, 0o666)
 //	if err != nil { ... }
@@ -32,8 +32,8 @@ type Replacement struct {
 }
 
 // Replace starts an empty replacement for target, which need not exist, in a
-// hidden file beside it. The mode is perm before the umask. It reclaims what a
-// run that crashed left behind.
+// hidden file beside it. The mode is perm before the umask. It deletes a temporary file that a crashed run left
+// under the same name.
 func Replace(fsys FS, target string, perm fs.FileMode) (*Replacement, error) {
 	if info, err := fsys.Stat(target); err == nil && !fileio.IsFile(info.Mode()) {
 		return nil, &fs.PathError{Op: "replace", Path: target, Err: errNotRegular}
@@ -46,14 +46,14 @@ func Replace(fsys FS, target string, perm fs.FileMode) (*Replacement, error) {
 			return &Replacement{File: f, fsys: fsys, temp: temp, target: target}, nil
 		}
 		if !errors.Is(err, fs.ErrExist) && !errors.Is(err, ErrLocked) {
-			return nil, onTarget("create", target, err)
+			return nil, targetError("create", target, err)
 		}
 	}
 	return nil, &fs.PathError{Op: "replace", Path: target, Err: ErrLocked}
 }
 
-// onTarget words an error about the temporary file as one about the file that the user named.
-func onTarget(op, target string, err error) error {
+// targetError puts the target's path in place of the temporary file's in err.
+func targetError(op, target string, err error) error {
 	if onTemp, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onTemp.Err
 	}
@@ -64,12 +64,12 @@ func onTarget(op, target string, err error) error {
 func (r *Replacement) WriteAt(p []byte, off int64) (int, error) {
 	n, err := r.File.WriteAt(p, off)
 	if err != nil {
-		return n, onTarget("write", r.target, err)
+		return n, targetError("write", r.target, err)
 	}
 	return n, nil
 }
 
-// tempName is predictable so that litter is found without listing the directory.
+// tempName is predictable so that leftover temporary files are found without listing the directory.
 func tempName(target string, slot int) string {
 	const room = 200 // most file systems end a name at 255 bytes
 	dir, name := filepath.Split(target)
@@ -85,7 +85,7 @@ func Reclaim(fsys FS, target string) {
 }
 
 // removeAbandoned deletes a temporary file unless its writer is still alive.
-// Failure costs only the slot.
+// If that fails, Replace just tries the next name.
 func removeAbandoned(fsys FS, temp string) {
 	if _, err := fsys.Stat(temp); err != nil {
 		return

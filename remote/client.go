@@ -47,8 +47,8 @@ type Client struct {
 	// Timeout is how long a host may stay silent, or take to send 1 KiB. Its
 	// connection is then closed. The default is 30 seconds.
 	Timeout time.Duration
-	// Attempts is how many requests in a row may bring nothing. The default is 6,
-	// or 10 while the host answers that it is busy, which outlasts a minute of that.
+	// Attempts is how many requests in a row may fail without progress. The default is 6, or 10 while the host
+	// answers that it is busy, which takes at least a minute.
 	Attempts int
 	// Pause is about the wait before the first retry; it doubles with each
 	// further one. The default is half a second. Retry-After may lengthen it.
@@ -57,7 +57,7 @@ type Client struct {
 	requests, bytes atomic.Int64
 }
 
-// Traffic is what a client has cost, failed attempts included.
+// Traffic counts a client's requests and bytes, failed attempts included.
 type Traffic struct {
 	Requests int64 `json:"requests"`
 	// Bytes counts response bodies.

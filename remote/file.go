@@ -11,12 +11,11 @@ import (
 	"sync"
 )
 
-// maxWhole is the largest file held in memory for a host that ignores Range.
-const maxWhole = 256 << 20
+// maxWholeDownload is the largest file held in memory for a host that ignores Range.
+const maxWholeDownload = 256 << 20
 
-// A File is a URL as an [io.ReaderAt], safe across goroutines. Those that read
-// one range at once share a request. If the host's ETag or Last-Modified shows
-// that the file was replaced, reads give [ErrChanged].
+// A File is a URL as an [io.ReaderAt], safe across goroutines. Concurrent reads of the same range share a
+// request. If the host's ETag or Last-Modified shows that the file was replaced, reads give [ErrChanged].
 type File struct {
 	ctx    context.Context
 	client *Client
@@ -50,7 +49,7 @@ func (f *File) fetchHead() error {
 	defer resp.Close()
 	f.whole.version = resp.version
 	if !resp.partial {
-		return f.keepWhole(resp, ErrNoRanges)
+		return f.downloadWhole(resp, ErrNoRanges)
 	}
 	if resp.start != 0 {
 		return fmt.Errorf("%w: another range than the one asked for", ErrResponse)
@@ -69,16 +68,16 @@ func (f *File) fetchSize() error {
 	}
 	defer resp.Close()
 	if f.whole.FileSize = resp.total; resp.total < 0 {
-		return f.keepWhole(resp, errors.New("the host does not state sizes"))
+		return f.downloadWhole(resp, errors.New("the host does not state sizes"))
 	}
 	return nil
 }
 
-// keepWhole reads all of the file into memory. reason is why that is needed.
-func (f *File) keepWhole(resp *response, reason error) error {
-	data, err := resp.readAll(maxWhole)
+// downloadWhole reads all of the file into memory. reason is why that is needed.
+func (f *File) downloadWhole(resp *response, reason error) error {
+	data, err := resp.readAll(maxWholeDownload)
 	if errors.Is(err, errTooLong) {
-		return permanent{fmt.Errorf("%w, and the file is over %d MiB; download it first", reason, maxWhole>>20)}
+		return permanent{fmt.Errorf("%w, and the file is over %d MiB; download it first", reason, maxWholeDownload>>20)}
 	}
 	f.whole.FileSize, f.spans = int64(len(data)), []*span{firstSpan(data)}
 	return err

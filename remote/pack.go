@@ -25,8 +25,8 @@ func OpenPack(ctx context.Context, url string) (*gamepak.Archive, error) {
 
 // OpenPack is [gamepak.Open] for a URL. It fetches the index, and then only the
 // files that are read; ctx governs those reads too. X.fores comes with the
-// X.patch.fores beside it, if the host has one. A URL that is signed for the base
-// alone cannot tell; the pack's [gamepak.Patch] then says [gamepak.PatchForbidden].
+// X.patch.fores beside it, if the host has one. With a URL that is signed for the base alone, the patch cannot
+// be requested; the pack's [gamepak.Patch] then says [gamepak.PatchForbidden].
 // URL!/member is a stored member of a ZIP file.
 //
 // The format's checksums catch accidents, but nothing here is signed: use https,
@@ -44,7 +44,7 @@ func (c *Client) OpenPack(ctx context.Context, rawURL string, limits gamepak.Lim
 		}
 		if _, err = zip.open(zip.pack); err == nil {
 			h, name = zip, zip.pack+"!/"+member
-		} else if !isRefusal(err) {
+		} else if !isMissingOrForbidden(err) {
 			return nil, err
 		} else if _, plainErr := h.open(name); plainErr != nil { // nor is it a folder whose name ends in "!"
 			return nil, err
@@ -65,12 +65,12 @@ func cutMember(rawURL string) (zipURL, member string, ok bool) {
 	return zipURL, member, ok
 }
 
-func isRefusal(err error) bool {
+func isMissingOrForbidden(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 }
 
-// A host is the folder of a pack's URL as a [disk.Reader], so that whatever a
-// path can stand for, a URL can too.
+// A host is the folder of a pack's URL as a [disk.Reader], so that pairs, indexes and ZIP members open from a
+// URL as they do from a path.
 type host struct {
 	ctx    context.Context
 	client *Client

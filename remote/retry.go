@@ -26,12 +26,12 @@ type permanent struct{ error }
 
 func (p permanent) Unwrap() error { return p.error }
 
-// unavailable makes the last of too many failures an [ErrUnavailable].
+// unavailable wraps the error of the last attempt, so that it also matches [ErrUnavailable].
 type unavailable struct{ error }
 
 func (u unavailable) Unwrap() []error { return []error{u.error, ErrUnavailable} }
 
-// statusError is an answer that carries no file.
+// statusError is an HTTP status other than 200 and 206.
 type statusError struct {
 	code       int
 	retryAfter time.Duration
@@ -63,8 +63,8 @@ func newStatusError(resp *http.Response) error {
 	} else if date, err := http.ParseTime(after); err == nil {
 		e.retryAfter = time.Until(date)
 	}
-	passing := e.code >= 500 || e.code == http.StatusRequestTimeout || e.code == http.StatusTooManyRequests
-	if !passing || e.retryAfter > maxRetryAfter {
+	temporary := e.code >= 500 || e.code == http.StatusRequestTimeout || e.code == http.StatusTooManyRequests
+	if !temporary || e.retryAfter > maxRetryAfter {
 		return permanent{e}
 	}
 	return e

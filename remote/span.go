@@ -15,7 +15,7 @@ const (
 	cachedSpans = 8
 )
 
-// A span is a range of a [File] that is in memory or on its way there.
+// A span is a range of a [File] that is in memory or being fetched.
 type span struct {
 	offset, length int64
 	prefetched     bool // it is forgotten once nobody uses it
@@ -24,7 +24,7 @@ type span struct {
 	fetched   chan struct{} // closed once the fields below are set
 	data      []byte
 	err       error
-	abandoned bool // the goroutine that fetched it was cancelled
+	cancelled bool // the goroutine that fetched it was cancelled
 }
 
 // firstSpan returns a span of the bytes with which a file starts.
@@ -57,7 +57,7 @@ func (f *File) acquire(ctx context.Context, off, n int64, prefetch bool) (*span,
 		if s.err == nil {
 			return s, nil
 		}
-		if isNew || !s.abandoned {
+		if isNew || !s.cancelled {
 			return nil, s.err
 		}
 	}
@@ -82,7 +82,7 @@ func (f *File) findOrAdd(off, n int64, prefetch bool) (s *span, isNew bool) {
 	}
 	if !prefetch {
 		n = min(max(ahead, n), maxFetch, f.Size()-off)
-		for _, next := range f.spans { // stop where bytes begin that need no request
+		for _, next := range f.spans { // stop at the next span, whose bytes need no request
 			if next.offset > off {
 				n = min(n, next.offset-off)
 			}
@@ -102,7 +102,7 @@ func (f *File) fetch(ctx context.Context, s *span) {
 	defer r.Close()
 	s.data = make([]byte, s.length)
 	if _, s.err = io.ReadFull(r, s.data); s.err != nil {
-		s.abandoned = ctx.Err() != nil
+		s.cancelled = ctx.Err() != nil
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.spans = slices.DeleteFunc(f.spans, func(other *span) bool { return other == s })

@@ -27,11 +27,11 @@ func (c *Client) Stream(ctx context.Context, r Range) io.ReadCloser {
 }
 
 type stream struct {
-	ctx    context.Context
-	client *Client
-	left   Range
-	resp   *response
-	owed   int64 // what resp has yet to give; a host may answer with less than was asked
+	ctx       context.Context
+	client    *Client
+	left      Range
+	resp      *response
+	remaining int64 // bytes left in resp; a host may send a shorter range than was asked for
 
 	resumedAt int64 // the offset at which resp began
 	failures  int   // requests in a row that brought nothing
@@ -50,11 +50,11 @@ func (s *stream) Read(p []byte) (n int, err error) {
 		}
 		if err == nil {
 			n, err = s.receive(p)
-			if s.advanced(err) {
+			if s.madeProgress(err) {
 				s.failures = 0
 			}
 		}
-		if err != nil || s.owed == 0 {
+		if err != nil || s.remaining == 0 {
 			_ = s.Close()
 		}
 		if err != nil {
@@ -67,11 +67,11 @@ func (s *stream) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-// advanced reports whether the response has just ended, with err or complete, and
-// brought enough to start counting failures anew. A few dripped bytes are not enough.
-func (s *stream) advanced(err error) bool {
+// madeProgress reports whether the response has just ended, with err or complete, and delivered enough to reset
+// the count of failures. A few bytes before a timeout are not enough.
+func (s *stream) madeProgress(err error) bool {
 	if err == nil {
-		return s.owed == 0
+		return s.remaining == 0
 	}
 	gained := s.left.Offset - s.resumedAt
 	return gained >= minProgress || gained > 0 && !errors.Is(err, errSilent)
@@ -100,32 +100,32 @@ func (s *stream) connect() (err error) {
 	case got.partial && (got.start != want.Offset || got.length > want.Length):
 		return fmt.Errorf("%w: another range than the one asked for", ErrResponse)
 	case got.partial:
-		s.owed = got.length
+		s.remaining = got.length
 		return nil
 	case !whole && !want.MaySkip:
 		return permanent{ErrNoRanges}
 	}
-	s.owed = want.Length
+	s.remaining = want.Length
 	_, err = io.CopyN(io.Discard, got, want.Offset)
-	return cutShort(err)
+	return unexpectedEOF(err)
 }
 
 func (s *stream) receive(p []byte) (int, error) {
-	n, err := io.ReadAtLeast(s.resp, p[:min(int64(len(p)), s.owed)], 1)
-	if int64(n) == s.owed && (s.resp.partial || s.left.Offset+s.owed == s.left.FileSize) {
+	n, err := io.ReadAtLeast(s.resp, p[:min(int64(len(p)), s.remaining)], 1)
+	if int64(n) == s.remaining && (s.resp.partial || s.left.Offset+s.remaining == s.left.FileSize) {
 		// Reading to the end also frees the connection for the next request.
 		if more, _ := s.resp.Read(make([]byte, 1)); more > 0 {
 			return 0, permanent{errTooLong}
 		}
 	}
-	s.owed -= int64(n)
+	s.remaining -= int64(n)
 	s.left.Offset += int64(n)
 	s.left.Length -= int64(n)
-	return n, cutShort(err)
+	return n, unexpectedEOF(err)
 }
 
-// cutShort keeps a body's early end from passing for the end of the stream.
-func cutShort(err error) error {
+// unexpectedEOF turns io.EOF into io.ErrUnexpectedEOF, so that a truncated body is retried.
+func unexpectedEOF(err error) error {
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}

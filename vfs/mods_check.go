@@ -43,7 +43,7 @@ func skippedFiles(ctx context.Context, fsys fs.FS) (notes []error, err error) {
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		notes = append(notes, fmt.Errorf("left out (%s): %s", reason, names.Some(byReason[reason])))
+		notes = append(notes, fmt.Errorf("left out (%s): %s", reason, names.Summarize(byReason[reason])))
 	}
 	return notes, nil
 }
@@ -61,7 +61,7 @@ func (f *FS) idleRemovals(layer Layer) []error {
 	if len(idle) == 0 {
 		return nil
 	}
-	return []error{fmt.Errorf("it removes %s, which the layers beneath it do not have", names.Some(idle))}
+	return []error{fmt.Errorf("it removes %s, which the layers beneath it do not have", names.Summarize(idle))}
 }
 
 // wrapperFolder returns the folder of a layer that its author probably meant as its root, or "". That is so if the

@@ -85,7 +85,7 @@ func (c *console) watchBuild(ctx context.Context, path string) error {
 		if first && !c.quiet {
 			c.say("watching for edits; Ctrl-C stops")
 		}
-		first, _ = false, c.flush() // the error stays, and run reports it
+		first, _ = false, c.flush() // run flushes again and reports the error
 	})
 	if ctx.Err() != nil {
 		return nil // that is how watching ends
@@ -148,5 +148,5 @@ func (c *console) printPacks(packs []build.Pack, failed bool) {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
 			printable(p.Path), humanize.Comma(int64(p.Files)), size(p.Size), size(p.PackSize), budget, state)
 	}
-	_ = table.Flush() // the error stays, and run reports it
+	_ = table.Flush() // run flushes again and reports the error
 }

@@ -20,7 +20,7 @@ that cannot be read in full is kept, as BASE.patch.fores.HASH.unread.`,
 		Example: "  gamepak compact Resources/Core.fores",
 		Args:    needs("BASE.fores"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			held, err := c.holdFolder(cmd.Context(), filepath.Dir(args[0]))
+			held, err := c.lockFolder(cmd.Context(), filepath.Dir(args[0]))
 			if err != nil {
 				return err
 			}

@@ -30,7 +30,7 @@ type console struct {
 	// Under --json, flush prints these as one value.
 	result  []byte
 	failure *failure
-	listed  bool // the result was an array, and is out already
+	listed  bool // the result was an array, and is already printed
 
 	json, quiet bool
 	events      bool // each line of messages is JSON
@@ -69,7 +69,7 @@ func (w redactingWriter) Write(text []byte) (int, error) {
 	return len(text), err
 }
 
-// flush puts out all results so far, and reports whether any was lost.
+// flush writes all results so far, and returns the first error in writing any.
 func (c *console) flush() error {
 	c.bar.Clear()
 	if c.json {
@@ -81,7 +81,7 @@ func (c *console) flush() error {
 // printf prints part of a result. Names must have gone through printable.
 func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.text(), format, args...) }
 
-// say prints one message, with anything that a terminal would obey escaped.
+// say prints one message, with terminal control characters escaped.
 func (c *console) say(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	if c.events {
@@ -89,7 +89,7 @@ func (c *console) say(format string, args ...any) {
 		return
 	}
 	c.bar.Clear()
-	_ = c.out.Flush() // the error stays, and run reports it
+	_ = c.out.Flush() // run flushes again and reports the error
 	fmt.Fprintln(c.messages, terminal.Message(text))
 }
 

@@ -24,7 +24,7 @@ folder would: see 'gamepak pack --help'.`,
   gamepak convert game.zip -o game.rpak`,
 		Args: needs("PACK"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := out.settle(cmd); err != nil {
+			if err := out.resolveFlags(cmd); err != nil {
 				return err
 			}
 			if isFolder(args[0]) {

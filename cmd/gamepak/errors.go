@@ -12,7 +12,7 @@ import (
 	"github.com/gamepak/gamepak/update"
 )
 
-// errReported makes the command exit with 1, and tell people no more than it has.
+// errReported makes the command exit with 1, without printing a further message.
 var errReported = errors.New("the result lists what is wrong")
 
 var errInterrupted = errors.New("interrupted")

@@ -63,7 +63,7 @@ type (
 // emit prints one event, in one write.
 func (c *console) emit(event any) {
 	var line bytes.Buffer
-	_ = json.NewEncoder(inertJSON{&line}).Encode(event) // events hold only text and finite numbers
+	_ = json.NewEncoder(escapingJSONWriter{&line}).Encode(event) // events hold only text and finite numbers
 	_, _ = c.messages.Write(line.Bytes())
 }
 

@@ -54,7 +54,7 @@ that nothing names. --preset and --referenced-only narrow that.`,
 				return err
 			}
 			var result check.Result
-			err := inFolderFor(f.out, func() (err error) {
+			err := withParentFolder(f.out, func() (err error) {
 				result, err = p.engine.export(cmd.Context(), &p, &f)
 				return err
 			})
@@ -100,7 +100,7 @@ func (c *console) finishExport(r check.Result, err error) error {
 		for _, note := range r.Notes {
 			c.say("note: %s", note)
 		}
-		c.sayPatternOnly(r.Report)
+		c.listPatternOnlyFiles(r.Report)
 		for _, path := range r.Outputs[1:] {
 			c.say("wrote %s", path)
 		}
@@ -113,8 +113,8 @@ func (c *console) finishExport(r check.Result, err error) error {
 	return c.finish(r, "%s", summary)
 }
 
-// sayPatternOnly lists the files that ship only through a pattern, since one broad pattern can bloat a build.
-func (c *console) sayPatternOnly(r *check.Report) {
+// listPatternOnlyFiles lists the files that ship only through a pattern, since one broad pattern can bloat a build.
+func (c *console) listPatternOnlyFiles(r *check.Report) {
 	const shown = 20
 	n := 0
 	for _, f := range r.Files {

@@ -15,20 +15,21 @@ import (
 	"github.com/gamepak/gamepak/update"
 )
 
-// A failure is an error as other programs get it.
+// A failure is the JSON form of an error.
 type failure struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
 }
 
-// The codes that no sentinel stands for.
+// The codes that have no sentinel error.
 const (
 	codeUsage = "usage"
 	codeOther = "failed"
 )
 
-// codes name each kind of error for good: docs/scripting.md promises them. The first that matches applies.
+// codes name each kind of error, and must never change: docs/scripting.md promises them. The first that matches
+// applies.
 var codes = []struct {
 	code   string
 	causes []error

@@ -24,7 +24,7 @@ func addOutputFlag(cmd *cobra.Command, path *string, usage string) {
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 }
 
-// A pathFlag is never empty, as it would be after a script's unset variable.
+// A pathFlag refuses an empty value, which usually comes from a script's unset variable.
 type pathFlag string
 
 func (f *pathFlag) String() string { return string(*f) }
@@ -76,9 +76,9 @@ func addWriteFlags(cmd *cobra.Command, o *gamepak.WriteOptions) {
 		"keep files that match `GLOB` uncompressed, so that seeking is free; may be repeated")
 }
 
-// writeOwnFile writes content to path. Unless force is set, a file that is there
+// writeOutputFile writes content to path. Unless force is set, a file that is there
 // must be empty or have mark near its start, as an earlier output of its kind does.
-func writeOwnFile(path string, content []byte, kind, mark string, force bool) error {
+func writeOutputFile(path string, content []byte, kind, mark string, force bool) error {
 	if info, err := os.Stat(path); err == nil && !force && info.Size() > 0 && fileio.IsFile(info.Mode()) {
 		old, err := os.Open(path)
 		if err != nil {
@@ -92,17 +92,17 @@ func writeOwnFile(path string, content []byte, kind, mark string, force bool) er
 			return fmt.Errorf("%s exists and is no %s: %w", path, kind, gamepak.ErrWouldReplace)
 		}
 	}
-	return inFolderFor(path, func() error { return disk.WriteFile(disk.OS, path, content, 0o666) })
+	return withParentFolder(path, func() error { return disk.WriteFile(disk.OS, path, content, 0o666) })
 }
 
-// inFolderFor runs write after making the folder that path is to lie in. If
+// withParentFolder runs write after making the folder that path is to lie in. If
 // write fails, a folder made for it is removed again.
-func inFolderFor(path string, write func() error) error {
+func withParentFolder(path string, write func() error) error {
 	dir := filepath.Dir(path)
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) || dir == path {
 		return write()
 	}
-	return inFolderFor(dir, func() error {
+	return withParentFolder(dir, func() error {
 		if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, os.ErrExist) {
 			return err
 		}

@@ -23,7 +23,7 @@ The index is only a cache. Once a pack changes it is stale, and games pass it ov
   gamepak index user/Resources --search /opt/game/Resources Core Maps`,
 		Args: needs("DIR", "NAME..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			held, err := c.holdFolder(cmd.Context(), args[0])
+			held, err := c.lockFolder(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}

@@ -17,7 +17,8 @@ func (c *console) printJSON(result any) (err error) {
 	return err
 }
 
-// printOutcome prints the result, with the failure as its member "error". An array cannot take one.
+// printOutcome prints the result, with the failure as its member "error". If the result is an array, the
+// failure is left out.
 func (c *console) printOutcome() {
 	text := c.result
 	if c.failure != nil && !c.listed && !bytes.HasPrefix(text, []byte("[")) {
@@ -28,7 +29,7 @@ func (c *console) printOutcome() {
 		text = outcome
 	}
 	if text != nil {
-		_, _ = inertJSON{c.text()}.Write(append(text, '\n')) // the error stays, and flush reports it
+		_, _ = escapingJSONWriter{c.text()}.Write(append(text, '\n')) // flush reports the error
 	}
 	c.result, c.failure = nil, nil
 }
@@ -43,7 +44,7 @@ func printJSONList[T any](c *console, items iter.Seq[T]) error {
 		if err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintf(inertJSON{c.text()}, "%s%s", separator, text); err != nil {
+		if _, err := fmt.Fprintf(escapingJSONWriter{c.text()}, "%s%s", separator, text); err != nil {
 			return err
 		}
 		separator, end = ",\n  ", "\n]\n"
@@ -52,10 +53,11 @@ func printJSONList[T any](c *console, items iter.Seq[T]) error {
 	return nil
 }
 
-// inertJSON escapes the hazards that package json leaves as they are. Each write must be whole runes.
-type inertJSON struct{ out io.Writer }
+// escapingJSONWriter escapes the characters that can mislead a terminal and that package json leaves as they
+// are. Each write must be whole runes.
+type escapingJSONWriter struct{ out io.Writer }
 
-func (w inertJSON) Write(text []byte) (int, error) {
+func (w escapingJSONWriter) Write(text []byte) (int, error) {
 	for rest := text; ; {
 		i := bytes.IndexFunc(rest, func(r rune) bool { return r > '~' && terminal.IsHazard(r) })
 		if i < 0 {

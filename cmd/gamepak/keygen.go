@@ -35,7 +35,7 @@ one, NAME.key is not encrypted.`,
 			if err != nil {
 				return err
 			}
-			return inFolderFor(name, func() error {
+			return withParentFolder(name, func() error {
 				key, err := release.GenerateKey(name, password)
 				if err != nil {
 					return err
@@ -68,7 +68,7 @@ func (c *console) newPassword(cmd *cobra.Command) (string, error) {
 	return password, err
 }
 
-// password takes the environment's, or else asks if there is a terminal.
+// password returns the one in the environment, or else prompts for it on the terminal, if there is one.
 func (c *console) password(cmd *cobra.Command, prompt string) (password string, typed bool, err error) {
 	fd := int(os.Stdin.Fd())
 	if password, set := os.LookupEnv(passwordVariable); set || !term.IsTerminal(fd) {

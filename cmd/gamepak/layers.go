@@ -72,7 +72,7 @@ func (c *console) showLayers(ctx context.Context, sources []string, ignoreCase b
 		if err != nil {
 			return err
 		}
-		result.Warnings = append(result.Warnings, nearMisses(overrides, folded)...)
+		result.Warnings = append(result.Warnings, caseMismatches(overrides, folded)...)
 	}
 	c.warn(result.Warnings...)
 	if err := c.printOverrides(result); err != nil || len(result.Errors) == 0 {
@@ -119,9 +119,9 @@ func (c *console) foldedOverrides(ctx context.Context, layers []vfs.Layer) ([]vf
 	return stack.Overrides(ctx)
 }
 
-// nearMisses warns of the overrides that happen only when names are folded: the
+// caseMismatches warns of the overrides that happen only when names are folded: the
 // usual reason why a mod works on Windows and nowhere else.
-func nearMisses(exact, folded []vfs.Override) (warnings []string) {
+func caseMismatches(exact, folded []vfs.Override) (warnings []string) {
 	winners := map[[2]string]bool{}
 	for _, o := range exact {
 		winners[[2]string{names.Fold(o.Path), o.Winner}] = true

@@ -29,7 +29,7 @@ func (c *console) openSome(ctx context.Context, name string, patterns []string) 
 	return c.openWhole(ctx, name)
 }
 
-// warnOfSkipped names the members of a ZIP file that somebody may miss.
+// warnOfSkipped names the members of a ZIP file that were skipped and may be wanted.
 func (c *console) warnOfSkipped(name string, pack *gamepak.Archive) {
 	if pack.Format() != gamepak.ZIP {
 		return

@@ -36,8 +36,8 @@ func (o *output) addFlags(cmd *cobra.Command) {
 		"for fores, the `PERCENT` that compression must save (default 5)")
 }
 
-// settle completes the settings from the flags, and checks them.
-func (o *output) settle(cmd *cobra.Command) (err error) {
+// resolveFlags completes the settings from the flags, and checks them.
+func (o *output) resolveFlags(cmd *cobra.Command) (err error) {
 	if o.format == "" {
 		if o.format, err = gamepak.FormatFor(o.path); errors.Is(err, pack.ErrZipOutput) {
 			return usageError{err}
@@ -88,8 +88,8 @@ func formatAppendedTo(program string) gamepak.Format {
 	return old.Format()
 }
 
-// programAmong returns the source that is a single-file program of the output's kind, or "".
-func (o *output) programAmong(sources []string) string {
+// findProgram returns the source that is a single-file program of the output's kind, or "".
+func (o *output) findProgram(sources []string) string {
 	if _, err := gamepak.FormatFor(o.path); err == nil {
 		return ""
 	}
@@ -114,7 +114,7 @@ func (o *output) write(ctx context.Context, c *console, sources []string, option
 		return err
 	}
 	var summary gamepak.Summary
-	if err := inFolderFor(o.path, func() error {
+	if err := withParentFolder(o.path, func() error {
 		summary, err = w.WriteFile(ctx, o.path)
 		return err
 	}); err != nil {

@@ -45,9 +45,9 @@ that is such a program stands in for --append-to if OUT has the same extension.`
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			if sources.Against == "" && !cmd.Flags().Changed("append-to") {
-				out.options.AppendTo = out.programAmong(args)
+				out.options.AppendTo = out.findProgram(args)
 			}
-			if err := out.settle(cmd); err != nil {
+			if err := out.resolveFlags(cmd); err != nil {
 				return err
 			}
 			if reuse != "" {

@@ -51,7 +51,7 @@ carries on from where it stopped.`,
 			if err := refuseFolderFlags(cmd); err != nil && target.pack != nil {
 				return err
 			}
-			held, err := c.holdFolder(ctx, filepath.Dir(pair.Base))
+			held, err := c.lockFolder(ctx, filepath.Dir(pair.Base))
 			if err != nil {
 				return err
 			}
@@ -79,8 +79,8 @@ carries on from where it stopped.`,
 	return cmd
 }
 
-// holdFolder takes the lock that writers of pairs share, and says so if it has to wait.
-func (c *console) holdFolder(ctx context.Context, dir string) (*disk.Held, error) {
+// lockFolder takes the lock that writers of pairs share, and says so if it has to wait.
+func (c *console) lockFolder(ctx context.Context, dir string) (*disk.Held, error) {
 	atOnce, cancel := context.WithCancel(ctx)
 	cancel()
 	held, err := disk.Hold(atOnce, disk.OS, dir)

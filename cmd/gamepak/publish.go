@@ -59,7 +59,7 @@ the AWS environment variables or files.`,
 	return cmd
 }
 
-// standaloneFlags are those with which publish has something to do without any file.
+// standaloneFlags are the flags that let publish run with no file argument.
 var standaloneFlags = []string{"drop", "trust", "upgrade", "launch", "optional", "notes"}
 
 func addChangeFlags(cmd *cobra.Command, change *release.Change) {

@@ -136,7 +136,7 @@ func withRefusalHints(err error) error {
 	return err
 }
 
-func (p *publisher) settle(cmd *cobra.Command, c *console) (err error) {
+func (p *publisher) resolveFlags(cmd *cobra.Command, c *console) (err error) {
 	o := &p.options
 	o.Limits, o.Progress = c.opener.Limits, c.progress
 	if o.History <= 0 && cmd.Flags().Changed("history") {
@@ -180,8 +180,8 @@ func readPublicKeys(paths []string) ([]minisign.PublicKey, error) {
 	return keys, nil
 }
 
-// checkKeyPlace refuses a key file that lies in the store.
-func checkKeyPlace(file, dest string) error {
+// checkKeyOutsideStore refuses a key file that lies in the store.
+func checkKeyOutsideStore(file, dest string) error {
 	if file != "" && isWithin(file, dest) {
 		return fmt.Errorf("%s lies in %s, where a web server would hand it out; move the key, or publish elsewhere",
 			file, dest)
@@ -191,10 +191,10 @@ func checkKeyPlace(file, dest string) error {
 
 // open reads the key and the other flags, and opens the store.
 func (p *publisher) open(cmd *cobra.Command, c *console, dest string) (*release.Store, error) {
-	if err := checkKeyPlace(p.key.file, dest); err != nil {
+	if err := checkKeyOutsideStore(p.key.file, dest); err != nil {
 		return nil, err
 	}
-	if err := p.settle(cmd, c); err != nil {
+	if err := p.resolveFlags(cmd, c); err != nil {
 		return nil, err
 	}
 	return release.Open(dest, p.store)

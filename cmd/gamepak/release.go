@@ -151,7 +151,7 @@ Players follow that however long they were away, and then refuse the old key.`,
 		Example: "  gamepak release rotate site --key release.key --next next.key",
 		Args:    needs("DEST"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkKeyPlace(next.file, args[0]); err != nil {
+			if err := checkKeyOutsideStore(next.file, args[0]); err != nil {
 				return err
 			}
 			store, err := p.open(cmd, c, args[0])

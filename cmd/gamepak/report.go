@@ -120,5 +120,5 @@ func writeReport(path string, r *report.Report, force bool) error {
 	if err := r.WriteHTML(&page); err != nil {
 		return err
 	}
-	return writeOwnFile(path, page.Bytes(), "report", " · size report</title>", force)
+	return writeOutputFile(path, page.Bytes(), "report", " · size report</title>", force)
 }

@@ -49,7 +49,7 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 			if err != nil {
 				return err
 			}
-			c.warnOfGaps(written, scene)
+			c.warnOfMissingParts(written, scene)
 			if svg != "" {
 				if err := c.writeSVG(project, written, svg, force); err != nil || svg == "-" {
 					return err
@@ -63,8 +63,8 @@ path, and by default the initial one. A scene's file alone stands for both.`,
 	return cmd
 }
 
-// warnOfGaps says why a scene shows a default value, no nodes or a placeholder.
-func (c *console) warnOfGaps(written, scene *rayzr.Scene) {
+// warnOfMissingParts says why a scene shows a default value, no nodes or a placeholder.
+func (c *console) warnOfMissingParts(written, scene *rayzr.Scene) {
 	faults := slices.DeleteFunc(written.Findings(), func(f check.Finding) bool { return f.Severity != check.Error })
 	if len(faults) > 0 {
 		c.warn(fmt.Sprintf("%s: %s, so the default is shown; gamepak check lists every such value",
@@ -127,7 +127,7 @@ func (c *console) writeSVG(project *rayzr.Project, scene *rayzr.Scene, path stri
 	if err := project.WriteSVG(&drawing, scene); err != nil {
 		return err
 	}
-	return writeOwnFile(path, drawing.Bytes(), "drawing of a scene", "\npolygon, polyline { stroke-width: ", force)
+	return writeOutputFile(path, drawing.Bytes(), "drawing of a scene", "\npolygon, polyline { stroke-width: ", force)
 }
 
 // sceneNode is a node as --json shows it, with its place in the world.

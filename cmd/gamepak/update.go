@@ -51,7 +51,7 @@ and succeeds only if DIR holds one whole release.`,
 			return needs("DIR")(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := u.settle(c, args[:len(args)-1]); err != nil {
+			if err := u.resolveFlags(c, args[:len(args)-1]); err != nil {
 				return err
 			}
 			dir := args[len(args)-1]
@@ -83,14 +83,14 @@ and succeeds only if DIR holds one whole release.`,
 	flags.DurationVar(&o.Client.Timeout, "timeout", 30*time.Second, "retry when the host is silent for `DURATION`")
 	cobra.CheckErr(cmd.MarkFlagRequired("pubkey"))
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "download-only", "offline")
-	for _, name := range []string{"channel", "platform", "with", "without"} { // the download has settled those
+	for _, name := range []string{"channel", "platform", "with", "without"} { // the download has chosen those
 		cmd.MarkFlagsMutuallyExclusive("offline", name)
 	}
 	return cmd
 }
 
-// settle checks the flags and the sources, and completes the options.
-func (u *updateCommand) settle(c *console, sources []string) (err error) {
+// resolveFlags checks the flags and the sources, and completes the options.
+func (u *updateCommand) resolveFlags(c *console, sources []string) (err error) {
 	o := &u.options
 	for _, source := range slices.Concat(sources, o.Mirrors) {
 		if info, err := os.Stat(source); !remote.IsURL(source) && (err != nil || !info.IsDir()) {
@@ -144,7 +144,7 @@ func (u *updateCommand) run(ctx context.Context, c *console, source, dir string)
 	return result, err
 }
 
-// announce states an update's cost before it is paid.
+// announce prints an update's download size and disk space before it starts.
 func (c *console) announce(plan update.Plan) {
 	if c.events {
 		c.emit(planEvent{"plan", plan.Release, len(plan.Changes), plan.Download, plan.DiskNeeded})

@@ -44,7 +44,7 @@ func newVerifyCommand(c *console) *cobra.Command {
 					c.printf("%s: its %s is ok\n", printable(name), only)
 				case !c.json:
 					c.printf("%s: ok, %s, %s\n", printable(name), count(v.Files, "file"), size(v.Size))
-					_ = c.flush() // the error stays, and run reports it
+					_ = c.flush() // run flushes again and reports the error
 				}
 				verdicts = append(verdicts, v)
 			}

@@ -7,21 +7,22 @@ const (
 	alignment = 16
 )
 
-// An Arena cuts slices of ordinary memory from a few large allocations. It is for one goroutine at a time.
+// An Arena hands out many slices from a few large, garbage-collected allocations, called slabs. It is for one
+// goroutine at a time.
 type Arena struct {
 	free     []byte
-	expected int64 // how much more will be taken
+	expected int64 // the estimated total of all calls to Take
 	taken    int64
 }
 
-// NewArena returns an arena from which about so many bytes will be taken. It allocates nothing yet.
+// NewArena returns an arena from which about expected bytes will be taken. It allocates nothing yet.
 func NewArena(expected int64) *Arena { return &Arena{expected: expected} }
 
 // Take returns n bytes of arbitrary content. Their capacity adds [Slack], which
 // may be written to until the next call.
 func (a *Arena) Take(n int) []byte {
 	padded := (n + alignment - 1) &^ (alignment - 1)
-	// Past what was expected, slabs grow with what has been taken.
+	// Once the estimate is used up, a new slab is an eighth of the total so far.
 	slab := int(min(max(a.expected-a.taken, a.taken/8), slabSize))
 	a.taken += int64(n)
 	if padded+Slack > len(a.free) {

@@ -92,7 +92,7 @@ func (e *blockEncoder) run(ctx context.Context, job *encodeJob) error {
 	job.size, job.sum = len(content), e.codec.blockSum(content)
 	if !e.keep(job) {
 		// At the highest levels a block takes seconds, and the encoder cannot be interrupted.
-		err := parallel.Abandon(ctx, func() error {
+		err := parallel.RunCancelable(ctx, func() error {
 			job.memory = buffer.Get(len(content))
 			job.encoded = e.codec.encodeBlock(job.memory.Bytes[:0], content, e.Level)
 			return nil

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// budgetPerCore is how much content may wait in memory for its turn. It lets
+	// budgetPerCore is how much content may wait in memory to be written. It lets
 	// the other cores go on while one is busy with a slow file.
 	budgetPerCore = 8 << 20
 	// A file keeps the cores busy by itself if it has this many blocks for each, or in all.
@@ -17,7 +17,7 @@ const (
 
 func (r *run) blockSize() int64 { return int64(r.Format.Codec.BlockSize(r.Level)) }
 
-// aheadLimit is the size up to which a large file is compressed before its turn.
+// aheadLimit is the size up to which a large file is compressed into memory, before the files ahead of it are written.
 // It may depend on the cores, since the payload is the same either way.
 func (r *run) aheadLimit() int64 {
 	return r.blockSize() * int64(min(blocksPerCore*r.cores, blocksInAll))
@@ -43,7 +43,7 @@ func (r *run) coresFor(size int64) int {
 	return max(2, min(r.cores, int((int64(r.cores)*size+inFlight-1)/inFlight)))
 }
 
-// compressAhead compresses source i into its plan, unless that does not pay.
+// compressAhead compresses source i into its plan, and drops the result if it saves too little.
 func (r *run) compressAhead(ctx context.Context, i int, p *plan) error {
 	p.ahead = &pagedBuffer{}
 	err := r.compressLarge(ctx, i, r.coresFor(r.sources[i].Size), r.reporter(p), newOutput(p.ahead, 0, false))
@@ -57,7 +57,7 @@ func (r *run) compressAhead(ctx context.Context, i int, p *plan) error {
 // A pagedBuffer is output in memory, in pages that small batches can use again.
 type pagedBuffer struct{ pages []*buffer.Buffer }
 
-// WriteAt appends, which is all that an output asks for.
+// WriteAt appends, since an output only ever writes at the end.
 func (h *pagedBuffer) WriteAt(p []byte, at int64) (int, error) {
 	const pageSize = 1 << 20
 	for rest := p; len(rest) > 0; {

@@ -20,7 +20,7 @@ type batch struct {
 	payloads *buffer.Buffer // those of small sources, back to back
 }
 
-func (b *batch) isLarge() bool { return b.sources[0].Size > wholeLimit }
+func (b *batch) isLarge() bool { return b.sources[0].Size > maxSmallSize }
 
 // prepare does all that can be done before the batch's place in the output is known.
 func (r *run) prepare(ctx context.Context, b *batch) error {
@@ -55,8 +55,8 @@ func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, s
 		return err
 	}
 	if r.duplicates.possible(s.Size) {
-		p.content = r.claim(sha256.Sum256(content), i)
-		if _, found := r.duplicates.earlier(p.content, i); found {
+		p.slot = r.registerContent(sha256.Sum256(content), i)
+		if _, found := r.duplicates.earlier(p.slot, i); found {
 			return nil
 		}
 	}
@@ -75,19 +75,19 @@ func (r *run) encodeSmall(ctx context.Context, i int, p *plan, content []byte, s
 			return nil
 		}
 		if r.isSlow() { // one file can take seconds
-			return parallel.Abandon(ctx, shrink)
+			return parallel.RunCancelable(ctx, shrink)
 		}
 		return shrink()
 	}
 	return nil
 }
 
-// compressInPlace replaces the start of content with its compressed form, if that pays.
+// compressInPlace replaces the start of content with its compressed form, if that saves enough.
 func (o *Options) compressInPlace(content []byte, level int) (stored int64, compressed bool) {
 	scratch := buffer.Get(len(content))
 	defer scratch.Release()
 	encoded := o.Format.Codec.Encode(scratch.Bytes[:0], content, level)
-	if !format.Pays(int64(len(content)), int64(len(encoded)), o.Gain) {
+	if !format.SavesEnough(int64(len(content)), int64(len(encoded)), o.Gain) {
 		return int64(len(content)), false
 	}
 	return int64(copy(content, encoded)), true

@@ -41,8 +41,8 @@ func newDuplicates(sources []Source) *duplicates {
 // possible reports whether content of this size can occur twice.
 func (d *duplicates) possible(size int64) bool { return size > 0 && d.sizeRepeats[size] }
 
-// claim records that source i has this content, and returns the content's slot.
-func (r *run) claim(digest [sha256.Size]byte, i int) (slot *int32) {
+// registerContent records that source i has this content, and returns the content's slot.
+func (r *run) registerContent(digest [sha256.Size]byte, i int) (slot *int32) {
 	d, key := r.duplicates, contentKey{digest, r.MustStore(&r.sources[i])}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -60,7 +60,7 @@ func (r *run) claim(digest [sha256.Size]byte, i int) (slot *int32) {
 }
 
 // earlier returns a source before i with the content of slot, if one is known.
-// The answer is final once all sources before i have claimed theirs.
+// The answer is final once all sources before i have been registered.
 func (d *duplicates) earlier(slot *int32, i int) (first int, found bool) {
 	if slot == nil {
 		return 0, false
@@ -73,7 +73,7 @@ func (d *duplicates) earlier(slot *int32, i int) (first int, found bool) {
 
 // share gives entry i the extent of an earlier entry with its content, if there is one.
 func (r *run) share(i int, p plan) bool {
-	first, found := r.duplicates.earlier(p.content, i)
+	first, found := r.duplicates.earlier(p.slot, i)
 	if found {
 		r.Entries[i] = r.Entries[first]
 		r.Entries[i].Path = r.sources[i].Path

@@ -2,10 +2,10 @@
 // bounded memory. Begin with [Payloads]; [Pack] adds the index and the header.
 //
 // Small files are read and compressed in batches, several batches at once, and
-// written in order. A large file is compressed in blocks. One with blocks enough
-// for all cores is streamed when its turn comes; any other is compressed ahead,
-// beside its neighbours. Nothing that reaches the output depends on how the
-// work was scheduled.
+// written in order. A large file is compressed in blocks. If it has enough blocks for all cores, it is
+// compressed straight to the output once the files before it are written. Otherwise it is compressed "ahead":
+// into memory, in parallel with other files. Nothing that reaches the output depends on how the work was
+// scheduled.
 package encode
 
 import (
@@ -21,8 +21,8 @@ import (
 	"github.com/gamepak/gamepak/internal/parallel"
 )
 
-// wholeLimit is the size of the largest file that is held in memory.
-const wholeLimit = codec.MaxUnblocked
+// maxSmallSize is the size of the largest "small" file, which is read into memory whole.
+const maxSmallSize = codec.MaxUnblocked
 
 // Options say how to encode. Only Format is required.
 type Options struct {
@@ -41,8 +41,8 @@ type Options struct {
 	Previous *pack.Archive
 	// Inspect returns a function that sees a source's content a buffer at a time, and can refuse it.
 	Inspect func(s *Source) func([]byte) error
-	// ResumeEnd is where an interrupted run of the same job left off. Before it,
-	// nothing is written on trial, since that would destroy what the run left.
+	// ResumeEnd is where an interrupted run of the same job left off. Before that offset, a large file is
+	// test-compressed without writing, so that output which is then discarded cannot overwrite resumable bytes.
 	ResumeEnd int64
 	// Progress is told of each further n bytes of content that are done.
 	Progress func(n int64)
@@ -51,7 +51,7 @@ type Options struct {
 // MustStore reports whether s has to be written uncompressed.
 func (o *Options) MustStore(s *Source) bool { return s.Stored || o.Store != nil && o.Store(s.Path) }
 
-// isSlow reports whether the level is one of those that spend time to save every byte.
+// isSlow reports whether the level is above the codec's default.
 func (o *Options) isSlow() bool {
 	standard, _ := o.Format.Codec.Levels()
 	return o.Level > standard

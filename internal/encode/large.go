@@ -16,12 +16,12 @@ import (
 func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 	s, e := &r.sources[i], &r.Entries[i]
 	*e = format.Entry{Path: s.Path, Size: s.Size}
-	mayRepeat := r.duplicates.possible(s.Size)
-	summed := mayRepeat || r.mayCopy(s)
+	mayBeDuplicate := r.duplicates.possible(s.Size)
+	summed := mayBeDuplicate || r.mayCopy(s)
 	if summed {
 		digest := sha256.New()
 		err := r.stream(ctx, i, nil, func(content io.Reader) error {
-			if mayRepeat {
+			if mayBeDuplicate {
 				return copyAll(digest, content)
 			}
 			return copyAll(io.Discard, content)
@@ -29,11 +29,11 @@ func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 		if err != nil {
 			return err
 		}
-		if mayRepeat {
-			p.content = r.claim([sha256.Size]byte(digest.Sum(nil)), i)
+		if mayBeDuplicate {
+			p.slot = r.registerContent([sha256.Size]byte(digest.Sum(nil)), i)
 		}
 	}
-	if _, found := r.duplicates.earlier(p.content, i); found {
+	if _, found := r.duplicates.earlier(p.slot, i); found {
 		return nil
 	}
 	if r.decide(p, s) {
@@ -48,7 +48,7 @@ func (r *run) planLarge(ctx context.Context, i int, p *plan) error {
 	return nil
 }
 
-// reuseLarge is [run.reuse] for source i. Unless that is summed already, it first tries
+// reuseLarge is [run.reuse] for source i. Unless its checksum is known already, it first tries
 // the earlier file at the same path, so that an unchanged source is read only once.
 func (r *run) reuseLarge(ctx context.Context, i int, p *plan, summed bool) error {
 	s := &r.sources[i]
@@ -56,10 +56,10 @@ func (r *run) reuseLarge(ctx context.Context, i int, p *plan, summed bool) error
 	if !summed {
 		same, found := r.Reuse.SamePath(s.Path, s.Size)
 		switch {
-		case found && r.didNotPay(same) && r.ResumeEnd == 0:
+		case found && r.wasLeftUncompressed(same) && r.ResumeEnd == 0:
 			p.stored = same
 			return nil
-		case found && r.meetsRules(same, s) && r.holds(ctx, i, same) && p.copyFrom(same):
+		case found && r.couldCompressTo(same, s) && r.hasSameContent(ctx, i, same) && p.copyFrom(same):
 			return nil
 		case !r.Reuse.HasOther(s.Path, s.Size):
 			return nil
@@ -70,13 +70,13 @@ func (r *run) reuseLarge(ctx context.Context, i int, p *plan, summed bool) error
 			return err
 		}
 	}
-	r.reuse(p, s, r.Entries[i].Sum, func(old pack.Record) bool { return old != tried && r.holds(ctx, i, old) })
+	r.reuse(p, s, r.Entries[i].Sum, func(old pack.Record) bool { return old != tried && r.hasSameContent(ctx, i, old) })
 	return nil
 }
 
-// holds reports whether old decodes to the content of source i. It sums the
+// hasSameContent reports whether old decodes to the content of source i. It sums the
 // content as it goes, so that the sum is that of the very bytes which were compared.
-func (r *run) holds(ctx context.Context, i int, old pack.Record) (equal bool) {
+func (r *run) hasSameContent(ctx context.Context, i int, old pack.Record) (equal bool) {
 	err := r.stream(ctx, i, nil, func(content io.Reader) error {
 		equal = old.Holds(ctx, func() (io.ReadCloser, error) { return io.NopCloser(content), nil })
 		return nil
@@ -113,7 +113,7 @@ func (r *run) writeLarge(ctx context.Context, i int, p *plan) error {
 		return p.ahead.writeTo(r.out)
 	}
 	if p.compress && p.stored.Entry != nil {
-		// Its checksum tells whether it is unchanged, so that compressing it would again not pay.
+		// The earlier pack left this file uncompressed. Store it, and compress it only if its checksum has changed.
 		if err := r.storeLarge(ctx, i, report); err != nil || r.Format.Matches(p.stored.Entry, e.Sum) {
 			return err
 		}
@@ -140,7 +140,7 @@ func (r *run) storeLarge(ctx context.Context, i int, report func(int64)) error {
 	return r.stream(ctx, i, report, func(content io.Reader) error { return copyAll(r.out, content) })
 }
 
-// compressLarge writes source i to out compressed, and notes in its entry whether that pays.
+// compressLarge writes source i to out compressed, and notes in its entry whether that saved enough.
 func (r *run) compressLarge(ctx context.Context, i, cores int, report func(int64), out *output) error {
 	e, start := &r.Entries[i], out.at
 	options := codec.BlockOptions{Level: r.Level, Cores: cores, Earlier: r.previousBlocks(e.Path)}
@@ -148,7 +148,7 @@ func (r *run) compressLarge(ctx context.Context, i, cores int, report func(int64
 		return codec.EncodeBlocks(ctx, r.Format.Codec, out, content, e.Size, options)
 	})
 	e.Stored = out.at - start
-	e.Compressed = format.Pays(e.Size, e.Stored, r.Gain)
+	e.Compressed = format.SavesEnough(e.Size, e.Stored, r.Gain)
 	return err
 }
 

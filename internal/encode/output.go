@@ -6,8 +6,7 @@ import (
 	"github.com/gamepak/gamepak/internal/codec/fnv"
 )
 
-// An output appends to a file. Assigning it an earlier copy of itself takes
-// back what was written since.
+// An output appends to a file. To rewind it, save a copy of the struct and assign that back.
 type output struct {
 	file    io.WriterAt
 	at      int64

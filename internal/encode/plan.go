@@ -9,10 +9,10 @@ import (
 
 // A plan is what is to be written for one source.
 type plan struct {
-	content  *int32            // its slot among the duplicates, if it can have any
+	slot     *int32            // its slot in duplicates.earliest; nil if no other source has its size
 	encoded  *io.SectionReader // a compressed payload to copy, or nil
-	compress bool              // failing that, compression is worth a try
-	ahead    *pagedBuffer      // the compressed payload of a large source, if it was made before its turn
+	compress bool              // try to compress, if there is no payload to copy
+	ahead    *pagedBuffer      // the compressed payload of a large source, if compressAhead made it
 	stored   pack.Record       // the uncompressed file that a large source probably equals, if any
 	reported int64             // how much of a large source is counted as done
 }
@@ -20,7 +20,7 @@ type plan struct {
 // mayCopy reports whether s comes with a compressed payload that the options allow to be copied.
 func (r *run) mayCopy(s *Source) bool { return s.IsPacked() && s.From.Compressed && !r.Recompress }
 
-// decide fills in how to write s, as far as its own origin and the rules tell.
+// decide fills in how to write s, from the format's rules and from s's own payload, if it comes from a pack.
 // It reports whether an earlier payload is worth looking for.
 func (r *run) decide(p *plan, s *Source) (mayReuse bool) {
 	if r.MustStore(s) {
@@ -28,33 +28,35 @@ func (r *run) decide(p *plan, s *Source) (mayReuse bool) {
 	}
 	p.compress = r.Gain < 100 && r.Format.Compresses(s.Path, s.Size)
 	// A copy within one format keeps its payloads, whatever the settings were.
-	if r.mayCopy(s) && (s.From.Rules() == r.Format || r.meetsRules(s.From, s)) && p.copyFrom(s.From) {
+	if r.mayCopy(s) && (s.From.Rules() == r.Format || r.couldCompressTo(s.From, s)) && p.copyFrom(s.From) {
 		return false
 	}
 	return r.Reuse != nil && p.compress
 }
 
-// reuse plans to hold s, whose checksum is sum, as an earlier pack holds the same
-// content. holds reports whether a payload decodes to that content.
-func (r *run) reuse(p *plan, s *Source, sum uint64, holds func(pack.Record) bool) {
+// reuse looks for the content of s, whose checksum is sum, in the earlier packs, and plans to store it the same
+// way. equal reports whether a payload decodes to that content.
+func (r *run) reuse(p *plan, s *Source, sum uint64, equal func(pack.Record) bool) {
 	for old := range r.Reuse.Candidates(s.Path, s.Size, sum) {
-		if r.didNotPay(old) {
-			p.compress = false // no bytes are copied, so this needs no proof
+		if r.wasLeftUncompressed(old) {
+			p.compress = false // no bytes are copied, so they need not be compared
 			return
 		}
-		if r.meetsRules(old, s) && holds(old) && p.copyFrom(old) {
+		if r.couldCompressTo(old, s) && equal(old) && p.copyFrom(old) {
 			return
 		}
 	}
 }
 
-// didNotPay reports whether old shows that this format stores its content uncompressed.
-func (r *run) didNotPay(old pack.Record) bool { return !old.Compressed && old.Rules() == r.Format }
+// wasLeftUncompressed reports whether old is an uncompressed file in a pack of the same format.
+func (r *run) wasLeftUncompressed(old pack.Record) bool {
+	return !old.Compressed && old.Rules() == r.Format
+}
 
-// meetsRules reports whether this run could have compressed s to the payload of old.
-func (r *run) meetsRules(old pack.Record, s *Source) bool {
+// couldCompressTo reports whether this run could have compressed s to the payload of old.
+func (r *run) couldCompressTo(old pack.Record, s *Source) bool {
 	return old.Compressed && old.Rules().Codec == r.Format.Codec &&
-		r.Format.Compresses(s.Path, s.Size) && format.Pays(s.Size, old.Stored, r.Gain)
+		r.Format.Compresses(s.Path, s.Size) && format.SavesEnough(s.Size, old.Stored, r.Gain)
 }
 
 // copyFrom plans to copy the compressed payload of old, which has been read

@@ -15,8 +15,8 @@ const (
 	maxPieces    = 1024
 )
 
-// incompressible reports whether compressing the content cannot pay, going by a
-// sample. Levels above the default ask for every byte, and take no such shortcut.
+// incompressible reports whether a sample of the content compresses too little to try all of it. Levels above
+// the default never sample.
 func (r *run) incompressible(content io.ReaderAt, size int64) bool {
 	if !r.Format.Sampled || size < pieceSpacing || r.isSlow() {
 		return false
@@ -27,10 +27,10 @@ func (r *run) incompressible(content io.ReaderAt, size int64) bool {
 	gaps := min(size/pieceSpacing+1, maxPieces)
 	for i := range gaps + 1 {
 		if n, _ := content.ReadAt(piece.Bytes, (size-pieceSize)/gaps*i); n < pieceSize {
-			return false // reading it all will tell why
+			return false // the full read will report the error
 		}
 		encoded := r.Format.Codec.Encode(scratch.Bytes[:0], piece.Bytes, r.Level)
-		if format.Pays(pieceSize, int64(len(encoded)), r.Gain/2) {
+		if format.SavesEnough(pieceSize, int64(len(encoded)), r.Gain/2) {
 			return false
 		}
 	}
@@ -45,7 +45,7 @@ func (r *run) incompressibleLarge(s *Source) bool {
 	}
 	content, err := s.Open()
 	if err != nil {
-		return false // reading it all will tell why
+		return false // the full read will report the error
 	}
 	defer content.Close()
 	at, ok := content.(io.ReaderAt)
@@ -57,7 +57,7 @@ func (r *run) incompressibleLarge(s *Source) bool {
 func (r *run) levelFor(content []byte) int {
 	const (
 		minPiece, maxPiece = 4 << 10, 16 << 10
-		sampleShare        = 16
+		sampleDivisor      = 16
 		spacing            = 1 << 20
 		tolerance          = 6 // percent
 	)
@@ -65,19 +65,19 @@ func (r *run) levelFor(content []byte) int {
 	if standard, _ := r.Format.Codec.Levels(); quick == 0 || r.Level != standard {
 		return r.Level
 	}
-	length := min(len(content)/sampleShare, maxPiece)
+	length := min(len(content)/sampleDivisor, maxPiece)
 	if length < minPiece {
 		return quick
 	}
 	scratch := buffer.Get(length)
 	defer scratch.Release()
-	count, quickly, carefully := len(content)/spacing+1, 0, 0
+	count, quickSize, defaultSize := len(content)/spacing+1, 0, 0
 	for i, stretch := 0, len(content)/count; i < count; i++ {
 		piece := content[i*stretch+(stretch-length)/2:][:length]
-		quickly += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece, quick))
-		carefully += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece, r.Level))
+		quickSize += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece, quick))
+		defaultSize += len(r.Format.Codec.Encode(scratch.Bytes[:0], piece, r.Level))
 	}
-	if 100*quickly > (100+tolerance)*carefully {
+	if 100*quickSize > (100+tolerance)*defaultSize {
 		return r.Level
 	}
 	return quick

@@ -100,8 +100,8 @@ type exactReader struct {
 	extra  [1]byte
 }
 
-// Read withholds the last bytes unless the end follows them, because callers
-// that have all they asked for drop an error.
+// Read checks for the end of the file before it returns the last bytes, because a caller such as io.ReadFull
+// ignores an error that comes with them.
 func (r *exactReader) Read(p []byte) (n int, err error) {
 	if r.ended {
 		return 0, io.EOF
@@ -131,7 +131,7 @@ func (r *exactReader) checkEnd() error {
 		switch info, err := r.file.Stat(); {
 		case err != nil:
 			return err
-		case !fileio.IsFile(info.Mode()) || info.Size() > r.source.Size: // reading on will tell
+		case !fileio.IsFile(info.Mode()) || info.Size() > r.source.Size: // the read below decides
 		case info.ModTime().UnixNano() != r.source.ModTime:
 			return r.changed("it was written to")
 		case info.Size() > 0: // this spares a read, but files in /proc claim to be empty

@@ -25,7 +25,8 @@ type Appender struct {
 	Path  string     // of the patch
 	Base  uint64     // the base's PackHash
 	Patch pack.Patch // as it is now; zero if there is no such file
-	// IsFatal, if set, picks the errors that another attempt would meet again. The append is then undone.
+	// IsFatal, if set, reports whether a retry would fail with the same error. The append is then undone, and
+	// not kept for resuming.
 	IsFatal func(error) bool
 }
 
@@ -40,8 +41,8 @@ type Appended struct {
 // NewAppender returns the appender for a pair as it is on disk now.
 func NewAppender(fsys disk.FS, o pack.Opener, pair Pair) (Appender, error) {
 	o.Disk = fsys
-	m, err := mountPair(o, withBackup(pair.Base), pair.Patch, readIdentity)
-	if index, ok := errors.AsType[foundIndex](err); ok {
+	m, err := mountPair(o, baseAndBackup(pair.Base), pair.Patch, readIdentity)
+	if index, ok := errors.AsType[indexFileError](err); ok {
 		_ = index.Close() // only read from
 	}
 	if err != nil {
@@ -55,8 +56,8 @@ func NewAppender(fsys disk.FS, o pack.Opener, pair Pair) (Appender, error) {
 	return a, nil
 }
 
-// isBound reports whether there is a patch whose header names this base.
-func (a Appender) isBound() bool {
+// matchesBase reports whether there is a patch whose header names this base.
+func (a Appender) matchesBase() bool {
 	return a.Patch.CommittedSize > 0 || a.Patch.Ignored == PatchUncommitted
 }
 
@@ -75,7 +76,7 @@ func (a Appender) Stage(ctx context.Context, u *encode.Update, o encode.Options)
 // DryRun returns what Commit would do, and writes nothing.
 func (a Appender) DryRun(ctx context.Context, u *encode.Update, o encode.Options) (Appended, error) {
 	t := a.newTail(nil)
-	if a.isBound() {
+	if a.matchesBase() {
 		f, err := a.Disk.Open(a.Path)
 		if err != nil {
 			return Appended{}, err
@@ -102,7 +103,7 @@ func (a Appender) removePatch() (setAside string, err error) {
 		if err != nil {
 			return "", err
 		}
-		setAside, err = a.saveCommits(f, foresfmt.PatchHeaderSize, a.Patch.Size)
+		setAside, err = a.backUpIfCommitted(f, foresfmt.PatchHeaderSize, a.Patch.Size)
 		if err := errors.Join(err, f.Close()); err != nil {
 			return "", err
 		}
@@ -114,7 +115,7 @@ func (a Appender) append(
 	ctx context.Context, u *encode.Update, o encode.Options, ending func(*foresfmt.Commit) []byte,
 ) (done Appended, err error) {
 	var oldPatch string
-	if !a.isBound() {
+	if !a.matchesBase() {
 		if oldPatch, err = a.removePatch(); err != nil {
 			return Appended{SetAside: oldPatch}, err
 		}
@@ -151,11 +152,11 @@ func (a Appender) edit(change func(*tail) error) (setAside string, err error) {
 	return t.setAside, a.Disk.SyncDir(filepath.Dir(a.Path))
 }
 
-// write writes a whole append, and syncs all of it but its ending.
+// write writes a whole append, and syncs all of it except the footer or placeholder, which ending returns.
 func (a Appender) write(
 	ctx context.Context, t *tail, u *encode.Update, o encode.Options, ending func(*foresfmt.Commit) []byte,
 ) (Appended, error) {
-	if !a.isBound() {
+	if !a.matchesBase() {
 		if _, err := t.file.WriteAt(foresfmt.PatchHeader(a.Base), 0); err != nil {
 			return Appended{}, err
 		}
@@ -194,7 +195,7 @@ func (a Appender) writeBody(ctx context.Context, t *tail, u *encode.Update, o en
 	}
 	done := Appended{Commit: foresfmt.NewCommit(a.Base, u.Entries, extent, catalog)}
 	done.Resumed = min(t.oldEnd, done.Commit.FooterOffset()) - t.start()
-	if done.Written = done.Commit.End() - done.Resumed; a.isBound() {
+	if done.Written = done.Commit.End() - done.Resumed; a.matchesBase() {
 		done.Written -= t.start()
 	}
 	return done, ctx.Err()

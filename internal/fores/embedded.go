@@ -9,7 +9,7 @@ import (
 	"github.com/gamepak/gamepak/internal/source"
 )
 
-// EmbeddedName stands, among the names of a set, for the pack that is compiled into the program.
+// EmbeddedName is the name, in a pack set, of the pack that is compiled into the program.
 const EmbeddedName = "Embedded"
 
 // mountEmbedded mounts a fores base or a ZIP file. FOnline's packager embeds a

@@ -54,7 +54,7 @@ func Commit(ctx context.Context, fsys disk.FS, path string, pack *disk.Replaceme
 }
 
 // Supersede calls install, which atomically and durably puts the finished pack
-// at base, and retires the old base's patch and backup.
+// at base, and deletes the old base's patch and backup.
 func Supersede(ctx context.Context, fsys disk.FS, base string, pack io.ReaderAt, install func() error) error {
 	lock, err := disk.WaitLock(ctx, fsys, filepath.Dir(base))
 	if err != nil {
@@ -62,11 +62,10 @@ func Supersede(ctx context.Context, fsys disk.FS, base string, pack io.ReaderAt,
 	}
 	defer lock.Close()
 
-	// A patch that would apply to the new base has to go first. That shows
-	// nothing wrong in between: either the old base is the same as the new,
-	// or the patch was being ignored.
+	// A patch that would apply to the new base has to go first. Readers see a valid version in between: either
+	// the old base is the same as the new, or the patch was being ignored.
 	patch := foresfmt.PatchOf(base)
-	applies, err := isBound(fsys, patch, pack)
+	applies, err := matchesBase(fsys, patch, pack)
 	if err == nil && applies {
 		err = disk.Discard(fsys, patch)
 	}
@@ -76,7 +75,7 @@ func Supersede(ctx context.Context, fsys disk.FS, base string, pack io.ReaderAt,
 	if err := install(); err != nil {
 		return err
 	}
-	// Any other is stale from that moment, so it may stay if a reader has it open.
+	// Any other patch is now stale and ignored, so it may stay if a reader has it open.
 	for _, leftover := range []string{patch, base + foresfmt.BackupSuffix} {
 		if err := disk.Discard(fsys, leftover); err != nil && !errors.Is(err, disk.ErrInUse) {
 			return err
@@ -85,7 +84,7 @@ func Supersede(ctx context.Context, fsys disk.FS, base string, pack io.ReaderAt,
 	return nil
 }
 
-func isBound(fsys disk.FS, patch string, pack io.ReaderAt) (bool, error) {
+func matchesBase(fsys disk.FS, patch string, pack io.ReaderAt) (bool, error) {
 	f, err := fsys.Open(patch)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -93,7 +92,7 @@ func isBound(fsys disk.FS, patch string, pack io.ReaderAt) (bool, error) {
 		return false, err
 	}
 	defer f.Close()
-	return foresfmt.Binds(f, pack)
+	return foresfmt.IsPatchFor(f, pack)
 }
 
 // DropIgnored deletes a patch that does not apply to the base, if it exists.
@@ -117,7 +116,7 @@ func Tidy(fsys disk.FS, base string) error {
 		return err
 	}
 	if _, err := fsys.Stat(base); err != nil {
-		return nil // the backup is standing in for it
+		return nil // the backup is the only copy
 	}
 	return disk.Discard(fsys, base+foresfmt.BackupSuffix)
 }
@@ -130,7 +129,7 @@ func Remove(ctx context.Context, fsys disk.FS, base string) error {
 	}
 	defer lock.Close()
 	disk.Reclaim(fsys, base)
-	// In any other order, an older version would show for a moment.
+	// In any other order, a reader could see an older version for a moment.
 	for _, name := range []string{base + foresfmt.BackupSuffix, base, foresfmt.PatchOf(base)} {
 		if err := disk.Discard(fsys, name); err != nil {
 			return err

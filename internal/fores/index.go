@@ -35,8 +35,8 @@ type IndexSummary struct {
 
 func (l Library) indexPath() string { return filepath.Join(l.writableDir(), IndexName) }
 
-// indexable returns those of a set's names that its index covers.
-func indexable(names []string) []string {
+// indexedNames returns those of a set's names that its index covers.
+func indexedNames(names []string) []string {
 	for slices.Contains(names, EmbeddedName) {
 		names = names[slices.Index(names, EmbeddedName)+1:]
 	}
@@ -50,7 +50,7 @@ func (l Library) WriteIndex(ctx context.Context, fsys disk.FS, names []string) (
 	if err := l.check(names); err != nil {
 		return IndexSummary{}, err
 	}
-	if names = indexable(names); len(names) == 0 {
+	if names = indexedNames(names); len(names) == 0 {
 		return IndexSummary{}, errNothingToIndex
 	}
 	lock, err := disk.WaitLock(ctx, fsys, l.writableDir())
@@ -137,13 +137,13 @@ func (l Library) parseIndex(p pack.Part) (*foresfmt.Index, error) {
 	return index, p.WrapErr(err)
 }
 
-// mountOwnIndex mounts, through the library's index, those of names that an index covers.
-func (l Library) mountOwnIndex(names []string) (*set, error) {
+// mountViaIndex mounts, through the library's index, those of names that an index covers.
+func (l Library) mountViaIndex(names []string) (*set, error) {
 	index, err := l.readIndex()
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Equal(namesOf(index), indexable(names)) {
+	if !slices.Equal(namesOf(index), indexedNames(names)) {
 		return nil, ErrStaleIndex
 	}
 	return l.mountIndex(index)
@@ -163,8 +163,8 @@ func openNamedIndex(o pack.Opener, p pack.Part) (*pack.Archive, error) {
 	return s.archive(o.Limits), nil
 }
 
-// mountIndex takes an index's entries, having checked it against the very
-// handles that reads will use. It reads no pack's catalog.
+// mountIndex takes an index's entries, after checking the index against the open files that will serve the
+// reads. It reads no pack's catalog.
 func (l Library) mountIndex(index *foresfmt.Index) (*set, error) {
 	names := namesOf(index)
 	if err := l.check(names); err != nil {

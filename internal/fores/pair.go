@@ -43,8 +43,8 @@ var ErrPatchForbidden = errors.New("the host will not say whether there is a pat
 // Open opens whatever pair.Base is: a pack of any format, an index with the packs
 // that it lists, or a fores base with the newest valid commit of its patch applied.
 func Open(o pack.Opener, pair Pair) (*pack.Archive, error) {
-	m, err := mountPair(o, withBackup(pair.Base), pair.Patch, readCatalogs)
-	if index, ok := errors.AsType[foundIndex](err); ok {
+	m, err := mountPair(o, baseAndBackup(pair.Base), pair.Patch, readCatalogs)
+	if index, ok := errors.AsType[indexFileError](err); ok {
 		return openNamedIndex(o, index.Part)
 	} else if err != nil {
 		return nil, err
@@ -55,20 +55,20 @@ func Open(o pack.Opener, pair Pair) (*pack.Archive, error) {
 	return m.Archive(), nil
 }
 
-// foundIndex is the error of [mountPair] for a .foindex, whose open file it carries.
-type foundIndex struct{ pack.Part }
+// indexFileError is the error of [mountPair] for a .foindex, whose open file it carries.
+type indexFileError struct{ pack.Part }
 
-func (f foundIndex) Error() string { return f.Name + " is an index, and not a pack" }
+func (f indexFileError) Error() string { return f.Name + " is an index, and not a pack" }
 
-// withBackup lists the paths at which a base may be.
-func withBackup(base string) []string {
+// baseAndBackup lists the paths at which a base may be.
+func baseAndBackup(base string) []string {
 	if !foresfmt.IsBase(base) {
 		return []string{base}
 	}
 	return []string{base, base + foresfmt.BackupSuffix}
 }
 
-// A mounted is an open base, and its patch as a second part if a commit of that applies.
+// A mounted is an open pair: the base and, if one of the patch's commits applies, the patch as a second part.
 type mounted struct {
 	*pack.Contents
 	patch  *pack.Patch      // nil if there is no such file
@@ -104,8 +104,8 @@ const (
 // mountPair opens the first of bases that exists and, if that is a fores base, its patch.
 //
 // Two files cannot be opened in one step. If a writer replaced the base in
-// between, or cut off the patch's tail during the scan, it starts again. So it
-// does if an rpak or rayzr was updated in place while it was being opened.
+// between, or cut off the patch's tail during the scan, it starts again. It also starts again if an rpak or
+// rayzr was updated in place while it was being opened.
 func mountPair(o pack.Opener, bases []string, patch string, d depth) (*mounted, error) {
 	const attempts = 16
 	for attempt := 1; ; attempt++ {
@@ -125,7 +125,7 @@ func mountPair(o pack.Opener, bases []string, patch string, d depth) (*mounted, 
 			return m, err
 		}
 		err = m.applyPatch(o, patch, d)
-		if err == nil && (attempt == attempts || isStillFirst(o, base, absent)) {
+		if err == nil && (attempt == attempts || wouldOpenSameFile(o, base, absent)) {
 			return m, nil
 		}
 		m.Close()
@@ -167,8 +167,8 @@ func openFirst(o pack.Opener, paths []string) (p pack.Part, absent []string, err
 	return pack.Part{}, nil, firstErr
 }
 
-// isStillFirst reports whether openFirst would choose the same file again.
-func isStillFirst(o pack.Opener, p pack.Part, absent []string) bool {
+// wouldOpenSameFile reports whether openFirst would choose the same file again.
+func wouldOpenSameFile(o pack.Opener, p pack.Part, absent []string) bool {
 	for _, path := range absent {
 		if _, err := o.Stat(path); err == nil {
 			return false
@@ -180,7 +180,7 @@ func isStillFirst(o pack.Opener, p pack.Part, absent []string) bool {
 
 func mountBase(p pack.Part, limits format.Limits, d depth) (*mounted, error) {
 	if start, _ := p.Start(); bytes.HasPrefix(start, []byte(foresfmt.IndexMagic)) {
-		return nil, foundIndex{p}
+		return nil, indexFileError{p}
 	}
 	read := pack.ReadContents
 	if d == readIdentity {

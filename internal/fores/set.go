@@ -32,7 +32,7 @@ func (l Library) Open(names []string) (*pack.Archive, error) {
 	if err := l.check(names); err != nil {
 		return nil, err
 	}
-	indexed, err := l.mountOwnIndex(names)
+	indexed, err := l.mountViaIndex(names)
 	if err != nil {
 		indexed = &set{} // an index that is missing, stale or damaged only costs time
 	}
@@ -84,7 +84,7 @@ func (l Library) writableDir() string { return l.Dirs[len(l.Dirs)-1] }
 // paths returns where a pack's base may be, best first, and its patch.
 func (l Library) paths(name string) (bases []string, patch string) {
 	file := name + foresfmt.BaseSuffix
-	bases = withBackup(filepath.Join(l.writableDir(), file))
+	bases = baseAndBackup(filepath.Join(l.writableDir(), file))
 	for _, dir := range slices.Backward(l.Dirs[:len(l.Dirs)-1]) {
 		bases = append(bases, filepath.Join(dir, file))
 	}
@@ -124,7 +124,7 @@ func (l Library) mountOne(name string, d depth) (m *mounted, err error) {
 		bases, patch := l.paths(name)
 		m, err = mountPair(l.Opener, bases, patch, d)
 	}
-	switch index, isIndex := errors.AsType[foundIndex](err); {
+	switch index, isIndex := errors.AsType[indexFileError](err); {
 	case isIndex:
 		_ = index.Close() // only read from
 		name = index.Name

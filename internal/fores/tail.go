@@ -24,7 +24,7 @@ type tail struct {
 
 func (a Appender) newTail(file disk.File) *tail {
 	t := &tail{appender: a, old: file, file: file}
-	if t.oldEnd = t.start(); a.isBound() {
+	if t.oldEnd = t.start(); a.matchesBase() {
 		t.oldEnd = a.Patch.Size
 	}
 	return t
@@ -52,7 +52,7 @@ func (t *tail) WriteAt(p []byte, off int64) (int, error) {
 // cut ends the patch at an offset. It syncs, so that no power loss can bring back an old footer behind new payloads.
 func (t *tail) cut(at int64) (err error) {
 	if t.file != nil && t.setAside == "" {
-		if t.setAside, err = t.appender.saveCommits(t.old, at, t.oldEnd); err != nil {
+		if t.setAside, err = t.appender.backUpIfCommitted(t.old, at, t.oldEnd); err != nil {
 			return err
 		}
 	}

@@ -35,9 +35,9 @@ func SetAside(fsys disk.FS, patch string) (string, error) {
 	return path, out.Commit()
 }
 
-// saveCommits sets the patch aside if its bytes from start to end, which are about
+// backUpIfCommitted sets the patch aside if its bytes from start to end, which are about
 // to be removed, may hold a commit. It returns the copy's path, or "" if it made none.
-func (a Appender) saveCommits(patch io.ReaderAt, start, end int64) (string, error) {
+func (a Appender) backUpIfCommitted(patch io.ReaderAt, start, end int64) (string, error) {
 	if a.Patch.Staged {
 		return "", nil
 	}

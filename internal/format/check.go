@@ -10,7 +10,7 @@ import (
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 
-// Limits bound what a pack can make its reader spend. A zero field takes its default.
+// Limits bound the memory and time that reading a pack can take. A zero field takes its default.
 type Limits struct {
 	IndexSize  int64 // bytes of decoded index, and 128 for each file; 512 MiB
 	PathLength int   // bytes in a path; 4096
@@ -82,7 +82,7 @@ func (l *Limits) CheckCount(indexSize int64, count uint32, recordSize int) error
 	return nil
 }
 
-// CodecNumber is how every format writes Entry.Compressed.
+// CodecNumber returns the number that every format stores for Entry.Compressed.
 func CodecNumber(compressed bool) uint32 {
 	if compressed {
 		return 1

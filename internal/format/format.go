@@ -20,7 +20,7 @@ import (
 )
 
 // An Entry says where one file's payload lies and what it must decode to.
-// Numbers read from a pack are claims until [Format.CheckEntry] has passed them.
+// Numbers read from a pack are untrusted until [Format.CheckEntry] has passed them.
 type Entry struct {
 	Path       string
 	Offset     int64
@@ -32,7 +32,7 @@ type Entry struct {
 	Method     uint16 // a key of Format.Methods, in a format that has them
 }
 
-// A Header is what a pack says of itself before its index is read.
+// A Header holds the fields at the start of a pack.
 type Header struct {
 	Index       Entry  // where the index lies; Path and Sum are unused
 	Count       uint32 // zero in a format that keeps the count in the index
@@ -47,8 +47,9 @@ type Layout interface {
 	// ParseIndex reads a decoded index. The paths share its memory, so it must
 	// never change afterwards.
 	ParseIndex(index []byte, h Header, limits Limits) ([]Entry, error)
-	// ScreenIndex refuses, in constant memory, an index that ParseIndex or
-	// [Format.CheckEntry] would refuse or that is mostly filler. r decodes it.
+	// ScreenIndex guards against compression bombs. It reads the decoded index from r, in constant memory, and
+	// fails if ParseIndex or [Format.CheckEntry] would, or if most of it is unused. A format that never
+	// compresses its index returns nil.
 	ScreenIndex(r *bufio.Reader, h Header, limits Limits) error
 	// EncodeIndex returns the decoded index of entries that are sorted by path.
 	EncodeIndex(entries []Entry) []byte
@@ -62,7 +63,7 @@ type Format struct {
 	Name       string
 	Extensions []string // the usual one first
 	Magics     []string // what a pack starts with
-	HeaderSize int
+	HeaderSize int      // at most 128
 	// Companions says, by magic number, what the format's other files are, which cannot be opened alone.
 	Companions  map[string]string
 	AppendStyle appended.Style // how a pack is appended to a program; zero if it cannot be
@@ -71,19 +72,19 @@ type Format struct {
 	Methods     map[uint16]codec.Decoder // in place of Codec, where each entry names its own
 	Checksum    *Checksum
 	OptionalSum bool // a sum of zero means that none was computed
-	HasPackHash bool
+	HasPackHash bool // the header holds Header.PackHash and Header.ContentHash
 	// ForbidsTrailing means that no bytes may follow a compressed stream, though the engine reads past them.
 	ForbidsTrailing bool
 
-	ForbiddenInPaths string // beyond what no format allows
+	ForbiddenInPaths string // characters, besides those that no format allows
 	RawKeys          bool   // the engine looks keys up as they are, canonical or not
 
 	MinCompressed    int64    // smaller content is stored
 	StoredExtensions []string // content with these is stored
 	DefaultGain      int      // percent that compression must save; zero where any saving counts
-	Sampled          bool     // a sample may rule compression out
-	QuickLevel       int      // if set, it stands in for the default level where a sample shows little loss
-	AnyLevel         bool     // a level out of range stands for the nearest one
+	Sampled          bool     // store a file if a sample of it does not compress
+	QuickLevel       int      // if set, used for the default level where a sample compresses almost as well
+	AnyLevel         bool     // clamp a level that is out of range, instead of refusing it
 	CompressedIndex  bool     // the index is compressed by the same rule
 }
 
@@ -92,8 +93,8 @@ func (f *Format) Compresses(name string, size int64) bool {
 	return size >= f.MinCompressed && !slices.Contains(f.StoredExtensions, strings.ToLower(path.Ext(name)))
 }
 
-// Pays reports whether encoding size bytes as stored saves more than gain percent.
-func Pays(size, stored int64, gain int) bool {
+// SavesEnough reports whether encoding size bytes as stored saves more than gain percent.
+func SavesEnough(size, stored int64, gain int) bool {
 	return size-stored > size*int64(gain)/100
 }
 
@@ -102,12 +103,12 @@ func (f *Format) Matches(e *Entry, sum uint64) bool {
 	return e.Sum == sum || f.OptionalSum && e.Sum == 0
 }
 
-// A Checksum detects damage. It proves nothing, since collisions are easy to make.
+// A Checksum detects damage. It does not show that two contents are equal, since collisions are easy to make.
 type Checksum struct {
 	Name   string
 	Seed   uint64
 	Update func(sum uint64, b []byte) uint64
-	sumAll func(sums []uint64, contents [][]byte) // where that beats one at a time
+	sumAll func(sums []uint64, contents [][]byte) // optional; faster than one at a time
 }
 
 // Of returns the checksum of b.

@@ -27,7 +27,7 @@ func (l *Limits) CheckIndexSize(extent *Entry) error {
 }
 
 // ReadIndex decodes the index at extent, which [Format.CheckEntry] has passed.
-// One that expands suspiciously is first streamed through screen.
+// If it is large and highly compressed, screen checks it as a stream first.
 func (f *Format) ReadIndex(
 	file io.ReaderAt, extent *Entry, limits Limits, screen func(*bufio.Reader) error,
 ) ([]byte, error) {

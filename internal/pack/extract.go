@@ -84,7 +84,7 @@ func matching(l listing.Files, patterns []string) (listing.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := list.Idle(l.Paths()); i >= 0 {
+	if i := list.FirstUnmatched(l.Paths()); i >= 0 {
 		return nil, fmt.Errorf("nothing matches %q: %w", patterns[i], fs.ErrNotExist)
 	}
 	var picked listing.Files

@@ -136,7 +136,7 @@ func (o Opener) openFile(path string) (Part, error) {
 		return Part{}, errors.Join(err, f.Close())
 	}
 	return Part{
-		Source: source.Own(f, info.Size(), !o.NoMmap), Name: path, ModTime: info.ModTime(),
+		Source: source.FromFile(f, info.Size(), !o.NoMmap), Name: path, ModTime: info.ModTime(),
 		Path: path, FileInfo: info, MayBeZip: NamedAsZip(path),
 	}, nil
 }

@@ -164,7 +164,7 @@ func (a *Archive) reportOddities(payloads []Record, warn func(string)) error {
 		}
 	}
 	if len(trailing) > 0 {
-		message := "bytes follow the end of the compressed stream of " + names.Some(trailing)
+		message := "bytes follow the end of the compressed stream of " + names.Summarize(trailing)
 		if a.rules.ForbidsTrailing {
 			return a.parts[0].WrapErr(packerr.Damaged("%s; the files can be read, but the engine's packager "+
 				"refuses such a pack, and converting it drops those bytes", message))
@@ -173,7 +173,7 @@ func (a *Archive) reportOddities(payloads []Record, warn func(string)) error {
 		}
 	}
 	if len(unchecked) > 0 && warn != nil {
-		warn("there is no checksum for " + names.Some(unchecked) + ", so damage can go unseen; " +
+		warn("there is no checksum for " + names.Summarize(unchecked) + ", so damage can go unseen; " +
 			"converting the pack adds them")
 	}
 	return nil

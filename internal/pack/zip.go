@@ -47,7 +47,7 @@ func (c *Contents) readZipOrExplain(start []byte) (err error) {
 		return err
 	}
 	c.Rules, c.Entries = zipfile.Format, c.zip.Entries
-	p.Source = source.Own(struct {
+	p.Source = source.FromFile(struct {
 		io.ReaderAt
 		io.Closer
 	}{c.zip.Payloads, p.Source}, p.Size(), false)

@@ -8,17 +8,18 @@ import (
 	"sync"
 )
 
-// An OrderedPool works on jobs side by side, and hands them on in order. The
+// An OrderedPool runs jobs in parallel, and emits their results in order. The
 // zero value uses all cores, and holds at most four jobs for each.
 type OrderedPool[T any] struct {
 	Workers int
-	// Budget, if set with Weight, is the most that the jobs held at once may
-	// weigh, unless there is only one. At most maxHeld a worker are held then.
+	// Budget, if set with Weight, limits the total weight of the jobs that are started and not yet emitted. A
+	// single job may exceed it.
 	Budget int64
 	Weight func(T) int64
 }
 
-const maxHeld = 32
+// maxPending limits the jobs for each worker that are started and not yet emitted.
+const maxPending = 32
 
 type task[T any] struct {
 	job    T
@@ -35,19 +36,19 @@ func (p OrderedPool[T]) Run(
 	if p.Weight == nil {
 		p.Budget, p.Weight = 4*int64(p.Workers), func(T) int64 { return 1 }
 	}
-	todo := make(chan task[T], maxHeld*p.Workers)
+	todo := make(chan task[T], maxPending*p.Workers)
 	ctx, cancel := context.WithCancel(ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer close(todo)
 	defer cancel()
 
-	var held []task[T]
+	var pending []task[T]
 	free := p.Budget
 	emitUntil := func(enough func() bool) error {
-		for len(held) > 0 && !enough() {
-			oldest := held[0]
-			held[0], held = task[T]{}, held[1:]
+		for len(pending) > 0 && !enough() {
+			oldest := pending[0]
+			pending[0], pending = task[T]{}, pending[1:]
 			if err := <-oldest.done; err != nil {
 				return err
 			}
@@ -61,27 +62,27 @@ func (p OrderedPool[T]) Run(
 	started := 0
 	for job := range jobs {
 		next := task[T]{job, p.Weight(job), make(chan error, 1)}
-		if err := emitUntil(func() bool { return next.weight <= free && len(held) < cap(todo) }); err != nil {
+		if err := emitUntil(func() bool { return next.weight <= free && len(pending) < cap(todo) }); err != nil {
 			return err
 		}
-		held, free = append(held, next), free-next.weight
+		pending, free = append(pending, next), free-next.weight
 		todo <- next
 		if started < p.Workers {
 			started++
-			workers.Go(func() { serve(ctx, todo, work) })
+			workers.Go(func() { runWorker(ctx, todo, work) })
 		}
 	}
 	return emitUntil(func() bool { return false })
 }
 
-func serve[T any](ctx context.Context, todo <-chan task[T], work func(context.Context, T) error) {
+func runWorker[T any](ctx context.Context, todo <-chan task[T], work func(context.Context, T) error) {
 	for t := range todo {
 		err := ctx.Err()
 		if err == nil {
 			err = work(ctx, t.job)
 		}
 		t.done <- err
-		// With every core busy, the result would otherwise wait until it has left the cache.
+		// Let the emitting goroutine run while the result is still in the CPU cache.
 		runtime.Gosched()
 	}
 }

@@ -16,8 +16,7 @@ func Each[T any](ctx context.Context, jobs []T, work func(context.Context, T) er
 	})
 }
 
-// EachOn calls work for the numbers below n, which so many goroutines take in
-// rising order, and returns the first error.
+// EachOn calls work for 0 to n-1, in rising order and on the given number of goroutines, and returns the first error.
 func EachOn(ctx context.Context, goroutines, n int, work func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
@@ -37,9 +36,9 @@ func EachOn(ctx context.Context, goroutines, n int, work func(ctx context.Contex
 	return group.Wait()
 }
 
-// Abandon calls compute, and returns when that does or ctx ends. In the second
-// case compute finishes on its own, so all that it touches must be left to it.
-func Abandon(ctx context.Context, compute func() error) error {
+// RunCancelable calls compute, and returns when that does or ctx ends. In the second case compute goes on in
+// the background, so the caller must not reuse any memory that it touches.
+func RunCancelable(ctx context.Context, compute func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- compute() }()
 	select {

@@ -1,5 +1,5 @@
-// Package source is the bytes of a pack, whether they are mapped, in memory or
-// behind an io.ReaderAt. Bytes that vanish give an error, never a crash.
+// Package source reads the bytes of a pack, whether they are mapped, in memory or
+// behind an io.ReaderAt. If a mapped file shrinks, reads give an error and do not crash.
 package source
 
 import (
@@ -15,19 +15,20 @@ import (
 	"github.com/gamepak/gamepak/internal/packerr"
 )
 
-// A Source is safe across goroutines, Close included.
+// A Source is a range of bytes to read. All its methods, Close included, are safe for concurrent use.
 type Source struct {
 	*backing
 	start, size int64
 }
 
+// A backing is the memory or file that a Source and its slices share.
 type backing struct {
 	memory []byte      // all the bytes, or nil
 	reader io.ReaderAt // the same bytes, or nil
 	free   func() error
-	// users counts the reads in progress. Once closed is added, no read
-	// starts, and the last to end frees the backing.
-	users atomic.Int64
+	// readers counts the reads in progress. Once the closed bit is set, no read
+	// starts, and the last one to end calls free.
+	readers atomic.Int64
 }
 
 const closed = math.MinInt64
@@ -47,14 +48,14 @@ func Reader(r io.ReaderAt, size int64) *Source {
 	return &Source{backing: &backing{reader: r}, size: size}
 }
 
-// A File is what [Own] reads.
+// A File is what [FromFile] reads.
 type File interface {
 	io.ReaderAt
 	io.Closer
 }
 
-// Own reads from f, and closes it on Close. If asked, it maps f where it can.
-func Own(f File, size int64, mapped bool) *Source {
+// FromFile reads from f, and closes it on Close. If asked, it maps f where it can.
+func FromFile(f File, size int64, mapped bool) *Source {
 	s := Reader(f, size)
 	s.free = f.Close
 	if !mapped {
@@ -97,8 +98,8 @@ func (s *Source) ReadAt(p []byte, off int64) (int, error) {
 	return n, nil
 }
 
-// View lends the n bytes at off to use, without copying them where it can. They
-// must lie within s, and use must read them on the calling goroutine only.
+// View calls use with the n bytes at off, and avoids a copy where it can. The bytes must lie within s. use must
+// not keep them, and must read them on the calling goroutine only.
 func (s *Source) View(off int64, n int, use func([]byte) error) error {
 	return s.guard(func() error {
 		if s.memory != nil {
@@ -130,19 +131,19 @@ func (s *Source) read(p []byte, off int64) error {
 // guard keeps the backing alive during read, and turns a memory fault into an error.
 func (b *backing) guard(read func() error) (err error) {
 	for {
-		users := b.users.Load()
-		if users < 0 {
+		readers := b.readers.Load()
+		if readers < 0 {
 			return fs.ErrClosed
 		}
-		if b.users.CompareAndSwap(users, users+1) {
+		if b.readers.CompareAndSwap(readers, readers+1) {
 			break
 		}
 	}
 	previous := debug.SetPanicOnFault(true)
 	defer func() {
 		debug.SetPanicOnFault(previous)
-		if b.users.Add(-1) == closed && b.free != nil {
-			_ = b.free() // Close has returned, so nobody is left to tell
+		if b.readers.Add(-1) == closed && b.free != nil {
+			_ = b.free() // Close has returned, so there is no caller to report to
 		}
 		if p := recover(); p != nil {
 			if _, isFault := p.(interface{ Addr() uintptr }); !isFault {
@@ -157,13 +158,13 @@ func (b *backing) guard(read func() error) (err error) {
 // Close makes later reads fail with fs.ErrClosed. It does not wait for reads in
 // progress, which finish undisturbed. Closing again does nothing.
 func (b *backing) Close() error {
-	if b.users.Or(closed) == 0 && b.free != nil {
+	if b.readers.Or(closed) == 0 && b.free != nil {
 		return b.free()
 	}
 	return nil
 }
 
-// CopiesFromMemory reports whether ReadAt takes n bytes from what View lends.
+// CopiesFromMemory reports whether ReadAt copies n bytes from memory, instead of reading the file.
 // Linux reads a page or more from the file as quickly, and that adds nothing to the resident memory.
 func (b *backing) CopiesFromMemory(n int64) bool {
 	const page = 4 << 10

@@ -161,7 +161,7 @@ func (w *Writer) addWholeArchive(a *pack.Archive) error {
 		leftOut = append(leftOut, left.Path)
 	}
 	if len(leftOut) > 0 {
-		w.warn("left out of the ZIP file, as of a folder: %s", names.Some(leftOut))
+		w.warn("left out of the ZIP file, as of a folder: %s", names.Summarize(leftOut))
 	}
 	return w.addArchive(a, "", selection)
 }

@@ -96,7 +96,7 @@ func (w *Writer) merge(layers []*layer, guard lossGuard) (files overlay, removes
 		if unmatched := files.remove(l.removes); layers[0].removes != nil {
 			removes = append(removes, l.removes...)
 		} else if len(unmatched) > 0 {
-			w.warn("%s removes %s, which the sources before it do not have", l.name, names.Some(unmatched))
+			w.warn("%s removes %s, which the sources before it do not have", l.name, names.Summarize(unmatched))
 		}
 		before := len(files)
 		replaced := files.add(l)

@@ -18,7 +18,8 @@ const (
 
 const everyByte = 0x0101010101010101
 
-// A block is eight rows of one vector each. It has these vectors of scratch space.
+// A block is eight rows of one vector each, and plane n holds bit n of all its bytes. The letters b, d, l and x
+// are those of the package comment of fnv. It has these vectors of scratch space.
 const (
 	slotPlane   = 0 // eight: the planes of b, then the planes of x, then the rows of x
 	slotTriple  = 8 // four: the low planes of 3x

@@ -8,7 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// An isa spells vector operations in AVX2 or in AVX-512, so that one description
+// An isa (instruction set) emits vector operations in AVX2 or in AVX-512, so that one description
 // of a kernel serves both. As in Go assembly, only the first operand of an
 // instruction may be in memory. A nil operand stands for a vector of zeros.
 type isa struct {

@@ -10,7 +10,7 @@ import (
 // a plane with the XOR of all bits up to and including it, earlier blocks too.
 //
 // Positions run along the bytes of a plane first, then up the bits, a row to
-// each. Shifts settle each quadword. That leaves one total for each quadword
+// each. Shifts compute the running XOR within each quadword. That leaves one total for each quadword
 // and row, which each instruction set sums in its own way.
 func (s isa) prefixXOR(state vector) func(plane vector) vector {
 	acrossQuadwords := s.acrossQuadwordsAVX2

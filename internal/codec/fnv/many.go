@@ -1,6 +1,6 @@
 package fnv
 
-// lanes is how many hashes are interleaved: about the cycles that one step takes.
+// lanes is how many hashes are interleaved: about the latency of one step, in CPU cycles.
 const lanes = 4
 
 // SumAll sets sums[i] to the hash of bufs[i]. On a CPU without a vector kernel it

@@ -3,7 +3,7 @@ package inflate
 import "encoding/binary"
 
 // A bitReader hands out the bits of src, lowest first. Past the end it hands out
-// zeros, which spares each read a check; position tells when that has happened.
+// zeros, so that no read needs a bounds check; position tells when that has happened.
 type bitReader struct {
 	src   []byte
 	in    int    // the next byte of src to count into bits

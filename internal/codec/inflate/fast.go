@@ -70,7 +70,7 @@ func fastLoopPortable(d *decoder, t *tables) (length, distance int) {
 	return length, distance
 }
 
-// repeat fills b, but for its last outputMargin bytes, with its first period bytes.
+// repeat fills b, except for its last outputMargin bytes, with its first period bytes.
 func repeat(b []byte, period int) {
 	word, rest := [16]byte(b), b[period:]
 	for ; len(rest) > outputMargin; rest = rest[period:] {

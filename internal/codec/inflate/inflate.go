@@ -12,7 +12,7 @@ import (
 	"github.com/gamepak/gamepak/internal/codec/adler"
 )
 
-// ErrTrailing means that the stream was sound and filled dst, but that more bytes follow it.
+// ErrTrailing means that the stream was valid and filled dst, but that more bytes follow it.
 var ErrTrailing = errors.New("zlib: bytes follow the end of the stream")
 
 var (
@@ -73,7 +73,7 @@ func decode(dst, src []byte, portable bool) error {
 	trailer := d.position()
 	switch {
 	case trailer > len(src)-trailerSize:
-		// Any other complaint would be about bytes that were never deflate data.
+		// The decoder ran into the trailer or past the end, so any other error would mislead.
 		return errTruncated
 	case err != nil:
 		return err

@@ -23,7 +23,7 @@ import (
 var (
 	// ErrNone means that the file does not end in a footer.
 	ErrNone = errors.New("no pack is appended")
-	// ErrBadFooter means that the file ends in a footer which cannot be true.
+	// ErrBadFooter means that the file ends in a footer whose sizes do not fit it.
 	ErrBadFooter = errors.New("the footer of the appended pack does not fit the file")
 )
 

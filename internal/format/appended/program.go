@@ -14,8 +14,7 @@ type Program struct {
 	Signed bool
 }
 
-// Inspect reads a program's headers. Anything but a PE or Mach-O file, a script
-// for one, gives the zero Program.
+// Inspect reads a program's headers. Anything but a PE or Mach-O file, such as a script, gives the zero Program.
 func Inspect(r io.ReaderAt, size int64) (Program, error) {
 	f := &file{r: r, size: size}
 	var p Program

@@ -104,7 +104,7 @@ func screen(r *bufio.Reader, size int64, limits format.Limits, runs ...records) 
 	return nil
 }
 
-// A pool is the text that ends an index.
+// A pool is the string pool at the end of an index, which holds the paths.
 type pool struct {
 	index    []byte
 	start    uint64

@@ -35,7 +35,7 @@ const (
 	indexRecordSize = 56
 )
 
-// An Identity tells one state of a pair from any whose offsets may differ.
+// An Identity changes whenever the offsets of a pair's payloads may have changed.
 type Identity struct {
 	PackHash      uint64
 	CatalogSum    uint64 // zero without a commit
@@ -118,7 +118,7 @@ func (x *Index) File(extent format.Entry, body []byte) []byte {
 	b = le.AppendUint32(b, format.CodecNumber(extent.Compressed))
 	b = le.AppendUint32(b, uint32(len(x.Entries)))
 	b = le.AppendUint32(b, uint32(len(x.Packs)))
-	return append(seal(append(b, make([]byte, 12)...)), body...)
+	return append(appendChecksum(append(b, make([]byte, 12)...)), body...)
 }
 
 // ReadIndex reads a .foindex. Where the payloads may lie is for the caller to
@@ -150,7 +150,7 @@ func parseIndexHeader(b []byte, size int64) (body format.Entry, err error) {
 	if len(b) < indexHeaderSize || !bytes.HasPrefix(b, []byte(IndexMagic)) {
 		return body, packerr.Damaged("it does not start with a .foindex header")
 	}
-	if err := checkBlock(b); err != nil {
+	if err := checkHeaderOrFooter(b); err != nil {
 		return body, err
 	}
 	if body, err = parseExtent(b[16:], le.Uint32(b[40:])); err != nil {
@@ -175,7 +175,7 @@ func parseIndexBody(body []byte, packs, count uint32, limits format.Limits) (*In
 			return nil, err
 		}
 		if !ValidPackName(name) {
-			return nil, packerr.Damaged("%q is no name for a pack", name)
+			return nil, packerr.Damaged("%q is not a valid pack name", name)
 		}
 		x.Packs[i] = IndexedPack{name, Identity{le.Uint64(body[8:]), le.Uint64(body[16:]), int64(le.Uint64(body[24:]))}}
 		body = body[packRecordSize:]

@@ -59,7 +59,7 @@ func FuzzFoindex(f *testing.F) {
 				defaultLimits); err == nil {
 				le.PutUint64(file[8:], packListHash(x.Packs))
 			}
-			seal(file[:indexHeaderSize-8])
+			appendChecksum(file[:indexHeaderSize-8])
 		}
 		x, err := readIndex(file)
 		if err != nil {

@@ -63,7 +63,7 @@ type layout struct{}
 
 func (layout) ParseHeader(b []byte, packSize int64) (format.Header, error) {
 	h := format.Header{PackHash: le.Uint64(b[8:]), Count: le.Uint32(b[44:]), ContentHash: le.Uint64(b[64:])}
-	err := checkBlock(b[:headerSize])
+	err := checkHeaderOrFooter(b[:headerSize])
 	if err != nil {
 		return h, err
 	}
@@ -86,14 +86,14 @@ func (layout) EncodeHeader(h format.Header, entries []format.Entry) []byte {
 	b = le.AppendUint32(b, uint32(len(entries)))
 	b = le.AppendUint64(b, headerSize)
 	b = le.AppendUint64(b, uint64(h.Index.Offset-headerSize))
-	return seal(le.AppendUint64(b, ContentHash(entries)))
+	return appendChecksum(le.AppendUint64(b, ContentHash(entries)))
 }
 
-// checkBlock checks what every header and footer has: the version after the
+// checkHeaderOrFooter checks what every header and footer has: the version after the
 // magic, and a checksum at the end.
-func checkBlock(b []byte) error {
+func checkHeaderOrFooter(b []byte) error {
 	end := len(b) - 8
-	// If the checksum fits our version and the block names another, that field is damaged.
+	// If the checksum matches once our version is put in, then only the version field is damaged.
 	fitsOurs := fnv.Update(fnv.Update(fnv.Sum(b[:4]), []byte(version)), b[8:end]) == le.Uint64(b[end:])
 	switch isOurs := string(b[4:8]) == version; {
 	case isOurs && fitsOurs:
@@ -104,8 +104,8 @@ func checkBlock(b []byte) error {
 	return format.OtherVersion("fores", fmt.Sprintf("%d.%d", le.Uint16(b[4:]), le.Uint16(b[6:])), "2.0")
 }
 
-// seal ends a header or footer with its checksum.
-func seal(b []byte) []byte { return le.AppendUint64(b, fnv.Sum(b)) }
+// appendChecksum ends a header or footer with its checksum.
+func appendChecksum(b []byte) []byte { return le.AppendUint64(b, fnv.Sum(b)) }
 
 // parseExtent reads an offset, a stored size and a decoded size.
 func parseExtent(b []byte, codecNumber uint32) (format.Entry, error) {

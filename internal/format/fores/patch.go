@@ -42,7 +42,7 @@ const (
 
 // PatchHeader returns the header of every patch to the base with this PackHash.
 func PatchHeader(base uint64) []byte {
-	return seal(le.AppendUint64(le.AppendUint64([]byte(PatchMagic+version), base), 0))
+	return appendChecksum(le.AppendUint64(le.AppendUint64([]byte(PatchMagic+version), base), 0))
 }
 
 // PatchBase returns the PackHash of the base that a patch is bound to. It
@@ -56,8 +56,8 @@ func PatchBase(patch io.ReaderAt) (base uint64, ok bool, err error) {
 	return base, bytes.Equal(b, PatchHeader(base)), nil
 }
 
-// Binds reports whether a patch's header names pack, which may be of any format.
-func Binds(patch, pack io.ReaderAt) (bool, error) {
+// IsPatchFor reports whether a patch's header names pack, which may be of any format.
+func IsPatchFor(patch, pack io.ReaderAt) (bool, error) {
 	base, ok, err := PatchBase(patch)
 	if !ok {
 		return false, err
@@ -67,7 +67,7 @@ func Binds(patch, pack io.ReaderAt) (bool, error) {
 	return bytes.Equal(b, start), err
 }
 
-// readUpTo takes an early end for an answer, since a writer may cut off a
+// readUpTo does not treat a short read as an error, since a writer may cut off a
 // patch's uncommitted tail at any time.
 func readUpTo(r io.ReaderAt, p []byte, off int64) ([]byte, error) {
 	n, err := r.ReadAt(p, off)
@@ -96,7 +96,7 @@ func (c *Commit) FooterOffset() int64 { return c.Index.Offset + c.Index.Stored }
 // End is the size of a patch that ends with this commit.
 func (c *Commit) End() int64 { return c.FooterOffset() + footerSize }
 
-// Footer returns the bytes that make the commit count.
+// Footer returns the bytes that complete the commit.
 func (c *Commit) Footer() []byte {
 	b := le.AppendUint64([]byte(footerMagic+version), c.PackHash)
 	b = le.AppendUint64(b, c.ContentHash)
@@ -104,13 +104,13 @@ func (c *Commit) Footer() []byte {
 	b = le.AppendUint64(b, uint64(c.End()))
 	b = le.AppendUint32(b, format.CodecNumber(c.Index.Compressed))
 	b = le.AppendUint32(b, c.Count)
-	return seal(le.AppendUint64(b, c.CatalogSum))
+	return appendChecksum(le.AppendUint64(b, c.CatalogSum))
 }
 
 // parseFooter returns the commit, less its catalog, whose footer is b at offset
 // at, or nil if b is no footer that belongs there.
 func parseFooter(b []byte, at int64) *Commit {
-	if le.Uint64(b[48:]) != uint64(at+footerSize) || checkBlock(b[:footerSize]) != nil {
+	if le.Uint64(b[48:]) != uint64(at+footerSize) || checkHeaderOrFooter(b[:footerSize]) != nil {
 		return nil
 	}
 	extent, err := parseExtent(b[24:], le.Uint32(b[56:]))

@@ -121,7 +121,7 @@ func repairFooters(patch []byte) {
 			le.PutUint64(footer[64:], fnv.Sum(patch[at-int(stored):at]))
 		}
 		le.PutUint64(footer[48:], uint64(at+footerSize))
-		seal(footer[:footerSize-8])
+		appendChecksum(footer[:footerSize-8])
 	}
 }
 

@@ -31,7 +31,7 @@ func LastCommit(
 		if errors.Is(err, packerr.ErrLimit) {
 			return nil, nil, err
 		}
-		// No accident makes a bad catalog with a good checksum, let alone many.
+		// Many bad catalogs with valid checksums can only be deliberate, so stop.
 		if wasted += c.Index.Size; wasted > limits.IndexSize {
 			return nil, nil, packerr.Limit(
 				"its invalid catalogs take more than the limit of %d bytes", limits.IndexSize)

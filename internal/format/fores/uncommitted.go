@@ -7,9 +7,9 @@ import (
 
 const placeholderMagic = "FORW"
 
-// Placeholder returns the bytes that reserve the disk space of a footer until its
-// commit is to count. Readers, the engine among them, take them for the end of an
-// unfinished append. committed is where the previous commit ends, or zero.
+// Placeholder returns the bytes that reserve the disk space of a footer until the real one is written. Readers,
+// the engine among them, take them for the end of an unfinished append. committed is where the previous commit
+// ends, or zero.
 //
 //	 0  "FORW"
 //	 4  version
@@ -20,7 +20,7 @@ const placeholderMagic = "FORW"
 func Placeholder(committed, end int64) []byte {
 	b := le.AppendUint64([]byte(placeholderMagic+version), uint64(committed))
 	b = le.AppendUint64(b, uint64(end))
-	return seal(append(b, bytes.Repeat([]byte{0xff}, 48)...))
+	return appendChecksum(append(b, bytes.Repeat([]byte{0xff}, 48)...))
 }
 
 // IsStaged reports whether all that follows committed in a patch is one append that ends in a [Placeholder].

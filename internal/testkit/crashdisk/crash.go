@@ -38,7 +38,7 @@ type nameChange struct {
 	rename   *rename // if it is half of one
 }
 
-// A rename joins two name changes, so that they meet one fate.
+// A rename joins two name changes, so that both survive a crash or neither does.
 type rename struct{ synced bool }
 
 func (n *inode) sync() {
@@ -47,18 +47,18 @@ func (n *inode) sync() {
 			c.rename.synced = true
 		}
 	}
-	n.data, n.names, n.perm = n.settle(keepAll, nil)
+	n.data, n.names, n.perm = n.afterCrash(keepAll, nil)
 	n.unsyncedData, n.unsyncedNames, n.unsyncedPerm = nil, nil, 0
 }
 
-// A fate decides, each time it is asked, whether something unsynced survives.
-type fate func() bool
+// A survivalFunc decides, each time it is asked, whether something unsynced survives.
+type survivalFunc func() bool
 
 func keepAll() bool { return true }
 
-// settle returns the inode's contents once each unsynced change has met its fate.
-// renames holds the fates of those that have been met already.
-func (n *inode) settle(survives fate, renames map[*rename]bool) ([]byte, map[string]*inode, fs.FileMode) {
+// afterCrash returns the inode's contents with those unsynced changes that survive.
+// renames holds the outcome of each rename that has been decided already.
+func (n *inode) afterCrash(survives survivalFunc, renames map[*rename]bool) ([]byte, map[string]*inode, fs.FileMode) {
 	data, names, perm := slices.Clone(n.data), maps.Clone(n.names), n.perm
 	for _, c := range n.unsyncedData {
 		data = c.apply(data, survives)
@@ -77,13 +77,13 @@ func (n *inode) settle(survives fate, renames map[*rename]bool) ([]byte, map[str
 	return data, names, perm
 }
 
-func (c nameChange) survives(survives fate, renames map[*rename]bool) bool {
-	switch _, met := renames[c.rename]; {
+func (c nameChange) survives(survives survivalFunc, renames map[*rename]bool) bool {
+	switch _, decided := renames[c.rename]; {
 	case c.rename == nil:
 		return survives()
 	case c.rename.synced:
 		return true
-	case !met:
+	case !decided:
 		renames[c.rename] = survives()
 	}
 	return renames[c.rename]
@@ -91,7 +91,7 @@ func (c nameChange) survives(survives fate, renames map[*rename]bool) bool {
 
 // apply tears a write: the new length and each quarter of the bytes reach the
 // disk independently.
-func (c dataChange) apply(file []byte, survives fate) []byte {
+func (c dataChange) apply(file []byte, survives survivalFunc) []byte {
 	if end := c.off + len(c.data); (end > len(file) || c.data == nil) && survives() {
 		file = append(file, make([]byte, max(0, end-len(file)))...)[:end]
 	}
@@ -115,10 +115,9 @@ func (d *Disk) Crash(seed uint64) *Disk {
 	return d.crash(func() bool { return seed == 1 || seed > 1 && random.IntN(3) > 0 })
 }
 
-// nearMisses returns what a power loss leaves if it takes just one unsynced
-// piece, for up to limit pieces spread over all of them. That is how a missing
-// sync shows, and chance hardly ever finds it.
-func (d *Disk) nearMisses(limit int) (disks []*Disk) {
+// singleLosses returns what a power loss leaves if it loses just one unsynced piece, for up to limit pieces
+// spread over all of them. Such cases reveal a missing sync, and random crashes rarely hit them.
+func (d *Disk) singleLosses(limit int) (disks []*Disk) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	pieces := 0
@@ -130,7 +129,7 @@ func (d *Disk) nearMisses(limit int) (disks []*Disk) {
 	return disks
 }
 
-func (d *Disk) crash(survives fate) *Disk {
+func (d *Disk) crash(survives survivalFunc) *Disk {
 	after := New()
 	after.restore("/", d.target("/"), survives, map[*rename]bool{})
 	after.ops, after.written = 0, 0
@@ -140,12 +139,12 @@ func (d *Disk) crash(survives fate) *Disk {
 // Clone returns a healthy copy of d on which everything has been synced.
 func (d *Disk) Clone() *Disk { return d.Crash(1) }
 
-func (d *Disk) restore(name string, n *inode, survives fate, renames map[*rename]bool) {
+func (d *Disk) restore(name string, n *inode, survives survivalFunc, renames map[*rename]bool) {
 	if n.linkTarget != "" {
 		must(d.Symlink(n.linkTarget, name))
 		return
 	}
-	data, names, perm := n.settle(survives, renames)
+	data, names, perm := n.afterCrash(survives, renames)
 	if names == nil {
 		f, err := d.Create(name, perm)
 		must(err)

@@ -8,7 +8,7 @@ import (
 // How many outcomes of each power loss are tried.
 const (
 	seededCrashes = 3
-	nearMisses    = 6
+	singleLosses  = 6
 )
 
 // EveryFault runs job on copies of start, with each kind of [Fault] at each of
@@ -28,7 +28,7 @@ func EveryFault(t *testing.T, start *Disk, job func(*Disk) error, check func(t *
 			}
 			outcomes := []*Disk{d}
 			if fault == PowerLoss {
-				outcomes = d.nearMisses(nearMisses)
+				outcomes = d.singleLosses(singleLosses)
 				for seed := range uint64(seededCrashes) {
 					outcomes = append(outcomes, d.Crash(seed))
 				}

@@ -15,10 +15,10 @@ import (
 	"testing"
 )
 
-// A Fault answers a request in place of the sound handler.
-type Fault func(w http.ResponseWriter, r *http.Request, sound http.Handler)
+// A Fault answers a request in place of the healthy handler.
+type Fault func(w http.ResponseWriter, r *http.Request, healthy http.Handler)
 
-// A Server passes requests to a sound handler, but for those that it is told to spoil.
+// A Server passes requests to a healthy handler, except those for which [Server.Spoil] injects a fault.
 type Server struct {
 	URL string
 
@@ -29,13 +29,13 @@ type Server struct {
 }
 
 // Start serves until the test ends.
-func Start(t testing.TB, sound http.Handler) *Server {
+func Start(t testing.TB, healthy http.Handler) *Server {
 	s := new(Server)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if fault := s.next(r); fault != nil {
-			fault(w, r, sound)
+			fault(w, r, healthy)
 		} else {
-			sound.ServeHTTP(w, r)
+			healthy.ServeHTTP(w, r)
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -93,32 +93,32 @@ var Faults = map[string]Fault{
 	"404": Status(404, ""), "429": Status(429, "0"), "503": Status(503, ""),
 }
 
-// Drop closes the connection without a word.
+// Drop closes the connection without a response.
 func Drop(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
 
 // LoseAnswer carries out the request, and then closes the connection.
-func LoseAnswer(_ http.ResponseWriter, r *http.Request, sound http.Handler) {
-	sound.ServeHTTP(httptest.NewRecorder(), r)
+func LoseAnswer(_ http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	healthy.ServeHTTP(httptest.NewRecorder(), r)
 	panic(http.ErrAbortHandler)
 }
 
 // IgnoreRange sends the whole file whatever was asked.
-func IgnoreRange(w http.ResponseWriter, r *http.Request, sound http.Handler) {
+func IgnoreRange(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
 	r = r.Clone(r.Context())
 	r.Header.Del("Range")
-	sound.ServeHTTP(w, r)
+	healthy.ServeHTTP(w, r)
 }
 
 // WrongRange sends, and declares, another part than the one asked for.
-func WrongRange(w http.ResponseWriter, r *http.Request, sound http.Handler) {
+func WrongRange(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
 	r = r.Clone(r.Context())
 	r.Header.Set("Range", "bytes=1-20")
-	sound.ServeHTTP(w, r)
+	healthy.ServeHTTP(w, r)
 }
 
 // HideTotal sends ranges with "*" for the file's size.
-func HideTotal(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-	rewrite(w, r, sound, func(body []byte) []byte {
+func HideTotal(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	rewrite(w, r, healthy, func(body []byte) []byte {
 		if part, _, ok := strings.Cut(w.Header().Get("Content-Range"), "/"); ok {
 			w.Header().Set("Content-Range", part+"/*")
 		}
@@ -127,8 +127,8 @@ func HideTotal(w http.ResponseWriter, r *http.Request, sound http.Handler) {
 }
 
 // HideSizes is [HideTotal] with no Content-Length either.
-func HideSizes(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-	rewrite(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { HideTotal(w, r, sound) }),
+func HideSizes(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	rewrite(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { HideTotal(w, r, healthy) }),
 		func(body []byte) []byte {
 			w.Header().Del("Content-Length")
 			return body
@@ -152,45 +152,45 @@ func Replace(body []byte) Fault {
 
 // Cut closes the connection after a share of the body.
 func Cut(share float64) Fault {
-	return func(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-		rewrite(w, r, sound, func(body []byte) []byte { return body[:int(share*float64(len(body)))] })
+	return func(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+		rewrite(w, r, healthy, func(body []byte) []byte { return body[:int(share*float64(len(body)))] })
 		panic(http.ErrAbortHandler)
 	}
 }
 
 // Stall sends half of the body and then nothing.
-func Stall(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-	rewrite(w, r, sound, func(body []byte) []byte { return body[:len(body)/2] })
+func Stall(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	rewrite(w, r, healthy, func(body []byte) []byte { return body[:len(body)/2] })
 	<-r.Context().Done()
 }
 
 // Truncate sends half of the body as if that were all.
-func Truncate(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-	rewrite(w, r, sound, func(body []byte) []byte {
+func Truncate(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	rewrite(w, r, healthy, func(body []byte) []byte {
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)/2))
 		return body[:len(body)/2]
 	})
 }
 
 // Corrupt flips a bit in the middle of the body.
-func Corrupt(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-	rewrite(w, r, sound, func(body []byte) []byte {
+func Corrupt(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	rewrite(w, r, healthy, func(body []byte) []byte {
 		body[len(body)/2] ^= 1
 		return body
 	})
 }
 
 // Overlong sends more than the body, with no length stated.
-func Overlong(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-	rewrite(w, r, sound, func(body []byte) []byte {
+func Overlong(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	rewrite(w, r, healthy, func(body []byte) []byte {
 		w.Header().Del("Content-Length")
 		return fmt.Appendf(body, "%1000s", "and more")
 	})
 }
 
 // Gzip compresses the body unasked.
-func Gzip(w http.ResponseWriter, r *http.Request, sound http.Handler) {
-	rewrite(w, r, sound, func(body []byte) []byte {
+func Gzip(w http.ResponseWriter, r *http.Request, healthy http.Handler) {
+	rewrite(w, r, healthy, func(body []byte) []byte {
 		w.Header().Del("Content-Length")
 		w.Header().Set("Content-Encoding", "gzip")
 		var b bytes.Buffer
@@ -201,10 +201,10 @@ func Gzip(w http.ResponseWriter, r *http.Request, sound http.Handler) {
 	})
 }
 
-// rewrite sends the sound answer after edit has changed its body and headers.
-func rewrite(w http.ResponseWriter, r *http.Request, sound http.Handler, edit func(body []byte) []byte) {
+// rewrite sends the healthy answer after edit has changed its body and headers.
+func rewrite(w http.ResponseWriter, r *http.Request, healthy http.Handler, edit func(body []byte) []byte) {
 	answer := httptest.NewRecorder()
-	sound.ServeHTTP(answer, r)
+	healthy.ServeHTTP(answer, r)
 	maps.Copy(w.Header(), answer.Header())
 	body := edit(answer.Body.Bytes())
 	w.WriteHeader(answer.Code)

@@ -52,7 +52,7 @@ func parse(text string) (p pattern, ok bool) {
 	return p, p.glob != "" && doublestar.ValidatePattern(p.glob)
 }
 
-// Match reports whether the list selects name, and whether any pattern spoke of it.
+// Match reports whether the list selects name, and whether any pattern, negated or not, matched it.
 func (l List) Match(name string, isFolder bool) (selected, decided bool) {
 	if len(l) == 0 {
 		return false, false
@@ -120,8 +120,8 @@ func (l List) Matcher() func(file string) bool {
 	}
 }
 
-// Idle returns the index of the first pattern that matches none of files, or -1.
-func (l List) Idle(files iter.Seq[string]) int {
+// FirstUnmatched returns the index of the first pattern that matches none of files, or -1.
+func (l List) FirstUnmatched(files iter.Seq[string]) int {
 	return slices.IndexFunc(l, func(p pattern) bool { return !p.matchesAny(files) })
 }
 
@@ -146,7 +146,7 @@ func (p pattern) matchesAny(files iter.Seq[string]) bool {
 	return false
 }
 
-// NoMatch says of each pattern that it matches no file. Their kind is a word such as "exclude".
+// NoMatch returns a message for each pattern, saying that it matches no file. kind is a word such as "exclude".
 func NoMatch(kind string, unmatched []string) (messages []string) {
 	for _, pattern := range unmatched {
 		messages = append(messages, fmt.Sprintf("the %s pattern %q matches no file", kind, pattern))

@@ -60,7 +60,7 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 	return false
 }
 
-// trimEnd drops trailing white space, but for a space that a backslash escapes.
+// trimEnd drops trailing white space, except for a space that a backslash escapes.
 func trimEnd(line string) string {
 	trimmed := strings.TrimRightFunc(line, func(r rune) bool { return r != '\r' && unicode.IsSpace(r) })
 	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
@@ -70,7 +70,7 @@ func trimEnd(line string) string {
 	return trimmed
 }
 
-// fromGit respells what git and doublestar write differently.
+// fromGit translates a pattern from git's syntax to that of package doublestar.
 func fromGit(line string) (string, error) {
 	if strings.ContainsRune(line, 0) || !utf8.ValidString(line) {
 		return "", errors.New("is in another encoding than UTF-8, such as Windows-1252; save the file as UTF-8")
@@ -110,7 +110,7 @@ func fromGit(line string) (string, error) {
 	return glob.String(), nil
 }
 
-// classFromGit respells the bracket expression whose [ comes just before text.
+// classFromGit translates the bracket expression whose [ comes just before text.
 func classFromGit(text string) (class, rest string, err error) {
 	var ranges [][2]rune
 	negated := hasAnyPrefix(text, "!", "^")
@@ -148,13 +148,13 @@ func classFromGit(text string) (class, rest string, err error) {
 		}
 		ranges = append(ranges, [2]rune{low, high})
 	}
-	return spellClass(ranges, negated), rest[1:], nil
+	return formatClass(ranges, negated), rest[1:], nil
 }
 
 var className = regexp.MustCompile(`^\[:[^\]]*:\]`)
 
-// spellClass writes ranges as a doublestar class that never matches a slash.
-func spellClass(ranges [][2]rune, negated bool) string {
+// formatClass writes ranges as a doublestar class that never matches a slash.
+func formatClass(ranges [][2]rune, negated bool) string {
 	var class strings.Builder
 	add := func(low, high rune) {
 		if low <= high {

@@ -105,8 +105,8 @@ func (l Files) Paths() iter.Seq[string] {
 	}
 }
 
-// Backslashed maps each name that a pack would spell with other slashes to the
-// name as it is. Two files that become one name are an error.
+// Backslashed maps the name in a pack of each file that has a backslash to its original name. Two files that
+// become one name are an error.
 func (l Files) Backslashed() (original map[string]string, err error) {
 	original = map[string]string{}
 	for name := range l.Paths() {
@@ -122,7 +122,7 @@ func (l Files) Backslashed() (original map[string]string, err error) {
 	return original, nil
 }
 
-// NotFound is the error for a name that is not the kind of thing that op needs.
+// NotFound returns the error for a name that is absent, or is a folder where op needs a file, or the reverse.
 func (l Files) NotFound(op, name string) error {
 	err := fs.ErrNotExist
 	switch {
@@ -180,7 +180,7 @@ func (l Files) OpenFolder(name string, describe Describer) (fs.File, error) {
 	return NewFolder(name, FolderInfo(name), children), err
 }
 
-// Info is both descriptions of a file or folder.
+// Info is both an [fs.FileInfo] and an [fs.DirEntry].
 type Info interface {
 	fs.FileInfo
 	fs.DirEntry

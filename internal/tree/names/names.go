@@ -51,8 +51,8 @@ func Fold(name string) string {
 	return strings.ToLower(name)
 }
 
-// Some is for a message about one or more paths. It quotes the first, and counts the others.
-func Some(paths []string) string {
+// Summarize lists one or more paths for a message. It quotes the first, and counts the others.
+func Summarize(paths []string) string {
 	if len(paths) == 1 {
 		return fmt.Sprintf("%q", paths[0])
 	}

@@ -9,9 +9,9 @@ func plain(name string) bool {
 		return false
 	}
 	// Words overlap by one byte, so that each pair of neighbours shares a word.
-	odd := oddBytes(word(name[n-8:]))
+	odd := suspectBytes(word(name[n-8:]))
 	for ; len(name) > 8; name = name[7:] {
-		odd |= oddBytes(word(name))
+		odd |= suspectBytes(word(name))
 	}
 	return odd == 0
 }
@@ -21,9 +21,9 @@ const (
 	highs = 0x8080808080808080
 )
 
-// oddBytes is non-zero if w holds NUL, a backslash, a non-ASCII byte, or a
+// suspectBytes is non-zero if w holds NUL, a backslash, a non-ASCII byte, or a
 // slash followed by a slash or a dot. It may be non-zero otherwise too.
-func oddBytes(w uint64) uint64 {
+func suspectBytes(w uint64) uint64 {
 	slashes := (w ^ '/'*ones - ones) << 8
 	slashesAndDots := (w | ones) ^ '/'*ones - ones
 	return (w | (w - ones) | (w ^ '\\'*ones - ones) | slashes&slashesAndDots) & highs

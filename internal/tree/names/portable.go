@@ -103,9 +103,9 @@ func (n *Nesting) Next(path string) (file string, found bool) {
 	return file, found
 }
 
-// ProblemHere says why this system would refuse path or quietly create another
+// ProblemOnThisOS says why this system would refuse path or quietly create another
 // name in its place. It returns "" if it would not.
-func ProblemHere(path string) string {
+func ProblemOnThisOS(path string) string {
 	if runtime.GOOS != "windows" {
 		return ""
 	}

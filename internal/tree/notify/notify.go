@@ -1,5 +1,5 @@
-// Package notify waits until files on disk may have changed. It says nothing of
-// which did: callers look for themselves, so a lost or odd event costs only time.
+// Package notify waits until files on disk may have changed. It does not report which: callers scan again, so a
+// lost or odd event costs only time.
 package notify
 
 import (
@@ -165,7 +165,7 @@ func (w *Watcher) Wait(ctx context.Context, timeout <-chan time.Time) (bool, err
 		case err := <-w.events.Errors: // events were lost
 			w.stale = w.stale || err != nil
 		case event := <-w.events.Events:
-			if !w.counts(event) {
+			if !w.isRelevant(event) {
 				continue
 			}
 		}
@@ -182,8 +182,8 @@ func (w *Watcher) refresh() error {
 	return w.start()
 }
 
-// counts reports whether an event is of interest, and notes whether it may have changed the folders.
-func (w *Watcher) counts(event fsnotify.Event) bool {
+// isRelevant reports whether an event is of interest, and notes whether it may have changed the folders.
+func (w *Watcher) isRelevant(event fsnotify.Event) bool {
 	path := filepath.Clean(event.Name)
 	if !w.entries[path] && (!w.folders[filepath.Dir(path)] || w.Skip(path)) {
 		return false

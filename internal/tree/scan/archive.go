@@ -24,7 +24,7 @@ func (s *Selection) Omits(name string) (reason string) {
 	return (&Folder{LeftOut: s.LeftOut}).Omits(name)
 }
 
-// Select applies the options to an archive. A ZIP file is somebody's folder, so all of a folder's rules hold for it.
+// Select applies the options to an archive. A ZIP file is treated as a folder, so all the rules for folders apply.
 // A pack has passed those already, and loses only what the patterns and the side leave out.
 func Select(a *pack.Archive, o Options) (*Selection, error) {
 	if err := CheckSide(o.Side); err != nil {
@@ -100,7 +100,7 @@ func (s *archiveScanner) keeps(f *folder, name string, isFolder bool) bool {
 	if f == nil {
 		return false
 	}
-	// A ZIP file serves no litter, and that in a pack was kept on purpose.
+	// Litter needs no check: opening a ZIP file drops it, and a pack has it only on purpose.
 	reason := s.reasonToSkip(f, name, path.Base(name), isFolder)
 	if reason == "" || reason == "litter" {
 		return true

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// maxRoutes is how often links may lead to one folder. Thirty folders that
+// maxLinkPaths is how often links may lead to one folder. Thirty folders that
 // each link twice to the next would otherwise stand for a billion.
-const maxRoutes = 10_000
+const maxLinkPaths = 10_000
 
 // ErrLinkLeaves is the error for a symbolic link that leads out of the folder.
 var ErrLinkLeaves = errors.New("the link leaves the folder")
@@ -42,14 +42,14 @@ func (s *scanner) follow(f *folder, name string) (resolved string, err error) {
 	return resolved, nil
 }
 
-func (s *scanner) countRoute(folder string) error {
-	if s.routes == nil {
+func (s *scanner) countLinkPath(folder string) error {
+	if s.linkPaths == nil {
 		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.routes[folder]++; s.routes[folder] > maxRoutes {
-		return fmt.Errorf("links lead to %s in more than %d ways; remove or exclude them", folder, maxRoutes)
+	if s.linkPaths[folder]++; s.linkPaths[folder] > maxLinkPaths {
+		return fmt.Errorf("links lead to %s in more than %d ways; remove or exclude them", folder, maxLinkPaths)
 	}
 	return nil
 }

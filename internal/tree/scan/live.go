@@ -20,7 +20,8 @@ import (
 // would have in a pack. It is safe across goroutines.
 //
 // It keeps nothing open, so the folder may be deleted and made again. Names must be spelled exactly, even where the
-// disk would take another spelling. A link that [Folder] refuses is left out of listings, and using it is that error.
+// disk would take another spelling. A link that [Folder] refuses is left out of listings, and opening it gives
+// the same error.
 type Live struct {
 	dir      string // absolute
 	lstat    func(string) (fs.FileInfo, error)
@@ -75,7 +76,7 @@ func (l *Live) root() (node, error) {
 	root, err := l.roots.get(l.dir, info, func() (liveRoot, error) {
 		s, f, err := newScanner(l.dir, Options{})
 		if err == nil {
-			s.routes = nil
+			s.linkPaths = nil
 		}
 		return liveRoot{s, f}, err
 	})

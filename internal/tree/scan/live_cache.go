@@ -39,7 +39,7 @@ func (c *cache[T]) get(path string, info fs.FileInfo, read func() (T, error)) (T
 	return value, err
 }
 
-// listing is the names in a folder on disk, sorted.
+// dirNames is the names in a folder on disk, sorted.
 type dirNames struct{ names, withBackslash []string }
 
 func (l *Live) list(dir node) (dirNames, error) {

@@ -91,7 +91,7 @@ func IsForOtherSide(name, side string) bool {
 	return slices.ContainsFunc(otherSides[side], func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
-// paths yields what patterns are held against: the files found, and then all
+// paths yields what patterns are matched against: the files found, and then all
 // that was left out for one of reasons, or for any reason if none is given. A
 // folder has a slash at its end. Hidden folders, such as .git, are not entered.
 func (s *scanner) paths(found *Folder, reasons ...string) iter.Seq[string] {

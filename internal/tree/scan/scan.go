@@ -57,8 +57,8 @@ type scanner struct {
 	stat             func(path string) (fs.FileInfo, error)
 	group            *errgroup.Group
 
-	mu     sync.Mutex
-	routes map[string]int // by the folder that links lead to; nil for no limit
+	mu        sync.Mutex
+	linkPaths map[string]int // by the folder that links lead to; nil for no limit
 }
 
 // A folder is filled in by the goroutine that reads it.
@@ -80,7 +80,7 @@ type child struct {
 // newScanner returns the state in which a scan of dir starts. [New] and [Live] share it, and visit.
 func newScanner(dir string, o Options) (s *scanner, root *folder, err error) {
 	s = &scanner{
-		Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), stat: os.Stat, routes: map[string]int{},
+		Options: o, dir: filepath.Clean(dir), outputs: outputs(o.Output), stat: os.Stat, linkPaths: map[string]int{},
 	}
 	if err := CheckSide(o.Side); err != nil {
 		return nil, nil, err
@@ -192,7 +192,7 @@ func readDir(dir string) ([]fs.DirEntry, error) {
 	return d.ReadDir(-1)
 }
 
-// visit files one directory entry under f's children, or under what it leaves out.
+// visit adds one directory entry to f's children, or to the paths that it leaves out.
 func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 	name := f.prefix + d.Name()
 	info, err := d.Info()
@@ -206,12 +206,12 @@ func (s *scanner) visit(f *folder, d fs.DirEntry) error {
 			info = target
 		}
 	}
-	// A link that is left out may be as broken as it likes.
+	// A broken link is no error if it is left out.
 	reason := s.reasonToSkip(f, name, d.Name(), info.IsDir())
 	resolved := ""
 	if reason == "" && isLink {
 		if resolved, err = s.follow(f, name); err == nil && info.IsDir() {
-			err = s.countRoute(resolved)
+			err = s.countLinkPath(resolved)
 		}
 		if err != nil {
 			return err

@@ -87,7 +87,7 @@ func (s *scanner) readTree(ctx context.Context, f *folder, t *Tree) error {
 
 func (s *scanner) reasonToSkipInTree(f *folder, e TreeEntry) string {
 	base, mode := e.Info.Name(), e.Info.Mode()
-	// Even a bundle is no place for these.
+	// These are left out even inside a bundle.
 	isPrivate := strings.HasPrefix(base, ".git") || strings.HasPrefix(base, ".env")
 	inBundle := strings.Contains(filepath.Base(s.root)+"/"+f.prefix, ".app/") && !isPrivate
 	switch {

@@ -25,7 +25,7 @@ type openFolder struct {
 // Cursor returns a new cursor.
 func (t *Tree) Cursor() *Cursor { return &Cursor{tree: t, folders: []openFolder{{Root: t.root}}} }
 
-// Create makes one of the files that [Begin] was told of, in its staging folder.
+// Create makes one of the files that were passed to [Begin], in its staging folder.
 func (c *Cursor) Create(name string) (f *os.File, err error) {
 	parent, _ := c.tree.existingParent(name)
 	prefix, base := path.Split(stagingIn(parent) + "/" + name[len(parent):])

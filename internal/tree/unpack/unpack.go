@@ -81,7 +81,7 @@ func (t *Tree) open(ctx context.Context, dir string, files iter.Seq[string], siz
 
 // plan checks that nothing is in the way of a file, and empties the staging folder that it will use.
 func (t *Tree) plan(name string) error {
-	if problem := names.ProblemHere(name); problem != "" {
+	if problem := names.ProblemOnThisOS(name); problem != "" {
 		return t.explain("create", name, errors.New(problem))
 	}
 	parent, next := t.existingParent(name)
@@ -184,7 +184,7 @@ func (t *Tree) Close() (err error) {
 	return err
 }
 
-// explain gives err the whole path in place of the part that the system saw.
+// explain puts the full path in err, in place of the relative one that the system reported.
 func (t *Tree) explain(op, name string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
