@@ -63,6 +63,25 @@ func (c *Client) send(ctx context.Context, rawURL string, header http.Header) (*
 // errMalformed replaces the errors of package url, which may quote a password.
 var errMalformed = errors.New("the URL is malformed")
 
+// maxRedirects is the limit of package http, which a CheckRedirect function replaces.
+const maxRedirects = 10
+
+// withoutReferer returns a client that does not tell the target of a redirect the first URL,
+// whose query may be a token.
+func withoutReferer(c *http.Client) *http.Client {
+	quiet := *c
+	quiet.CheckRedirect = func(req *http.Request, via []*http.Request) error {
+		req.Header.Del("Referer")
+		if c.CheckRedirect != nil {
+			return c.CheckRedirect(req, via)
+		} else if len(via) >= maxRedirects {
+			return fmt.Errorf("stopped after %d redirects", maxRedirects)
+		}
+		return nil
+	}
+	return &quiet
+}
+
 func (r *response) request(rawURL string, header http.Header) error {
 	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { r.conn.Store(&info.Conn) }}
 	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(r.ctx, trace), http.MethodGet, rawURL, nil)
@@ -72,7 +91,7 @@ func (r *response) request(rawURL string, header http.Header) error {
 	req.Header = header.Clone()
 	req.Header.Set("Accept-Encoding", "identity")
 	r.client.requests.Add(1)
-	resp, err := cmp.Or(r.client.HTTP, http.DefaultClient).Do(req) //nolint:bodyclose // r.Close does
+	resp, err := withoutReferer(cmp.Or(r.client.HTTP, http.DefaultClient)).Do(req) //nolint:bodyclose // r.Close does
 	if err != nil {
 		return r.explain(err)
 	}
