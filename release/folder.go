@@ -69,6 +69,10 @@ func (d *draft) scanFolder(ctx context.Context, c Change) ([]scan.TreeEntry, err
 	for _, e := range found.Entries {
 		isThere[e.Name] = true
 	}
+	if dir, found := findStore(found.Entries, isThere); found {
+		return nil, fmt.Errorf("%s is a store of releases, and no part of a game; move or exclude it",
+			filepath.Join(c.Folder, dir))
+	}
 	leftOut := found.LeftOut
 	entries := slices.DeleteFunc(found.Entries, func(e scan.TreeEntry) bool {
 		if path.Ext(e.Name) == ".foindex" && e.Info.Mode().IsRegular() && !isSigned(e.Name, isThere) {
@@ -92,6 +96,20 @@ func (d *draft) scanFolder(ctx context.Context, c Change) ([]scan.TreeEntry, err
 		return nil, fmt.Errorf("%s has no files to publish", c.Folder)
 	}
 	return entries, nil
+}
+
+// findStore returns a folder among the entries that releases were published to, as in an earlier trial.
+func findStore(entries []scan.TreeEntry, isThere map[string]bool) (dir string, found bool) {
+	for _, e := range entries {
+		objects, name := path.Split(e.Name)
+		if !strings.HasSuffix(objects, manifest.ObjectDir+"/") || len(name) < 2*len(manifest.Sum{}) {
+			continue
+		}
+		if dir = path.Join(objects, ".."); isThere[path.Join(dir, manifest.ChannelPath(DefaultChannel))] {
+			return dir, true
+		}
+	}
+	return "", false
 }
 
 // relativePath returns the name of a path below dir. The path need not exist yet.

@@ -3,6 +3,8 @@ package release_test
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -49,5 +51,20 @@ func TestAGameThatCouldNotStartIsRefused(t *testing.T) {
 		if _, err := inFolder(t).change(tt.change); !strings.Contains(fmt.Sprint(err), tt.want) {
 			t.Errorf("%+v: got %v, want %s", tt.change, err, tt.want)
 		}
+	}
+}
+
+func TestAnotherStoreInTheFolderIsNotPublished(t *testing.T) {
+	dir := testkit.Files{"game": {1}, "objects/chair": {2}, "channels/stable": {3}}.Folder(t)
+	p, c := inFolder(t), release.Change{Folder: dir}
+	_, err := p.change(c)
+	must(t, err)
+	must(t, os.CopyFS(filepath.Join(dir, "trial"), os.DirFS(p.dest)))
+	if _, err := p.change(c); !strings.Contains(fmt.Sprint(err), "trial is a store") {
+		t.Errorf("got %v", err)
+	}
+	c.Exclude = []string{"trial/"}
+	if r, err := p.change(c); err != nil || !r.Unchanged {
+		t.Errorf("without it: %+v, %v", r, err)
 	}
 }
