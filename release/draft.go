@@ -156,6 +156,11 @@ func (d *draft) release(ctx context.Context, c choice) (result Result, err error
 	if err != nil {
 		return Result{}, d.explain(ctx, err)
 	}
+	for _, t := range c.trees {
+		for _, f := range t.files {
+			f.index = nil // it can be large, and the forecast reads the old one
+		}
+	}
 	result = Result{
 		Changes: d.listChanges(c.trees), Warnings: d.warnings, Unchanged: d.isLatest(m),
 		NewChannel: !d.channel.exists(), NewStore: !d.channel.exists() && d.anchor == nil,

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"io"
-	"math"
 	"os"
 	"path"
 	"runtime"
@@ -161,7 +160,7 @@ func (d *draft) cutFile(ctx context.Context, f *file) (jobs []*chunkJob, err err
 		sizes, err = chunk.Plain.Split(ctx, content)
 	} else if f.index, err = f.readIndex(ctx); err == nil {
 		f.Stored = f.index.Stored() // format 1 may not say
-		if own.Index, err = d.objects.add(f.index.Encode()); err == nil {
+		if own.Index, _, err = d.objects.spool(f.index.EncodeTo); err == nil {
 			sizes, err = chunk.Pack(ctx, f.index, content)
 		}
 	}
@@ -226,26 +225,19 @@ var chunkEncoders = sync.Pool{New: func() any {
 }}
 
 // compressChunk streams a chunk into a scratch file, so that a core holds no more than its encoder.
-func (d *draft) compressChunk(ctx context.Context, job *chunkJob) (c manifest.Chunk, err error) {
-	temp, err := d.objects.createTemp()
-	if err != nil {
-		return c, err
+func (d *draft) compressChunk(ctx context.Context, job *chunkJob) (manifest.Chunk, error) {
+	var content manifest.Ref
+	frame, path, err := d.objects.spool(func(w io.Writer) (err error) {
+		encoder := chunkEncoders.Get().(*zstd.Encoder)
+		defer chunkEncoders.Put(encoder)
+		encoder.ResetContentSize(w, job.size)
+		content, err = job.measure(ctx, d.store, encoder)
+		return cmp.Or(err, encoder.Close())
+	})
+	if err == nil && frame.Size >= job.size-job.size/64 { // saving less is not worth a player's time to decode
+		return d.offerUncompressed(job, content), os.Remove(path)
 	}
-	encoder := chunkEncoders.Get().(*zstd.Encoder) //nolint:errcheck // the pool holds nothing else
-	defer chunkEncoders.Put(encoder)
-	encoder.ResetContentSize(temp, job.size)
-	content, err := job.measure(ctx, d.store, encoder)
-	err = cmp.Or(err, encoder.Close())
-	frame, measureErr := manifest.Measure(io.NewSectionReader(temp, 0, math.MaxInt64))
-	if err := cmp.Or(err, measureErr, temp.Close()); err != nil {
-		return c, err
-	}
-	if frame.Size >= job.size-job.size/64 { // saving less is not worth a player's time to decode
-		return d.offerUncompressed(job, content), os.Remove(temp.Name())
-	}
-	c = manifest.NewChunk(frame, content)
-	d.objects.offerFile(c.Object, temp.Name())
-	return c, nil
+	return manifest.NewChunk(frame.Ref, content), err
 }
 
 // groupKey identifies a chunk of whole small files without reading them.

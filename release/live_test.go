@@ -129,17 +129,8 @@ func TestADeletedChannelGoesOnFromItsLastNumber(t *testing.T) {
 }
 
 func TestAStoreInFormat1IsUpgradedOnRequestAndRollsBack(t *testing.T) {
-	p, keys, files := newPublisher(
-		t,
-		stored.Copy(t, "store"),
-		release.StoreOptions{},
-	), stored.Copy(
-		t,
-		"keys",
-	), stored.Copy(
-		t,
-		"files",
-	)
+	p := newPublisher(t, stored.Copy(t, "store"), release.StoreOptions{})
+	keys, files := stored.Copy(t, "keys"), stored.Copy(t, "files")
 	read := func(path ...string) []byte {
 		b, err := os.ReadFile(filepath.Join(path...))
 		must(t, err)

@@ -2,20 +2,23 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/store"
 	"github.com/gamepak/gamepak/internal/pack"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 const (
@@ -69,26 +72,32 @@ func (o *objects) offer(object manifest.Object, source func(context.Context) ([]
 	o.pending[object] = source
 }
 
-// offerFile makes a scratch file a pending object.
-func (o *objects) offerFile(object manifest.Object, path string) {
-	o.offer(object, func(context.Context) ([]byte, error) { return os.ReadFile(path) })
-}
-
 // add makes a pending object of a copy of b.
 func (o *objects) add(b []byte) (manifest.Object, error) {
-	object := manifest.ObjectOf(b)
-	if len(b) <= maxInMemory {
-		b = bytes.Clone(b)
-		o.offer(object, func(context.Context) ([]byte, error) { return b, nil })
-		return object, nil
-	}
-	f, err := o.createTemp()
-	if err != nil {
+	if len(b) > maxInMemory {
+		object, _, err := o.spool(func(w io.Writer) error { _, err := w.Write(b); return err })
 		return object, err
 	}
-	o.offerFile(object, f.Name())
-	_, err = f.Write(b)
-	return object, errors.Join(err, f.Close())
+	object, b := manifest.ObjectOf(b), bytes.Clone(b)
+	o.offer(object, func(context.Context) ([]byte, error) { return b, nil })
+	return object, nil
+}
+
+// spool makes a pending object of what write gives, and returns the scratch file that holds it.
+func (o *objects) spool(write func(io.Writer) error) (object manifest.Object, path string, err error) {
+	f, err := o.createTemp()
+	if err != nil {
+		return object, "", err
+	}
+	if err = write(f); err == nil {
+		object.Ref, err = manifest.Measure(io.NewSectionReader(f, 0, math.MaxInt64))
+	}
+	if err := cmp.Or(err, f.Close()); err != nil {
+		return object, "", err
+	}
+	path = f.Name()
+	o.offer(object, func(context.Context) ([]byte, error) { return os.ReadFile(path) })
+	return object, path, nil
 }
 
 func (o *objects) source(object manifest.Object) func(context.Context) ([]byte, error) {
@@ -192,15 +201,7 @@ func sizeOf(objects []manifest.Object) (size int64) {
 
 // transfer calls work for each item, several at once.
 func transfer[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(transfers)
-	for _, item := range items {
-		g.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return work(ctx, item)
-		})
-	}
-	return g.Wait()
+	return parallel.EachOn(ctx, transfers, len(items), func(ctx context.Context, i int) error {
+		return work(ctx, items[i])
+	})
 }

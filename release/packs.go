@@ -19,7 +19,7 @@ func (d *draft) importPack(ctx context.Context, name, path string, report func(g
 	if err != nil {
 		return nil, err
 	}
-	if len(sources) != 1 || sources[0].info.Size() != a.Info().PackSize {
+	if info := a.Info(); len(sources) != 1 || sources[0].info.Size() != info.PackSize || info.DeadSize > 0 {
 		d.flattened = append(d.flattened, flatSource{a, sources})
 		return d.importFlat(ctx, name, path, a, report)
 	}
@@ -40,7 +40,8 @@ type flatSource struct {
 	files   []*localFile
 }
 
-// importFlat releases a pack that is a pair, or lies within another file, as a file of its own.
+// importFlat releases only the files of a pack that is a pair, lies within another
+// file, or has bytes which no file needs. Those may be of content that was removed.
 func (d *draft) importFlat(
 	ctx context.Context, name, path string, a *gamepak.Archive, report func(gamepak.Progress),
 ) (*file, error) {

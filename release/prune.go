@@ -135,7 +135,7 @@ func (c *channel) beingPruned() bool {
 }
 
 // annotate rewrites the comments of channels, which takes no key, and returns
-// those that it reached. A publisher who read one before may count on a unneeded
+// those that it reached. A publisher who read one before may count on an unneeded
 // object, and will now find that the channel has changed.
 func (s *Store) annotate(ctx context.Context, channels []*channel, note string) ([]*channel, error) {
 	for i, c := range channels {

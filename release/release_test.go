@@ -1,6 +1,7 @@
 package release_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -120,17 +121,44 @@ func TestAPairIsFlattened(t *testing.T) {
 	for _, name := range []string{"TMPDIR", "TMP"} {
 		t.Setenv(name, temp)
 	}
-	var copies atomic.Int64
+	var copied atomic.Bool
 	p.Progress = func(gamepak.Progress) {
-		files, _ := filepath.Glob(filepath.Join(temp, "*", "[0-9]*"))
-		copies.Add(int64(len(files)))
+		files, _ := filepath.Glob(filepath.Join(temp, "*", "*"))
+		for _, name := range files {
+			if info, err := os.Stat(name); err == nil && info.Size() >= int64(len(edition(2)["art.bin"])) {
+				copied.Store(true)
+			}
+		}
 	}
-	if p.publish(t, base); copies.Load() > 0 {
+	if p.publish(t, base); copied.Load() {
 		t.Error("the pack was copied to the temporary folder")
 	}
 	p.play(t, p.serve(t), dir, "a.fores", edition(2))
 	if !maps.Equal(testkit.Strict(t, filepath.Join(dir, "a.fores")), testkit.Hashes(t, edition(2).FS())) {
 		t.Error("the independent reader sees other files")
+	}
+}
+
+func TestBytesThatNoFileNeedsAreNotPublished(t *testing.T) {
+	for _, name := range []string{"a.rpak", "a.rayzr"} {
+		first, dir, secret := inFolder(t), t.TempDir(), testkit.Noise(7, 2000)
+		url, withSecret := first.serve(t), edition(1)
+		withSecret["unannounced.bin"] = secret
+		for _, content := range []testkit.Files{withSecret, edition(1)} {
+			first.publish(t, packOf(t, name, content, 0))
+			first.play(t, url, dir, name, content)
+		}
+		holdsSecret := func(dir string) bool {
+			b, err := os.ReadFile(filepath.Join(dir, name))
+			must(t, err)
+			return bytes.Contains(b, secret)
+		}
+		second, fresh := inFolder(t), t.TempDir()
+		second.publish(t, filepath.Join(dir, name))
+		second.play(t, second.serve(t), fresh, name, edition(1))
+		if !holdsSecret(dir) || holdsSecret(fresh) {
+			t.Errorf("%s: the removed file should be in the pack that was updated in place, and only there", name)
+		}
 	}
 }
 

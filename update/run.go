@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gamepak/gamepak"
@@ -14,6 +15,7 @@ import (
 	"github.com/gamepak/gamepak/internal/dist/journal"
 	"github.com/gamepak/gamepak/internal/dist/local"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/redact"
 )
 
 // Run updates dir, which it creates if need be, from the release store at source:
@@ -97,6 +99,10 @@ func newUpdater(dir string, o Options) *updater {
 func withStore(source, dir string, o Options, do func(*updater) (Result, error)) (result Result, err error) {
 	if err := o.check(); err != nil {
 		return result, err
+	}
+	if strings.Contains(dir, "://") {
+		return result, fmt.Errorf("%s is a URL, but stands for the folder to update; the store comes first",
+			redact.URL(dir))
 	}
 	u := newUpdater(dir, o)
 	u.store, err = fetch.Open(source,

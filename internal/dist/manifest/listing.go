@@ -52,17 +52,7 @@ func (l Listing) EncodeTo(out io.Writer) error {
 
 // Encode returns the listing's one binary form.
 func (l Listing) Encode() []byte {
-	return l.encode(0)
-}
-
-// encode leaves room for so many more bytes for each entry, since growing a long buffer would hold it twice.
-func (l Listing) encode(spare int) wire.Writer {
-	const usualInts = 5 // the lengths of key and content
-	size := len(l) * (sha256.Size + usualInts + spare)
-	for _, e := range l {
-		size += len(e.Key)
-	}
-	w := make(wire.Writer, 0, size)
+	var w wire.Writer
 	w.Len(len(l))
 	l.write(&w)
 	return w
@@ -104,18 +94,21 @@ type Extent struct {
 	Compressed bool
 }
 
-// Encode returns the index as an object.
-func (x *Index) Encode() []byte {
-	const usualExtent = 5
-	w := x.Listing.encode(usualExtent)
-	var end int64
-	for _, e := range x.Extents {
-		w.Signed(e.Offset - end)
-		w.Int(e.Size)
-		w.Len(int(format.CodecNumber(e.Compressed)))
-		end = e.Offset + e.Size
-	}
-	return w.Compress()
+// EncodeTo writes the index as an object, a little at a time.
+func (x *Index) EncodeTo(out io.Writer) error {
+	return wire.CompressTo(out, func(fields io.Writer) error {
+		err := x.Listing.EncodeTo(fields)
+		var w wire.Writer
+		for i, end := 0, int64(0); i < len(x.Extents) && err == nil; i, w = i+1, w[:0] {
+			e := x.Extents[i]
+			w.Signed(e.Offset - end)
+			w.Int(e.Size)
+			w.Len(int(format.CodecNumber(e.Compressed)))
+			end = e.Offset + e.Size
+			_, err = fields.Write(w)
+		}
+		return err
+	})
 }
 
 // ParseIndex reads the index of a file of the given size.

@@ -154,7 +154,7 @@ func FuzzManifest(f *testing.F) {
 // FuzzIndex takes the index uncompressed, so that mutations reach its fields.
 func FuzzIndex(f *testing.F) {
 	x := Index{Listing{{"a", RefOf(nil)}, {"b", RefOf([]byte("b"))}}, []Extent{{90, 10, true}, {80, 1, false}}}
-	f.Add(wire.Decompress(x.Encode()).Rest())
+	f.Add(wire.Decompress(encodeIndex(&x)).Rest())
 	f.Fuzz(func(t *testing.T, fields []byte) {
 		w := wire.Writer(fields)
 		x, err := ParseIndex(w.Compress(), 100)
@@ -166,8 +166,14 @@ func FuzzIndex(f *testing.F) {
 				t.Errorf("accepted %+v", e)
 			}
 		}
-		if again, err := ParseIndex(x.Encode(), 100); err != nil || !reflect.DeepEqual(x, again) {
+		if again, err := ParseIndex(encodeIndex(x), 100); err != nil || !reflect.DeepEqual(x, again) {
 			t.Errorf("%+v came back as %+v, %v", x, again, err)
 		}
 	})
+}
+
+func encodeIndex(x *Index) []byte {
+	var b bytes.Buffer
+	_ = x.EncodeTo(&b) // a buffer takes any write
+	return b.Bytes()
 }

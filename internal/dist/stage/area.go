@@ -16,6 +16,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/gamepak/gamepak/disk"
 	"github.com/gamepak/gamepak/internal/buffer"
@@ -130,6 +131,11 @@ func (a *Area) Has(ctx context.Context, c manifest.Chunk, path string, offset in
 		}
 		candidates = append(candidates, []place{{Path: name, Offset: offset, Size: c.Content.Size}})
 	}
+	for _, s := range a.spans { // a store that was upgraded since has the same bytes in other objects
+		if skip := offset - s.offset; path != "" && skip >= 0 && skip+c.Content.Size <= s.size {
+			candidates = append(candidates, []place{{Path: a.folder.Path(s.name), Offset: skip, Size: c.Content.Size}})
+		}
+	}
 	for _, places := range candidates {
 		b := buffer.Get(int(c.Content.Size))
 		found := a.readPlaces(b.Bytes, places) == nil && manifest.RefOf(b.Bytes) == c.Content
@@ -145,6 +151,11 @@ func (a *Area) Has(ctx context.Context, c manifest.Chunk, path string, offset in
 	b := buffer.Get(int(start.Size))
 	defer b.Release()
 	return a.readPlaces(b.Bytes, []place{start}) == nil && manifest.RefOf(b.Bytes) == c.Stored
+}
+
+// isSpan reports whether a place lies in a [span].
+func (a *Area) isSpan(p place) bool {
+	return slices.ContainsFunc(a.spans, func(s span) bool { return a.folder.Path(s.name) == p.Path })
 }
 
 // partName is the name in partsDir of a fetch's stored bytes.

@@ -39,7 +39,7 @@ func (j *Job) countDownloads() {
 func (j *Job) Mends(f *plan.File) bool {
 	return slices.ContainsFunc(f.Pieces, func(p plan.Piece) bool {
 		located := j.area.located[j.transfers[p.Fetch].Content]
-		return located != nil && located[0].Version == 0
+		return located != nil && located[0].Version == 0 && !j.area.isSpan(located[0])
 	})
 }
 

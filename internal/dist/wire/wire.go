@@ -3,12 +3,17 @@
 package wire
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/gamepak/gamepak/internal/fileio"
 )
 
 // MaxTable is the most bytes that a table (an index or a delta's plan) may
@@ -115,11 +120,11 @@ func (r *Reader) End() error {
 
 // Neither constructor can fail with fixed, valid options.
 var (
-	tableEncoder = sync.OnceValue(func() *zstd.Encoder {
+	tableEncoders = sync.Pool{New: func() any {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
 			zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
 		return e
-	})
+	}}
 	tableDecoder = sync.OnceValue(func() *zstd.Decoder {
 		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxTable))
 		return d
@@ -127,7 +132,28 @@ var (
 )
 
 // Compress returns the fields as a table: one zstd frame.
-func (w *Writer) Compress() []byte { return tableEncoder().EncodeAll(*w, nil) }
+func (w *Writer) Compress() []byte {
+	var table bytes.Buffer
+	_ = CompressTo(&table, func(fields io.Writer) error { // a buffer takes any write
+		_, err := fields.Write(*w)
+		return err
+	})
+	return table.Bytes()
+}
+
+// CompressTo writes a table of the fields that write gives. It calls write twice,
+// since a frame that states its size is decoded with no spare memory.
+func CompressTo(out io.Writer, write func(fields io.Writer) error) error {
+	var size int64
+	count := fileio.WriterFunc(func(p []byte) (int, error) { size += int64(len(p)); return len(p), nil })
+	if err := write(count); err != nil {
+		return err
+	}
+	encoder := tableEncoders.Get().(*zstd.Encoder)
+	defer tableEncoders.Put(encoder)
+	encoder.ResetContentSize(out, size)
+	return cmp.Or(write(encoder), encoder.Close())
+}
 
 // Decompress reads the fields of a table.
 func Decompress(table []byte) *Reader {
