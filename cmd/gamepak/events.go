@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"path"
 	"sync"
 	"time"
 
@@ -83,7 +85,9 @@ func (c *console) progress(p gamepak.Progress) {
 func (c *console) updateStatus(s update.Status) {
 	const steps = 1000
 	if !c.events {
-		c.progress(gamepak.Progress{Stage: s.Stage, Done: int64(s.Fraction * steps), Total: steps})
+		_, name := path.Split(s.File)
+		label := gamepak.Stage(fmt.Sprintf("%-8s %-24.24s", s.Stage, printable(name)))
+		c.progress(gamepak.Progress{Stage: label, Done: int64(s.Fraction * steps), Total: steps})
 	} else if c.throttle.allow("", s.Fraction == 1) {
 		c.emit(statusEvent{"status", s})
 	}
