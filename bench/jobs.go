@@ -11,7 +11,7 @@ type job struct {
 	inputs, large []string // the second with -large only
 	anyInput      bool     // -inputs may replace them
 	sameBytes     bool     // every contender must read as many bytes as the others
-	once          bool     // it is run for its sizes and counts, which do not vary
+	maxRuns       int      // if not 0, for a job that is slow to check, or whose figures do not vary
 	// warmUp runs each contender once untimed before every timed run. A virtual machine may hand idle memory
 	// back to its host within seconds, and touching that again then costs more than the job itself.
 	warmUp     bool

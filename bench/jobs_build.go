@@ -11,7 +11,7 @@ var builtRight = and("mkdir out", "gamepak pack build-{f}/dist/1.{f} build-{f}/d
 var buildJobs = []job{{
 	name: "build", about: "Build five packs from one tree: afresh, with nothing changed, and after one edit. " +
 		"Beside it, one pack of the tree.",
-	inputs: wesnoth, shows: []string{cpu},
+	inputs: wesnoth, maxRuns: 3, shows: []string{cpu},
 	contenders: slices.Concat(
 		contender{name: "pack {f}", setup: []string{"mkdir out"}, command: "gamepak pack source -o out/game.{f}",
 			check: samePack(scratch, "source")}.perFormat(),
@@ -22,7 +22,7 @@ var buildJobs = []job{{
 			command: rebuild, check: builtRight}.perFormat()),
 }, {
 	name: "mod", about: "Change one file of a pack, by laying a folder over it, or by extracting and packing it.",
-	inputs: wesnoth, shows: []string{cpu},
+	inputs: wesnoth, maxRuns: 3, shows: []string{cpu},
 	contenders: slices.Concat(
 		contender{name: "gamepak {f}", setup: []string{"mkdir out"},
 			command: "gamepak pack game.{f} change -o out/game.{f}", check: samePack(scratch, "modded")}.perFormat(),

@@ -22,7 +22,7 @@ const (
 // releaseJobs publish and update through the built commands. fixtures.go makes their stores and players.
 var releaseJobs = []job{{
 	name: "publish", about: "Publish a pack to a folder, and then again with 100 kB added to one of its files.",
-	inputs: wesnoth, large: everything, anyInput: true, once: true, shows: []string{growth},
+	inputs: wesnoth, large: everything, anyInput: true, maxRuns: 1, shows: []string{growth},
 	contenders: slices.Concat(
 		contender{name: "first {f}", setup: []string{"mkdir out"}, command: publish("edit-{f}1", scratch),
 			check: and(updateFrom(scratch, "out/player"), samePack("out/player", "$IN"))}.perFormat(),
@@ -41,7 +41,7 @@ var releaseJobs = []job{{
 }, {
 	name: "update", about: "Fetch that edit. What --download-only adds is all the free space that an update needs. " +
 		"The bytes written include those to pipes and sockets.",
-	inputs: wesnoth, large: everything, anyInput: true, once: true, shows: []string{size, written, growth},
+	inputs: wesnoth, large: everything, anyInput: true, maxRuns: 1, shows: []string{size, written, growth},
 	contenders: slices.Concat(
 		updater("gamepak {f}", "edit-{f}", 1, 2, samePack(scratch, "edit2")).perFormat(),
 		contender{name: "--download-only {f}", setup: copyOf("edit-{f}-player1"),
@@ -53,19 +53,19 @@ var releaseJobs = []job{{
 		}),
 }, {
 	name: "hotfix", about: "Kill a first install when 90% was sent, publish that edit, and finish.",
-	inputs: wesnoth, anyInput: true, once: true, shows: []string{size},
+	inputs: wesnoth, anyInput: true, maxRuns: 1, shows: []string{size},
 	contenders: contender{name: "gamepak {f}", setup: []string{"bench task interrupt edit-{f}-store1 out key.pub"},
 		command: updateFrom("$URL/edit-{f}-store2", scratch), check: samePack(scratch, "edit2")}.perFormat(),
 }, {
 	name: "insert", about: "Update after 4 bytes were inserted in one huge file, in a pack or loose. " +
 		"rsync has the loose file.",
-	inputs: huge, large: []string{"5gib"}, anyInput: true, shows: []string{cpu, size},
+	inputs: huge, large: []string{"5gib"}, anyInput: true, maxRuns: 3, shows: []string{cpu, size},
 	contenders: append(updater("gamepak {f}", "insert-{f}", 1, 2, samePack(scratch, "insert2")).perFormat(),
 		updater("gamepak, loose", "loose", 1, 2, sameTree(scratch, "insert2")),
 		rsyncer("rsync", "-I", "$IN", "insert2")),
 }, {
 	name: "memory", about: "Install and make that update through the library, with the most that the heap ever held.",
-	inputs: huge, large: []string{"100k", "1m", "5gib"}, anyInput: true, once: true, shows: []string{heap},
+	inputs: huge, large: []string{"100k", "1m", "5gib"}, anyInput: true, maxRuns: 1, shows: []string{heap},
 	contenders: slices.Concat(
 		contender{name: "install {f}", command: "bench task update $URL/insert-{f}-store1 out key.pub",
 			check: "cmp out/game.{f} insert-{f}1/game.{f}"}.perFormat(),
@@ -74,23 +74,23 @@ var releaseJobs = []job{{
 			check:   samePack(scratch, "insert2")}.perFormat()),
 }, {
 	name: "fifty", about: "Update 50 packs that all changed. A round trip takes 50 ms.",
-	inputs: []string{"tiny"}, once: true, shows: []string{size, requests, roundTrips},
+	inputs: []string{"tiny"}, maxRuns: 1, shows: []string{size, requests, roundTrips},
 	contenders: append(contender{name: "gamepak {f}", setup: copyOf("fifty-{f}-player1"),
 		command: updateFrom("$FAR/fifty-{f}-store2", scratch), check: fiftyChecks()}.perFormat(),
 		ostreeUpdater("ostree rpak", "$FAR", "fifty-rpak", "fifty-rpak2")),
 }, {
 	name: "chain", about: "Catch up on releases that each add 1 kB to another file, at once or as they appear.",
-	inputs: smallGame, once: true, shows: []string{size, requests},
+	inputs: smallGame, maxRuns: 1, shows: []string{size, requests},
 	contenders: chainUpdaters(),
 }, {
 	name:   "download",
 	about:  "Update between a game's real releases, with the bytes served. xdelta3 is given both sides, as tars.",
-	inputs: []string{history}, once: true, shows: []string{size},
+	inputs: []string{history}, maxRuns: 1, shows: []string{size},
 	contenders: downloaders(),
 }, {
 	name: "program", about: "Update a Go program that was rebuilt with one more package. gamepak's bytes include " +
 		"its metadata. zstd's time is that of making the delta.",
-	inputs: none, once: true, shows: []string{size},
+	inputs: none, maxRuns: 1, shows: []string{size},
 	contenders: []contender{
 		updater("gamepak", "program", 1, 2, sameTree(scratch, "program2")),
 		ostreeUpdater("ostree", "$URL", "program", "program2"),
@@ -100,7 +100,7 @@ var releaseJobs = []job{{
 }, {
 	name: "tree", about: "Install a folder of loose files, and update it after an edit of 100 kB. " +
 		"ostree checks out by hard links, checks no signature, and has a static delta for the update.",
-	inputs: wesnoth, large: games, anyInput: true, shows: []string{cpu, size, requests},
+	inputs: wesnoth, large: games, anyInput: true, maxRuns: 3, shows: []string{cpu, size, requests},
 	contenders: []contender{
 		{name: "gamepak install", command: updateFrom("$URL/tree-store1", scratch), check: sameTree(scratch, "tree1")},
 		{name: "ostree install", setup: []string{ostreeInit(scratch)},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,7 +116,7 @@ func (b *bench) measureInput(ctx context.Context, input string) error {
 func (b *bench) measureJob(ctx context.Context, s site, j job, input string) error {
 	spent := map[string]time.Duration{}
 	given := -1.0
-	for range b.runs {
+	for range min(b.runs, cmp.Or(j.maxRuns, b.runs)) {
 		for _, c := range j.contenders {
 			if spent[c.name] > b.budget {
 				continue
@@ -141,9 +142,6 @@ func (b *bench) measureJob(ctx context.Context, s site, j job, input string) err
 			k := key{j.name, c.name, input}
 			b.results[k] = append(b.results[k], f)
 			spent[c.name] += time.Duration(f[millis] * float64(time.Millisecond))
-		}
-		if j.once {
-			break
 		}
 	}
 	return nil

@@ -31,7 +31,7 @@ func (b *bench) report() report {
 			"The FNV-1a kernel is " + fnv.Kernel() + ".",
 			fmt.Sprintf("Each figure is the median of %d interleaved runs, or of as many as began within %v.",
 				b.runs, b.budget),
-			"Jobs that are about sizes and counts run once.",
+			"Jobs about sizes and counts run once, and build, mod, insert and tree at most three times.",
 		},
 		rows: append([][]string{{"Input", "Files", "Size"}}, b.inputs...),
 	}
