@@ -122,10 +122,3 @@ func (s *Store) readObject(ctx context.Context, o manifest.Object) ([]byte, erro
 	}
 	return data, err
 }
-
-// isLost reports whether err means that the store's copy of something is gone
-// or damaged, rather than that the store cannot be reached.
-func isLost(err error) bool {
-	return slices.ContainsFunc([]error{fs.ErrNotExist, manifest.ErrMismatch, manifest.ErrInvalid},
-		func(kind error) bool { return errors.Is(err, kind) })
-}

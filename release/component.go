@@ -49,7 +49,7 @@ func (d *draft) buildComponent(ctx context.Context, platform, group string, file
 		// It got its deltas when it was new.
 		if objects, err := d.loader.version(current).objects(ctx); err == nil && d.objects.areAvailable(objects) {
 			return current, nil
-		} else if err != nil && !isLost(err) {
+		} else if err != nil && !manifest.IsLost(err) {
 			return c, err
 		}
 	}
@@ -81,7 +81,7 @@ func (d *draft) layoutOf(ctx context.Context, files []*file, origin *version) (l
 	} else {
 		layout, err = d.layOut(ctx, files)
 	}
-	if isLost(err) {
+	if manifest.IsLost(err) {
 		return nil, fmt.Errorf("%w; publish all of the channel's files again", err)
 	}
 	return layout, err

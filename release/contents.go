@@ -171,4 +171,4 @@ func (r *fileReader) chunk(ctx context.Context, c manifest.Chunk) ([]byte, error
 }
 
 // isUnreadable reports whether err means that a stored content is lost, or does not decode.
-func isUnreadable(err error) bool { return isLost(err) || errors.Is(err, packerr.ErrDamaged) }
+func isUnreadable(err error) bool { return manifest.IsLost(err) || errors.Is(err, packerr.ErrDamaged) }

@@ -81,7 +81,7 @@ func (d *draft) availableDeltas(ctx context.Context, v *version) (deltas []manif
 		objects, err := deltaObjects(ctx, d.objects.read, delta)
 		if err == nil && d.objects.areAvailable(objects) {
 			deltas = append(deltas, delta)
-		} else if err != nil && !isLost(err) {
+		} else if err != nil && !manifest.IsLost(err) {
 			return nil, err
 		}
 	}

@@ -31,7 +31,7 @@ func (d *draft) forecast(ctx context.Context, m *manifest.Manifest, manifestSize
 				continue
 			}
 			download, err := d.forecastTree(ctx, from, t)
-			if isLost(err) {
+			if manifest.IsLost(err) {
 				download, err = d.forecastTree(ctx, new(manifest.Manifest), t)
 				download.AtMost = true
 			}

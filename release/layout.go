@@ -260,7 +260,7 @@ func (d *draft) learnChunks(ctx context.Context, trees []*tree) error {
 				continue
 			}
 			at, err := f.location(ctx)
-			if isLost(err) {
+			if manifest.IsLost(err) {
 				continue
 			} else if err != nil {
 				return err

@@ -78,7 +78,8 @@ func (d *draft) scanPack(
 	}
 	index := manifest.IndexOf(a, listing)
 	return &file{index: index, File: manifest.File{
-		Path: name, Kind: manifest.KindOf(a.Format()), Size: a.Info().PackSize, ID: listing.ID(), Stored: index.Stored(),
+		Path: name, Kind: manifest.KindOf(a.Format()), Size: a.Info().PackSize,
+		ID: listing.ID(), Stored: index.Stored(),
 	}}, nil
 }
 
@@ -102,7 +103,7 @@ func (d *draft) recognize(ctx context.Context, t *tree) error {
 			continue
 		}
 		at, err := old.location(ctx)
-		if isLost(err) {
+		if manifest.IsLost(err) {
 			continue
 		} else if err != nil {
 			return err

@@ -117,7 +117,7 @@ func (c *census) checkWhole(ctx context.Context, ch *channel, sizes map[string]i
 				continue
 			}
 			// It may have been published since the objects were listed.
-			if _, err := c.store.readObject(ctx, o); isLost(err) {
+			if _, err := c.store.readObject(ctx, o); manifest.IsLost(err) {
 				return c.store.errMissing(o)
 			} else if err != nil {
 				return err
@@ -186,7 +186,7 @@ func (c *census) countRelease(ctx context.Context, m *manifest.Manifest, kept bo
 		c.counted[component] = kept
 		v := c.loader.version(component)
 		objects, err := v.objects(ctx)
-		if err != nil && (kept || !isLost(err)) { // an earlier prune may have stopped halfway
+		if err != nil && (kept || !manifest.IsLost(err)) { // an earlier prune may have stopped halfway
 			return fmt.Errorf("release %d of %s: %w", m.Sequence, m.Channel, err)
 		}
 		for _, o := range slices.Concat(objects, v.deltaStarts()) {

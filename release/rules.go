@@ -181,7 +181,7 @@ func checkShrink(ctx context.Context, name string, old, next *file) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	before, err := measurePack(ctx, old)
-	if isLost(err) {
+	if manifest.IsLost(err) {
 		return nil // publishing is how a store that lost a pack is mended
 	} else if err == nil && after.isMuchLessThan(before) {
 		return fmt.Errorf("%s %w: %s would replace %s", name, ErrShrink, after, before)

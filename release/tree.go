@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 )
 
@@ -45,7 +46,7 @@ func (l *loader) trees(ctx context.Context, m *manifest.Manifest) (trees []*tree
 		for _, c := range stored.Components {
 			v := l.version(c)
 			catalog, err := v.readCatalog(ctx)
-			if isLost(err) {
+			if manifest.IsLost(err) {
 				if catalog = c.Outline(); catalog == nil {
 					t.lost = append(t.lost, c)
 				}
@@ -226,5 +227,8 @@ func (f *file) readIndex(ctx context.Context) (*manifest.Index, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries := int(at.Index.Size / sha256.Size) // about, since hashes do not compress
+	buffer.Collect(entries)
+	defer buffer.Collect(entries)
 	return f.stored.read.Index(ctx, at, f.File)
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"hash"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/gamepak/gamepak/internal/format"
 	"github.com/gamepak/gamepak/internal/packerr"
@@ -85,9 +87,27 @@ type Digest = [sha256.Size]byte
 
 // Digest reads and checks r's content, hashes it, and copies it to w. progress may be nil.
 func (r Record) Digest(ctx context.Context, w io.Writer, progress func(int64)) (Digest, error) {
-	h := sha256.New()
-	err := r.CopyTo(ctx, io.MultiWriter(h, w), progress)
-	return Digest(h.Sum(nil)), err
+	h := hashers.Get().(*hasher)
+	defer hashers.Put(h)
+	h.hash.Reset()
+	h.next = w
+	err := r.CopyTo(ctx, h, progress)
+	h.next = nil
+	return Digest(h.hash.Sum(h.sum[:0])), err
+}
+
+// A hasher hashes what it passes on. It is reused, since a pack may have millions of records.
+type hasher struct {
+	hash hash.Hash
+	next io.Writer
+	sum  Digest
+}
+
+var hashers = sync.Pool{New: func() any { return &hasher{hash: sha256.New()} }}
+
+func (h *hasher) Write(p []byte) (int, error) {
+	h.hash.Write(p)
+	return h.next.Write(p)
 }
 
 // A HashedPayload is the records that share a payload, and what reading it gave.

@@ -35,8 +35,9 @@ func (c *Compressor) compress(
 	// The window depends on the segment alone, so that its bytes do not depend on what came before.
 	if size := windowFor(reach); size != c.window {
 		c.encoder, c.window = nil, size
-		c.encoder, err = zstd.NewWriter(segment, withDictionary, zstd.WithEncoderLevel(level), zstd.WithWindowSize(size),
-			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
+		c.encoder, err = zstd.NewWriter(segment, withDictionary, zstd.WithEncoderLevel(level),
+			zstd.WithWindowSize(size), zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(1),
+			zstd.WithEncoderCRC(false))
 	} else {
 		err = c.encoder.ResetWithOptions(segment, withDictionary)
 	}

@@ -51,7 +51,8 @@ func encode(old, next tree) (d *Draft, segments [][]byte, err error) {
 		segments = append(segments, segment)
 		return manifest.ObjectOf(segment), nil
 	}
-	err = d.WriteData(context.Background(), new(Compressor), put, old.sources(d), func(c Content) (io.ReadCloser, error) {
+	ctx := context.Background()
+	err = d.WriteData(ctx, new(Compressor), put, old.sources(d), func(c Content) (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(next[c.Key])), nil
 	})
 	return d, segments, err

@@ -10,9 +10,9 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
-	"runtime"
 	"slices"
 
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/wire"
 	"github.com/gamepak/gamepak/internal/fileio"
@@ -91,7 +91,7 @@ func (f Folder) Inspect(ctx context.Context, path string, known Version) (_ *Fil
 		return nil, err
 	case known.Kind.IsPack() && (err != nil || fileio.IsFile(info.Mode())):
 		found, err := file.inspectPack(ctx, known)
-		Collect(file.entries)
+		buffer.Collect(file.entries)
 		return found, err
 	case err != nil:
 		return nil, nil
@@ -240,23 +240,15 @@ func (f Folder) Stamp(path string, kind manifest.Kind) (Stamp, error) {
 	}
 	file.stamp(a)
 	err = a.Close()
-	Collect(file.entries)
+	buffer.Collect(file.entries)
 	return file.Stamp, err
-}
-
-// Collect is called once a table of so many entries is garbage. An update goes through several
-// in turn, and for a huge pack the heap would otherwise grow to twice all of them together.
-func Collect(entries int) {
-	if entries >= 200_000 {
-		runtime.GC()
-	}
 }
 
 // DropListing frees the memory of a listing that can be loaded again.
 func (f *File) DropListing() {
 	if n := len(f.listing); !f.scanned && !f.Damaged {
 		f.listing = nil
-		Collect(n)
+		buffer.Collect(n)
 	}
 }
 
@@ -265,7 +257,7 @@ func (f *File) DropListing() {
 func (f *File) Listing(ctx context.Context) (manifest.Listing, error) {
 	if f.listing == nil {
 		f.listing = f.folder.LoadListing(f.ID)
-		Collect(len(f.listing))
+		buffer.Collect(len(f.listing))
 	}
 	if f.listing != nil {
 		return f.listing, nil

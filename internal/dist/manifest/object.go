@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/gamepak/gamepak/internal/dist/wire"
@@ -19,6 +20,12 @@ const (
 
 // ErrMismatch means that bytes are not those that a signed hash describes.
 var ErrMismatch = errors.New("the bytes do not match their signed SHA-256")
+
+// IsLost reports whether err means that a store's copy of something is gone
+// or damaged, rather than that the store cannot be reached.
+func IsLost(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrMismatch) || errors.Is(err, ErrInvalid)
+}
 
 // ChannelPath is where a store keeps a channel's signed manifest.
 func ChannelPath(channel string) string { return ChannelDir + "/" + channel }

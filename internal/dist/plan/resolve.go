@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamepak/gamepak/internal/dist/manifest"
+	"github.com/gamepak/gamepak/internal/parallel"
 )
 
 const (
@@ -171,16 +171,10 @@ var errNotHeld = errors.New("a file that the delta starts from is missing or has
 
 // isUnusable reports whether err rules out one way of downloading, rather than all.
 func isUnusable(err error) bool {
-	return slices.ContainsFunc([]error{fs.ErrNotExist, manifest.ErrMismatch, manifest.ErrInvalid, errNotHeld},
-		func(kind error) bool { return errors.Is(err, kind) })
+	return manifest.IsLost(err) || errors.Is(err, errNotHeld)
 }
 
 // each calls work for 0 to n-1, many at once, since each mostly waits for the network.
 func each(ctx context.Context, n int, work func(context.Context, int) error) error {
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(maxReads)
-	for i := range n {
-		g.Go(func() error { return work(ctx, i) })
-	}
-	return g.Wait()
+	return parallel.EachOn(ctx, maxReads, n, work)
 }

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/gamepak/gamepak/disk"
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/dist/inplace"
 	"github.com/gamepak/gamepak/internal/dist/journal"
-	"github.com/gamepak/gamepak/internal/dist/local"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/plan"
 	"github.com/gamepak/gamepak/internal/fores"
@@ -174,7 +174,7 @@ func (b *packBuilder) close() {
 		_ = a.Close() // only read
 	}
 	b.old, b.packs, b.changed = nil, nil, nil
-	local.Collect(b.length)
+	buffer.Collect(b.length)
 }
 
 // locate says where a content comes from: a local pack's payload if possible, and otherwise the spool.
@@ -256,7 +256,7 @@ func (b *packBuilder) appendInPlace(ctx context.Context, progress func(pack.Prog
 		return inplace.ErrRebuild
 	}
 	b.file.Entries = nil
-	local.Collect(b.length)
+	buffer.Collect(b.length)
 	staged, err := p.Stage(ctx)
 	if errors.Is(err, disk.ErrLocked) || errors.Is(err, disk.ErrInUse) { // on Windows, a game may keep writers out
 		err = inplace.ErrRebuild
@@ -306,7 +306,7 @@ func (b *packBuilder) writeWhole(ctx context.Context, progress func(pack.Progres
 		}
 	}
 	f.Entries = nil
-	local.Collect(b.length)
+	buffer.Collect(b.length)
 	return f.write(j.folder, func(out disk.File) error {
 		_, err := writer.WriteTo(ctx, w, out)
 		return err

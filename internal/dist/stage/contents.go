@@ -12,7 +12,7 @@ import (
 	"sort"
 
 	"github.com/gamepak/gamepak/disk"
-	"github.com/gamepak/gamepak/internal/dist/local"
+	"github.com/gamepak/gamepak/internal/buffer"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	"github.com/gamepak/gamepak/internal/dist/plan"
 	"github.com/gamepak/gamepak/internal/fileio"
@@ -69,7 +69,7 @@ func (c *contents) closeArchive() {
 		entries := c.archive.Len()
 		_ = c.archive.Close() // only read
 		c.archive, c.archiveOf = nil, ""
-		local.Collect(entries)
+		buffer.Collect(entries)
 	}
 }
 
