@@ -150,11 +150,8 @@ func TestAStoreInFormat1IsUpgradedOnRequestAndRollsBack(t *testing.T) {
 
 	p.wantRefusal(t, release.ErrUpgrade, func() (release.Result, error) { return p.try() })
 	p.wantRefusal(t, release.ErrUpgrade, func() (release.Result, error) { return p.on("beta").try() })
-	p.wantRefusal(
-		t,
-		release.ErrUpgrade,
-		func() (release.Result, error) { return p.Rollback(t.Context(), 0, p.Options) },
-	)
+	rollback := func() (release.Result, error) { return p.Rollback(t.Context(), 0, p.Options) }
+	p.wantRefusal(t, release.ErrUpgrade, rollback)
 	p.Upgrade = true
 	r, err := p.try()
 	wantChanges(t, r, err, "[]")
@@ -166,13 +163,8 @@ func TestAStoreInFormat1IsUpgradedOnRequestAndRollsBack(t *testing.T) {
 	_, err = p.Prune(t.Context(), release.PruneOptions{Keep: 1})
 	must(t, err)
 	p.play(t, p.serve(t), t.TempDir(), "game.fores", version("v1"))
-	if got := p.play(
-		t,
-		p.serve(t),
-		stored.Copy(t, "player"),
-		"game.rpak",
-		version("v1"),
-	); got.Changes[0].Method != update.Delta {
+	got := p.play(t, p.serve(t), stored.Copy(t, "player"), "game.rpak", version("v1"))
+	if got.Changes[0].Method != update.Delta {
 		t.Errorf("a player from before the upgrade got %+v", got)
 	}
 }

@@ -64,7 +64,7 @@ func TestUpdateSizesOfARealGame(t *testing.T) {
 		for _, step := range []struct {
 			from, to string
 			target   int64
-		}{{"v1", "v2", 3_700_000}, {"v2", "v3", 20_000}, {"v3", "v4", 2_400_000}} {
+		}{{"v1", "v2", 3_337_000}, {"v2", "v3", 15_100}, {"v3", "v4", 2_121_000}} {
 			s.publish(t, packs{name: history[step.to]})
 			measure(steady, step.from+" to "+step.to, step.to, step.target)
 			measure(tinkerer, "  the same at level 1, compacted", step.to, step.target)
@@ -74,6 +74,6 @@ func TestUpdateSizesOfARealGame(t *testing.T) {
 				must(t, err)
 			}
 		}
-		measure(late, "v1 to v4", "v4", 4_300_000)
+		measure(late, "v1 to v4", "v4", 3_883_000)
 	})
 }
