@@ -21,10 +21,6 @@ import (
 	"github.com/gamepak/gamepak/internal/fores"
 )
 
-// ErrRemovesMost means that a target lacks most of the pair's files. It is
-// usually a folder of changes only, or the wrong folder.
-var ErrRemovesMost = gamepak.ErrRemovesMost
-
 // Options are the settings of every call. The zero value follows the engine.
 type Options struct {
 	// These apply to new content, as in [gamepak.WriteOptions].
@@ -36,7 +32,8 @@ type Options struct {
 	// Add makes [Apply] keep the files of the pair that its target lacks, other
 	// than those which the target lists for removal, as a mod does.
 	Add bool
-	// AllowRemoval lets [Apply] remove more than half of the pair's files, which is otherwise an [ErrRemovesMost].
+	// AllowRemoval lets [Apply] remove more than half of the pair's files, which is otherwise a
+	// [gamepak.ErrRemovesMost].
 	AllowRemoval bool
 
 	Limits   gamepak.Limits // for opening the pair

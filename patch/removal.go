@@ -65,5 +65,5 @@ func (p *Plan) checkRemoval(absent []string) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w: the target lacks %d of its %d files, such as %s",
-		p.pair.Base, ErrRemovesMost, len(absent), p.current.Len(), absent[0])
+		p.pair.Base, gamepak.ErrRemovesMost, len(absent), p.current.Len(), absent[0])
 }

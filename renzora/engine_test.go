@@ -130,7 +130,7 @@ func TestLookupsFollowTheEngine(t *testing.T) {
 		},
 		"the engine loads no RON scene, but the editor writes empty ones": {
 			files: tree{
-				ProjectFile: baseManifest + "autoload = ['old.ron', 'saved.bsn', 'new.bsn']",
+				projectFile: baseManifest + "autoload = ['old.ron', 'saved.bsn', 'new.bsn']",
 				"old.ron":   `(resources: {}, entities: {1: (components: {"bevy_ecs::name::Name": "crate"})})`,
 				"saved.bsn": "(entities: {}, resources: {})", "new.bsn": "(\n resources: {},\n entities: {},\n)\n",
 			},
@@ -223,7 +223,7 @@ func TestTheManifestHasTheEnginesTypes(t *testing.T) {
 		{"{ mode", "{\nmode", ":9: error: the engine needs a {table} on one line"},
 	} {
 		findings := parseManifest(strings.Replace(fullManifest, c[0], c[1], 1)).findings
-		if len(findings) != 1 || !strings.HasPrefix(findings[0].String(), ProjectFile+c[2]) {
+		if len(findings) != 1 || !strings.HasPrefix(findings[0].String(), projectFile+c[2]) {
 			t.Errorf("%s: got %v, want %s", c[1], findings, c[2])
 		}
 	}
@@ -231,14 +231,14 @@ func TestTheManifestHasTheEnginesTypes(t *testing.T) {
 
 func TestLaunchersPassTheNetworkSettings(t *testing.T) {
 	o := ExportOptions{Options: server, Strict: true}
-	pack := export(t, tree{ProjectFile: fullManifest}.folder(t), o)
+	pack := export(t, tree{projectFile: fullManifest}.folder(t), o)
 	const flags = ` --addr "::1" --port "65535" --tick-rate "30" --max-clients "8" `
 	for ext, rest := range map[string]string{".sh": `"$@"`, ".bat": "%*"} {
 		if script, err := os.ReadFile(withoutExt(pack) + ext); !strings.Contains(string(script), flags+rest) {
 			t.Errorf("%v: %s", err, script)
 		}
 	}
-	dir := tree{ProjectFile: strings.Replace(fullManifest, "::1", "$HOST", 1)}.folder(t)
+	dir := tree{projectFile: strings.Replace(fullManifest, "::1", "$HOST", 1)}.folder(t)
 	if _, err := Export(t.Context(), dir, pack, o); !strings.Contains(fmt.Sprint(err), "not a host name") {
 		t.Errorf("got %v", err)
 	}

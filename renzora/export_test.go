@@ -75,8 +75,8 @@ func TestExportIsReproducibleAndLeavesTheProjectAlone(t *testing.T) {
 
 func TestTheManifestShipsWithItsOwnValues(t *testing.T) {
 	text := strings.Replace(baseManifest, `"t"`, `"../<b>"`, 1) + "[window]\nwidth = 1920\nheight = 1080\n"
-	pack := export(t, tree{ProjectFile: text + "[editor]\nzoom = 2\n"}.folder(t), ExportOptions{})
-	if got := contents(t, pack)[ProjectFile]; got != text {
+	pack := export(t, tree{projectFile: text + "[editor]\nzoom = 2\n"}.folder(t), ExportOptions{})
+	if got := contents(t, pack)[projectFile]; got != text {
 		t.Errorf("got %q", got)
 	}
 	wantFiles(t, filepath.Dir(pack), "game.rpak") // the project's name decides no path
@@ -170,7 +170,7 @@ func TestBothModesGiveAnExecutableWithItsLibraries(t *testing.T) {
 		result, err := Export(t.Context(), dir, game, o)
 		testkit.Must(t, err)
 		wantFiles(t, filepath.Dir(game), own+" libbevy_dylib-1.so plugins/liblua.so std-1.dll")
-		if got := contents(t, result.Outputs[0])[ProjectFile]; got != baseManifest {
+		if got := contents(t, result.Outputs[0])[projectFile]; got != baseManifest {
 			t.Errorf("the pack's manifest is %q", got)
 		}
 		if info, err := os.Stat(game); err != nil || info.Mode()&0o100 == 0 && runtime.GOOS != "windows" {

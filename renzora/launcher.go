@@ -37,7 +37,7 @@ func launchers(program, pack string, network map[string]any) (sh, bat string, er
 		}
 	}
 	if address, _ := network["server_addr"].(string); !hostName.MatchString(address) {
-		return "", "", fmt.Errorf("%s: network.server_addr %q is not a host name or address", ProjectFile, address)
+		return "", "", fmt.Errorf("%s: network.server_addr %q is not a host name or address", projectFile, address)
 	}
 	var flags []string // they come before the user's, since the engine takes the last of each
 	for _, f := range serverFlags {

@@ -13,8 +13,8 @@ import (
 	"github.com/gamepak/gamepak/renzora/internal/scene"
 )
 
-// ProjectFile is the file that makes a folder a Renzora project.
-const ProjectFile = check.RenzoraProjectFile
+// projectFile is the file that makes a folder a Renzora project.
+const projectFile = check.RenzoraProjectFile
 
 // manifest is what the export needs of project.toml's values.
 type manifest struct {
@@ -32,7 +32,7 @@ var tomlHints = [][2]string{
 }
 
 func parseManifest(text string) manifest {
-	at := check.Place{File: ProjectFile}
+	at := check.Place{File: projectFile}
 	var values map[string]any
 	if err := toml.Unmarshal([]byte(text), &values); err != nil {
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -108,7 +108,7 @@ func TestTheEnginesOwnAssetsShipWithAllThatTheyNameAndNoMore(t *testing.T) {
 
 	// The expected templates come from a cruder reading, which shares no code with the scanner.
 	comment, template := regexp.MustCompile(`(?s)<!--.*?-->`), regexp.MustCompile(`template="([^"]+)"`)
-	want := append([]string{ProjectFile, "main.bsn", "models/Textures/colormap.png"}, named...)
+	want := append([]string{projectFile, "main.bsn", "models/Textures/colormap.png"}, named...)
 	for i := 0; i < len(want); i++ {
 		data, err := os.ReadFile(filepath.Join(dir, want[i]))
 		testkit.Must(t, err)

@@ -68,7 +68,7 @@ func openProject(ctx context.Context, dir string, o Options, outputs []string) (
 	if err != nil {
 		return nil, err
 	}
-	text, err := refs.ReadText(folder, ProjectFile)
+	text, err := refs.ReadText(folder, projectFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not a Renzora project, or its manifest is excluded: %w", dir, err)
 	} else if err != nil {
@@ -107,7 +107,7 @@ func (o Options) extensions() (extensions []string) {
 
 // roots are the files that the engine reads by their fixed names.
 var roots = []refs.Root{
-	{Path: ProjectFile, Reason: "it is the project's manifest"},
+	{Path: projectFile, Reason: "it is the project's manifest"},
 	{Path: "project.ron", Reason: "it is the project's manifest"},
 	{Path: "input_map.ron", Reason: "the engine reads it at start"},
 }
@@ -145,7 +145,7 @@ func (p *project) keep(name string) bool {
 		return false
 	}
 	return p.Extensions == nil || slices.Contains(p.Extensions, refs.Ext(name)) ||
-		name == ProjectFile || p.scenes.has(fromRoot(name)) || p.isIncluded(name)
+		name == projectFile || p.scenes.has(fromRoot(name)) || p.isIncluded(name)
 }
 
 func (p *project) has(name string) bool {

@@ -24,7 +24,7 @@ type tree map[string]string
 const baseManifest = "name = \"t\"\nversion = \"1\"\nmain_scene = \"main.bsn\"\n"
 
 func (files tree) folder(t testing.TB) string {
-	all := testkit.Files{ProjectFile: []byte(baseManifest), "main.bsn": nil}
+	all := testkit.Files{projectFile: []byte(baseManifest), "main.bsn": nil}
 	for name, text := range files {
 		all[name] = []byte(text)
 	}
@@ -77,7 +77,7 @@ var projects = map[string]checkCase{
 	},
 	"the manifest's scenes, icon and font ship": {
 		files: tree{
-			ProjectFile: baseManifest + "autoload = ['a.level']\nicon = 'i.ico'\nui_font = 'fonts/f.ttf'",
+			projectFile: baseManifest + "autoload = ['a.level']\nicon = 'i.ico'\nui_font = 'fonts/f.ttf'",
 			"a.level":   "// \"no.png\"\n" + naming("b.png"), "b.png": "", "no.png": "", "i.ico": "\x00",
 			"fonts/f.ttf": "",
 		},
@@ -140,7 +140,7 @@ var projects = map[string]checkCase{
 	},
 	"a missing scene, icon or URI is an error": {
 		files: tree{
-			ProjectFile: baseManifest + "autoload = ['a.bsn']\nicon = 'i'",
+			projectFile: baseManifest + "autoload = ['a.bsn']\nicon = 'i'",
 			"main.bsn":  naming("m.glb", "s.lua") + `entity 2 { renzora::SceneInstance: (source:"n.ron") }`,
 			"m.glb":     glbOf(`{"buffers":[{"uri":"b.bin"}]}`),
 			"s.lua":     `load_scene("next.bsn") save_scene("slot.bsn")`,
@@ -153,18 +153,18 @@ var projects = map[string]checkCase{
 		},
 	},
 	"a mistyped main scene is an error": {
-		files:    tree{ProjectFile: strings.Replace(baseManifest, "main.bsn", "mian.bsn", 1)},
+		files:    tree{projectFile: strings.Replace(baseManifest, "main.bsn", "mian.bsn", 1)},
 		findings: []string{`project.toml:3: error: scene "mian.bsn" does not exist`},
 	},
 	"an incomplete manifest is reported": {
-		files: tree{ProjectFile: "name = 'a'\n[window]\nwidth = 1\nmain_scene = 'x'"},
+		files: tree{projectFile: "name = 'a'\n[window]\nwidth = 1\nmain_scene = 'x'"},
 		findings: []string{
 			"project.toml: error: no main scene", "project.toml: error: the engine requires version",
 			"project.toml:2: error: the engine requires window.height",
 		},
 	},
 	"a manifest's syntax error has its line": {
-		files:    tree{ProjectFile: baseManifest + "icon = \"ui\\icon.png\""},
+		files:    tree{projectFile: baseManifest + "icon = \"ui\\icon.png\""},
 		findings: []string{"project.toml:4: error: "},
 	},
 	"an unparsable scene is an error, and other RON a warning": {
@@ -207,7 +207,7 @@ var projects = map[string]checkCase{
 	},
 	"what only the editor names does not ship, and lines stay true": {
 		files: tree{
-			ProjectFile: baseManifest +
+			projectFile: baseManifest +
 				"editor_last_scene = 'wip.bsn'\n[editor]\nlogo = 'a.png'\n[[editor_open_tabs]]\npath = 'gone.bsn'",
 			"main.bsn": "// \"a.png\"\nentity 1 {\n renzora_gizmo::G: (\n\"a.png\"),\n" +
 				" a::B: [\"main.camera.ron\", \"gone.png\"],\n bevy_ecs::name::Name: \"old.glb\"\n}",
@@ -226,7 +226,7 @@ var projects = map[string]checkCase{
 	},
 	"what the engine reads from disk only is a warning": {
 		files: tree{
-			ProjectFile: baseManifest + "ui_font = 'Inter'", "fonts/Inter.ttf": "", "fonts/Mono.otf": "",
+			projectFile: baseManifest + "ui_font = 'Inter'", "fonts/Inter.ttf": "", "fonts/Mono.otf": "",
 			"main.bsn": naming("s.lua", "a.material", "b.material") + "entity 2 { raw p::Label 00" +
 				rawString("fonts/Mono.otf") + " }",
 			"s.lua": "require 'lib.util'\nrequire('math')\n" +
@@ -247,7 +247,7 @@ var projects = map[string]checkCase{
 	},
 	"a server takes only its kinds of file, from the components that it keeps": {
 		files: tree{
-			ProjectFile: baseManifest + "icon = 'gone.png'\n[network]\nport = 1",
+			projectFile: baseManifest + "icon = 'gone.png'\n[network]\nport = 1",
 			"main.bsn":  naming("s.lua", "n.bsn", "u.html", "a.png") + `entity 2 { renzora_hui::Ui: "ui.lua" }`,
 			"s.lua":     "", "n.bsn": "", "u.html": `<a b="ui.lua"/>`, "ui.lua": "", "a.png": "", "map.tmx": "",
 		},
@@ -270,7 +270,7 @@ func runCheckCases(t *testing.T, cases map[string]checkCase) {
 			testkit.Must(t, err)
 			var ships []string
 			for _, f := range report.Files {
-				if f.Path != ProjectFile && f.Path != "main.bsn" {
+				if f.Path != projectFile && f.Path != "main.bsn" {
 					ships = append(ships, f.Path)
 				}
 			}
@@ -291,7 +291,7 @@ func runCheckCases(t *testing.T, cases map[string]checkCase) {
 
 func TestTextAsWindowsSavesItGivesTheSameBuild(t *testing.T) {
 	clean := tree{
-		ProjectFile: baseManifest + "icon = 'ui/i.png'\n[editor]\na = 1\n", "ui/i.png": "i",
+		projectFile: baseManifest + "icon = 'ui/i.png'\n[editor]\na = 1\n", "ui/i.png": "i",
 		"main.bsn": "entity 1 {\n renzora_grid::G: (),\n a::B: \"s/a.lua\",\n}\n",
 		"s/a.lua":  "-- x\nf('d/' .. n .. '.json')\n", "d/1.json": "[\n\"ui/u.html\"]\n",
 		"ui/u.html": "<a\nsrc=\"ui/b.png\"/>\n", "ui/b.png": "b",
@@ -336,7 +336,7 @@ func TestAnUnreadableFileStopsTheExport(t *testing.T) {
 
 func TestALinkThatLeavesTheProjectIsRefused(t *testing.T) {
 	dir := tree{"main.bsn": naming("secret.json")}.folder(t)
-	testkit.Symlink(t, filepath.Join(tree{}.folder(t), ProjectFile), filepath.Join(dir, "secret.json"))
+	testkit.Symlink(t, filepath.Join(tree{}.folder(t), projectFile), filepath.Join(dir, "secret.json"))
 	if _, err := Check(t.Context(), dir, Options{}); !errors.Is(err, gamepak.ErrLinkLeaves) {
 		t.Errorf("got %v", err)
 	}

@@ -77,7 +77,7 @@ func (p *project) strippedText(name string, isScene bool) (string, error) {
 	switch {
 	case isScene:
 		text = scene.Parse(text, scene.Options{IsScene: true, Drop: p.drops}).Cuts.Remove(text)
-	case name == ProjectFile:
+	case name == projectFile:
 		text = manifestCuts(text).Remove(text)
 	}
 	return text, err
@@ -109,7 +109,7 @@ func (p *project) parse(d *document, s syntax) {
 	case sceneSyntax, ronSyntax:
 		p.parseScene(d, s == sceneSyntax)
 	case tomlSyntax:
-		if d.name != ProjectFile {
+		if d.name != projectFile {
 			d.refs = refs.TOML(d.text)
 		} else if p.manifest.isTOML {
 			d.cuts = manifestCuts(d.text)

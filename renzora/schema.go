@@ -143,7 +143,7 @@ func (c *manifestChecker) lineAt(offset int) int {
 }
 
 func (c *manifestChecker) errorf(line int, format string, args ...any) {
-	c.findings = append(c.findings, check.Place{File: ProjectFile, Line: line}.Errorf(format, args...))
+	c.findings = append(c.findings, check.Place{File: projectFile, Line: line}.Errorf(format, args...))
 }
 
 // The engine reads TOML 1.0, and the TOML library 1.1. These match what 1.1 added.

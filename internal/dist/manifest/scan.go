@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -76,9 +75,6 @@ func Copy(ctx context.Context, w io.Writer, a *pack.Archive, e Entry) error {
 	}
 	return err
 }
-
-// Key is the name that an entry has in a listing.
-func Key(e pack.Entry) string { return cmp.Or(e.Key, e.Path) }
 
 // IndexOf adds to the listing of a pack where each of its entries lies.
 func IndexOf(a *pack.Archive, listing Listing) *Index {
