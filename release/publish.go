@@ -14,6 +14,7 @@ import (
 	"github.com/gamepak/gamepak"
 	"github.com/gamepak/gamepak/internal/dist/manifest"
 	foresfmt "github.com/gamepak/gamepak/internal/format/fores"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 // A Change is what [Store.Publish] does to the files of one platform. The channel's other platforms stay.
@@ -118,8 +119,8 @@ func (c Change) check(confirm Confirm) error {
 
 func checkPackName(name string) error {
 	if _, err := gamepak.FormatFor(name); err != nil || strings.HasPrefix(name, ".") {
-		return fmt.Errorf("%s is not named like a pack (NAME.rpak, .rayzr or .fores); "+
-			"to release other files, publish their folder", name)
+		return fmt.Errorf("%s is not named like a pack (NAME%s); to release other files, publish their folder",
+			name, pack.FormatChoices("."))
 	} else if foresfmt.IsPatch(name) {
 		return fmt.Errorf("%s is a patch; name its base, which brings the patch along", name)
 	}

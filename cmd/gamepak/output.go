@@ -27,7 +27,7 @@ type output struct {
 func (o *output) addFlags(cmd *cobra.Command) {
 	addOutputFlag(cmd, &o.path, "write the pack to `OUT`")
 	cmd.Flags().StringVar((*string)(&o.format), "format", "",
-		"write `FORMAT` (rpak, rayzr or fores), whatever OUT's extension")
+		"write `FORMAT` ("+pack.FormatChoices("")+"), whatever OUT's extension")
 	cmd.Flags().StringVar(&o.options.AppendTo, "append-to", "", "make OUT a copy of `PROGRAM` with the pack appended")
 	addWriteFlags(cmd, &o.options)
 	addForceFlag(cmd, &o.options.Force, "pack")

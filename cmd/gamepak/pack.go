@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamepak/gamepak"
+	"github.com/gamepak/gamepak/internal/pack"
 )
 
 func newPackCommand(c *console) *cobra.Command {
@@ -21,7 +22,7 @@ func newPackCommand(c *console) *cobra.Command {
 		Long: `Pack the files of each SOURCE: a folder, a pack or a ZIP file. Later sources win, and
 a mod's removals apply to those before it. A pack's files are checked and copied
 without being compressed again, unless --level or --min-gain asks for that.
-OUT may be one of the sources. Its extension gives the format: .rpak, .rayzr or .fores.
+OUT may be one of the sources. Its extension gives the format: ` + pack.FormatChoices(".") + `.
 
 Left out of a folder or ZIP file are paths with a name that starts with a dot, litter
 such as Thumbs.db, whatever a .gamepakignore file (gitignore syntax) in or above it

@@ -13,7 +13,8 @@ import (
 	"github.com/gamepak/gamepak/internal/format/rpak"
 )
 
-// Formats lists every format that is written as well as read. Nothing else does.
+// Formats lists every format that is written as well as read. Add a new one at the
+// end: published releases number the formats by their position here.
 var Formats = []*format.Format{rpak.Format, rayzr.Format, fores.Format}
 
 // A Format is an engine's pack format, named as its extension is.
@@ -80,6 +81,15 @@ func explainCompanion(b []byte) string {
 		}
 	}
 	return ""
+}
+
+// FormatChoices lists the formats for a message, each after a prefix: ".rpak, .rayzr or .fores".
+func FormatChoices(prefix string) string {
+	list := prefix + Formats[0].Name
+	for _, f := range Formats[1 : len(Formats)-1] {
+		list += ", " + prefix + f.Name
+	}
+	return list + " or " + prefix + Formats[len(Formats)-1].Name
 }
 
 func formatNames() string {

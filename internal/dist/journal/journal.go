@@ -145,7 +145,7 @@ func parse(b []byte) *Journal {
 		return nil
 	}
 	keptSuffix := regexp.MustCompile(`^(\.kept\d*)?$`)
-	isKnown := func(v *local.Version) bool { return v == nil || v.Kind <= manifest.Fores }
+	isKnown := func(v *local.Version) bool { return v == nil || v.Kind.IsValid() }
 	for _, c := range j.Changes {
 		if manifest.CheckPath(c.Path) != nil || !keptSuffix.MatchString(c.Keep) || !isKnown(c.Old) || !isKnown(c.New) ||
 			c.Way > SetMode || (c.Way == InPlace) != (c.Flip != nil) ||

@@ -5,46 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamepak/gamepak/internal/codec"
 	"github.com/gamepak/gamepak/internal/dist/wire"
-	"github.com/gamepak/gamepak/internal/pack"
 )
-
-// A Kind is a type of file.
-type Kind uint8
-
-// The kinds, with their numbers in a catalog.
-const (
-	Plain Kind = iota
-	Executable
-	Folder // with nothing in it
-	Link
-	Rpak
-	Rayzr
-	Fores
-)
-
-var packFormats = [...]pack.Format{Rpak: "rpak", Rayzr: "rayzr", Fores: "fores"}
-
-// KindOf returns the kind of a pack.
-func KindOf(format pack.Format) Kind { return Kind(slices.Index(packFormats[:], format)) }
-
-// Format returns a pack's format, or "" for any other kind.
-func (k Kind) Format() pack.Format { return packFormats[k] }
-
-// Codec returns the compression method of a pack's entries.
-func (k Kind) Codec() codec.Codec {
-	if k.Format().Codec() == codec.Zstd.Name() {
-		return codec.Zstd
-	}
-	return codec.Zlib
-}
-
-// IsPack reports whether such a file is identified by its entries.
-func (k Kind) IsPack() bool { return k >= Rpak }
-
-// HasBytes reports whether k is neither a folder nor a link.
-func (k Kind) HasBytes() bool { return k != Folder && k != Link }
 
 // A File is one path of a release.
 type File struct {
@@ -131,7 +93,7 @@ func readCatalog(r *wire.Reader) (c Catalog) {
 	const maxReserved = 1 << 16 // since the count may be false
 	n := r.Count(4)
 	for c = slices.Grow(c, min(n, maxReserved)); n > 0 && r.Err() == nil; n-- {
-		f := File{Path: last[:r.Index(len(last)+1)] + r.Text(), Kind: Kind(r.Index(int(Fores) + 1))}
+		f := File{Path: last[:r.Index(len(last)+1)] + r.Text(), Kind: Kind(r.Index(kindCount()))}
 		if f.Kind.HasBytes() {
 			ref := readRef(r, maxBytes-total)
 			f.ID, f.Size = ref.Sum, ref.Size
