@@ -128,12 +128,16 @@ var refusalHints = []struct {
 }
 
 func withRefusalHints(err error) error {
+	var texts []string
 	for _, hint := range refusalHints {
 		if errors.Is(err, hint.cause) {
-			err = fmt.Errorf("%w\n%s", err, hint.text)
+			texts = append(texts, hint.text)
 		}
 	}
-	return err
+	if texts == nil {
+		return err
+	}
+	return hintedError{err, strings.Join(texts, "\n")}
 }
 
 func (p *publisher) resolveFlags(cmd *cobra.Command, c *console) (err error) {
