@@ -68,6 +68,8 @@ func (v *inventory) changesToRelease(writes []plan.File, repair bool) (changes [
 		switch {
 		case len(writes) > 0 && writes[0].Path == f.Path:
 			c.Method, c.Download, writes = string(methods[writes[0].Method]), writes[0].Download, writes[1:]
+		case v.leave[f.Path]:
+			continue
 		case !old.Is(want):
 		case old.Kind != f.Kind && v.needsMode(old, f, repair):
 			c.Way = journal.SetMode

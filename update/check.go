@@ -56,7 +56,8 @@ func (u *updater) check(ctx context.Context, found *offer, fallback fallbacks) (
 	area := stage.Open(u.folder, v.survey)
 	have := plan.Local{
 		Files: v.planFiles(ctx), Staged: area.Catalogs(), NoDeltas: fallback.noDeltas, NoRanges: fallback.noRanges,
-		Has: func(c manifest.Chunk, path string, offset int64) bool { return area.Has(ctx, c, path, offset) },
+		Leave: v.leave,
+		Has:   func(c manifest.Chunk, path string, offset int64) bool { return area.Has(ctx, c, path, offset) },
 	}
 	if have.Rebuild, err = v.storedOtherwise(ctx, u.state.installed, u.options.Repair); err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func (u *updater) betweenSwitches(look func(*state) (Release, error)) (Release, 
 // difference describes one way in which the surveyed files are not those of a release, or returns "".
 func (u *updater) difference(release *selection, survey *local.Survey) string {
 	for _, f := range release.files {
-		if !survey.Files[f.Path].Is(local.VersionOf(f)) {
+		if found := survey.Files[f.Path]; !found.Is(local.VersionOf(f)) && !isEditedSettings(f, found) {
 			return fmt.Sprintf("%s is not that of release %d", f.Path, release.manifest.Sequence)
 		}
 	}

@@ -23,7 +23,8 @@ type inventory struct {
 	release  *selection
 	earlier  []*selection // the releases that updates have put in the folder, or begun to
 	survey   *local.Survey
-	unwanted []string // the surveyed files that the release does not have, in order
+	unwanted []string        // the surveyed files that the release does not have, in order
+	leave    map[string]bool // the settings files that stay as the player has saved them
 }
 
 func (u *updater) takeInventory(ctx context.Context, release *selection, reread bool) (v *inventory, err error) {
@@ -62,6 +63,7 @@ func (u *updater) takeInventory(ctx context.Context, release *selection, reread 
 	}
 	slices.Sort(v.unwanted)
 	v.separateSpellings(u.folder)
+	v.leave = v.settingsToLeave(u.state.installed)
 	return v, nil
 }
 

@@ -27,7 +27,7 @@ func newInventory(local Local, target manifest.Catalog) *inventory {
 	staying := 0
 	for _, f := range target {
 		if l, found := local.Files[f.Path]; found {
-			if staying++; !l.Damaged && l.ID != f.ID {
+			if staying++; !l.Damaged && l.ID != f.ID && !local.Leave[f.Path] {
 				v.leaving = append(v.leaving, f.Path)
 			}
 		}
@@ -66,7 +66,7 @@ func (v *inventory) find(f manifest.File) (path string, found bool) {
 
 // mustWrite reports whether f has bytes that are not yet in their place.
 func (v *inventory) mustWrite(f manifest.File) bool {
-	return f.Kind.HasBytes() &&
+	return f.Kind.HasBytes() && !v.Leave[f.Path] &&
 		(!v.holds(f.Path, f) || v.Files[f.Path].Kind.Format() != f.Kind.Format() || v.Rebuild[f.Path])
 }
 

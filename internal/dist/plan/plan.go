@@ -23,6 +23,8 @@ type Local struct {
 	Has func(c manifest.Chunk, path string, offset int64) bool
 	// Rebuild names packs that have the right identity, but are to be written again.
 	Rebuild map[string]bool
+	// Leave names files that stay as they are, although they are not the release's.
+	Leave map[string]bool
 	// Staged are the catalogs that unfinished downloads were for.
 	Staged []manifest.Ref
 
