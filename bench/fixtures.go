@@ -68,7 +68,7 @@ var fixtures = func() recipes {
 
 // addReleases describes a game whose versions are the given folders. For each version N, NAME-storeN is a store in
 // which the first N were published, and NAME-playerN a folder that has installed it. NAME-repoN and NAME-cloneN are
-// the same for ostree, with a static delta from the version before.
+// the same for ostree, with a static delta from the version before, which NAME-deltaN holds as one file.
 func (all recipes) addReleases(name, flags string, versions ...string) {
 	all[name+"-store0"] = []string{"mkdir " + name + "-store0"}
 	all[name+"-repo0"] = []string{"ostree init --mode archive --repo " + name + "-repo0"}
@@ -78,6 +78,9 @@ func (all recipes) addReleases(name, flags string, versions ...string) {
 		all[store] = []string{"cp -al " + at("store", i) + " " + store, publish(folder, store) + " " + flags}
 		all[player] = []string{updateFrom("$URL/"+store, player)}
 		all[repo] = []string{"cp -al " + at("repo", i) + " " + repo, ostreeCommit(folder, repo, i > 0)}
+		all[at("delta", i+1)] = []string{
+			"ostree static-delta generate game --inline --repo " + repo + " --filename ./" + at("delta", i+1),
+		}
 		all[clone] = []string{ostreeInit(clone), ostreePull("$URL/"+repo, clone, "old")}
 	}
 }

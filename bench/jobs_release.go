@@ -40,7 +40,8 @@ var releaseJobs = []job{{
 			check: "cmp out edit-{f}1/game.{f}"}.perFormat()),
 }, {
 	name: "update", about: "Fetch that edit. What --download-only adds is all the free space that an update needs. " +
-		"The bytes written include those to pipes and sockets.",
+		"The bytes written include those to pipes and sockets. ostree is given a static delta, " +
+		"in which it may choose to send the whole pack.",
 	inputs: wesnoth, large: everything, anyInput: true, maxRuns: 1, shows: []string{size, written, growth},
 	contenders: slices.Concat(
 		updater("gamepak {f}", "edit-{f}", 1, 2, samePack(scratch, "edit2")).perFormat(),
@@ -93,7 +94,7 @@ var releaseJobs = []job{{
 	inputs: none, maxRuns: 1, shows: []string{size},
 	contenders: []contender{
 		updater("gamepak", "program", 1, 2, sameTree(scratch, "program2")),
-		ostreeUpdater("ostree", "$URL", "program", "program2"),
+		ostreePatcher("ostree", "program", "program2"),
 		{name: "zstd -19", command: "zstd -19q --patch-from program1/game program2/game -o out", output: scratch,
 			check: and("zstd -dqf --patch-from program1/game out -o patched", "cmp patched program2/game")},
 	},
@@ -175,6 +176,16 @@ func ostreeUpdater(name, host, game, want string) contender {
 		command: ostreePull(host+"/"+game+"-repo2 --require-static-deltas", scratch, "new"),
 		check:   sameTree("out/new", want),
 	}
+}
+
+// ostreePatcher applies the static delta before it pulls. Left to itself, the pull of ostree 2022.7 downloads a
+// large file whole as well as its delta.
+func ostreePatcher(name, game, want string) contender {
+	c := ostreeUpdater(name, "$URL", game, want)
+	c.command = and("bench task download $URL/"+game+"-delta2 out/delta",
+		"ostree static-delta apply-offline --repo out out/delta", "rm out/delta",
+		ostreePull("$URL/"+game+"-repo2", scratch, "new"))
+	return c
 }
 
 func fiftyChecks() string {
