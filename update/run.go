@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -105,6 +106,11 @@ func withStore(source, dir string, o Options, do func(*updater) (Result, error))
 			redact.URL(dir))
 	}
 	u := newUpdater(dir, o)
+	if store, err := os.Stat(source); err == nil {
+		if folder, err := u.folder.Disk.Stat(dir); err == nil && os.SameFile(store, folder) {
+			return result, fmt.Errorf("%s is the store itself; name another folder to update", dir)
+		}
+	}
 	u.store, err = fetch.Open(source,
 		fetch.Options{Client: o.Client, Mirrors: o.Mirrors, Header: o.Header, LimitRate: o.LimitRate})
 	if err != nil {

@@ -289,3 +289,11 @@ func TestManyLooseFilesTakeFewRequests(t *testing.T) {
 		t.Errorf("mending did %+v", r.Changes)
 	}
 }
+
+func TestAStoreIsNotInstalledIntoItself(t *testing.T) {
+	store := t.TempDir()
+	_, err := update.Run(t.Context(), store, store+"/.", newSite(t).newPlayerOnDisk(t).Options)
+	if err == nil || !strings.Contains(err.Error(), "the store itself") {
+		t.Errorf("got %v", err)
+	}
+}
