@@ -55,7 +55,7 @@ type Shape struct {
 	PreSolveEvents bool     `key:"enablePreSolveEvents" default:"false"`
 	GroupIndex     int      `key:"groupIndex" default:"0"`
 	CategoryLayers []string `key:"categoryLayers" default:"['Layer1']"`
-	MaskLayers []string `key:"maskLayers" default:"['Layer1', 'Layer2', 'Layer3', 'Layer4', 'Layer5', 'Layer6', 'Layer7', 'Layer8', 'Layer9', 'Layer10', 'Layer11', 'Layer12', 'Layer13', 'Layer14', 'Layer15', 'Layer16']"` //nolint:lll // a struct tag cannot be wrapped
+	MaskLayers     []string `key:"maskLayers" default:"['Layer1', 'Layer2', 'Layer3', 'Layer4', 'Layer5', 'Layer6', 'Layer7', 'Layer8', 'Layer9', 'Layer10', 'Layer11', 'Layer12', 'Layer13', 'Layer14', 'Layer15', 'Layer16']"` //nolint:lll // a struct tag cannot be wrapped
 
 	// Extra holds the keys that have no field.
 	Extra map[string]any `key:"*"`

@@ -85,11 +85,12 @@ func explainCompanion(b []byte) string {
 
 // FormatChoices lists the formats for a message, each after a prefix: ".rpak, .rayzr or .fores".
 func FormatChoices(prefix string) string {
-	list := prefix + Formats[0].Name
-	for _, f := range Formats[1 : len(Formats)-1] {
-		list += ", " + prefix + f.Name
+	var list []string
+	for _, f := range Formats {
+		list = append(list, prefix+f.Name)
 	}
-	return list + " or " + prefix + Formats[len(Formats)-1].Name
+	last := len(list) - 1
+	return strings.Join(list[:last], ", ") + " or " + list[last]
 }
 
 func formatNames() string {
