@@ -57,7 +57,7 @@ func BenchmarkLargeScene(b *testing.B) {
 		"Marshal": func() error { _, err := s.Marshal(); return err },
 		"Resolve": func() error { _, err := p.Resolve(s); return err },
 		"SVG":     func() error { return p.WriteSVG(io.Discard, s) },
-		"Check":   func() error { _, err := checkFS(b.Context(), files, Options{}); return err },
+		"Check":   func() error { _, err := CheckFS(b.Context(), files, Options{}); return err },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -42,12 +42,12 @@ func Check(ctx context.Context, folderOrPackage string, o Options) (*check.Repor
 		return nil, err
 	}
 	defer archive.Close()
-	return checkFS(ctx, archive, o)
+	return CheckFS(ctx, archive, o)
 }
 
-// checkFS is [Check] for the project at the top of fsys, all of whose files
+// CheckFS is [Check] for the project at the top of fsys, all of whose files
 // count: Exclude, Hidden and FollowSymlinks do not apply.
-func checkFS(ctx context.Context, fsys fs.FS, o Options) (*check.Report, error) {
+func CheckFS(ctx context.Context, fsys fs.FS, o Options) (*check.Report, error) {
 	var files []check.File
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

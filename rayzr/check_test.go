@@ -104,7 +104,7 @@ func TestFindings(t *testing.T) {
 		{node(`type: "sprite", texture_path: "", texture: {path: ".\\a.png"}, name: "b.png", layer: 1.0, ` +
 			`component: true`), ""},
 	} {
-		report, err := checkFS(t.Context(), inMemory(c.files...), Options{})
+		report, err := CheckFS(t.Context(), inMemory(c.files...), Options{})
 		testkit.Must(t, err)
 		got := report.Findings
 		if len(got) != min(len(c.want), 1) || len(got) > 0 && !strings.HasPrefix(got[0].String(), c.want) {
@@ -130,7 +130,7 @@ func TestWhatIsUsed(t *testing.T) {
 			"bones.atlas": "\r\nbones.png\r\nsize: 8,8\r\n",
 		}[name], "{}"))}
 	}
-	report, err := checkFS(t.Context(), files, Options{Common: check.Common{Include: []string{"kept/"}}})
+	report, err := CheckFS(t.Context(), files, Options{Common: check.Common{Include: []string{"kept/"}}})
 	testkit.Must(t, errors.Join(err, report.Err(true)))
 	expect(t, "unused", report.Unused, []check.File{{Path: "levels/deep/3.json", Size: 2}, {Path: "unused.png"}})
 }
@@ -139,7 +139,7 @@ func TestIncludeAnswersABuiltPath(t *testing.T) {
 	files := inMemory("main.scene.json", "{}", "s.lua", `Project.read_file(name .. ".png")`)
 	for include, want := range map[string]string{"": "built at run time", "*.png": "",
 		"*.png gone/": `"gone/" matches no file`} {
-		report, err := checkFS(t.Context(), files, Options{Common: check.Common{Include: strings.Fields(include)}})
+		report, err := CheckFS(t.Context(), files, Options{Common: check.Common{Include: strings.Fields(include)}})
 		testkit.Must(t, err)
 		if err := report.Err(true); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %s", include, err, want)

@@ -21,7 +21,7 @@ import (
 
 func findings(t *testing.T, files ...string) (all []string) {
 	t.Helper()
-	report, err := checkFS(t.Context(), inMemory(files...), Options{})
+	report, err := CheckFS(t.Context(), inMemory(files...), Options{})
 	testkit.Must(t, err)
 	for _, f := range report.Findings {
 		all = append(all, f.String())
@@ -285,7 +285,7 @@ func TestPresetsAsTheEditorResolvesThem(t *testing.T) {
 	exported(t, Options{Preset: "web"}, ProjectFile, `{scenes: ["main.scene.json"], export: {targets: ["web"]}}`)
 	exported(t, Options{Preset: hostTarget})
 
-	report, err := checkFS(t.Context(), inMemory("main.scene.json", "{}", ProjectFile, `{scenes: ["main.scene.json"],
+	report, err := CheckFS(t.Context(), inMemory("main.scene.json", "{}", ProjectFile, `{scenes: ["main.scene.json"],
 		export: {presets: [{target: "web", icon: "a.png", exclude: ["*.png"]}]}}`), Options{Preset: "web"})
 	testkit.Must(t, err)
 	expect(t, "its own icon", strings.Contains(fmt.Sprint(report.Err(false)), `icon "a.png" is left out`), true)

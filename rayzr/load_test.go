@@ -150,7 +150,7 @@ func TestExamplesOfTheDescription(t *testing.T) {
 			files[n.Texture] = &fstest.MapFile{}
 		}
 	}
-	report, err := checkFS(t.Context(), files, Options{})
+	report, err := CheckFS(t.Context(), files, Options{})
 	testkit.Must(t, err)
 	expect(t, "findings", len(report.Findings), 0)
 	expect(t, "saved", marshal(t, scene), objects[1])

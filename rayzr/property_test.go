@@ -202,7 +202,7 @@ func FuzzScene(f *testing.F) {
 		`$removed:["b"]}}]},children:[{name:"a",component:"c"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		files := inMemory("main.scene.json", text, "c", text)
-		_, err := checkFS(t.Context(), files, Options{})
+		_, err := CheckFS(t.Context(), files, Options{})
 		testkit.Must(t, err)
 		p, err := Load(files)
 		testkit.Must(t, err)
@@ -229,7 +229,7 @@ func FuzzProject(f *testing.F) {
 	f.Add(`{globals:[{script:"a.png"}],texture_import:{"a.png":{}},input:{actions:[]},scenes:["project.json"]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		files := inMemory(ProjectFile, text, "main.scene.json", "{}")
-		report, err := checkFS(t.Context(), files, Options{})
+		report, err := CheckFS(t.Context(), files, Options{})
 		testkit.Must(t, err)
 		p, err := Load(files)
 		if err != nil && report.Err(false) == nil {
