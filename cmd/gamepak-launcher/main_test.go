@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -43,11 +44,15 @@ func TestTheGameGetsArgumentsAndSignalsAndGivesItsExitCode(t *testing.T) {
 	l.expect("[--help][two words][][*]")
 	l.end(7)
 
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+	// Under nohup or in a background job, children inherit ignored signals, unless this process catches them.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGINT, syscall.SIGHUP)
+	defer signal.Stop(caught)
+	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
 		l = w.start()
 		l.send(`trap 'exit 3' TERM INT HUP; echo ready; while :; do sleep 0.02; done`)
 		l.expect("ready")
-		testkit.Must(t, l.cmd.Process.Signal(signal))
+		testkit.Must(t, l.cmd.Process.Signal(sig))
 		l.end(3)
 	}
 	l = w.start()
