@@ -43,7 +43,7 @@ func BenchmarkCompact(b *testing.B) {
 	b.SetBytes(int64(len(files)) * benchFileSize)
 	for seed := byte(2); b.Loop(); seed++ {
 		b.StopTimer()
-		_, err := patch.Apply(b.Context(), pair, with(files, "new", []byte{seed}).FS(), patch.Options{})
+		_, err := patch.Apply(b.Context(), pair, files.With("new", []byte{seed}).FS(), patch.Options{})
 		must(b, err)
 		b.StartTimer()
 		_, err = patch.Compact(b.Context(), pair, patch.Options{})

@@ -56,7 +56,7 @@ func states(before, after testkit.Files, done bool) []testkit.Files {
 func TestAppendSurvivesEveryFault(t *testing.T) {
 	stale := history(t, v1)
 	must(t, disk.WriteFile(stale, pair.Patch, read(t, history(t, v3, v2), pair.Patch), 0o666))
-	otherTail := history(t, v1, v2, with(v2, "other", testkit.Noise(7, 2000)))
+	otherTail := history(t, v1, v2, v2.With("other", testkit.Noise(7, 2000)))
 	flip(t, otherTail, pair.Patch, int64(len(read(t, otherTail, pair.Patch))-100)) // in the last catalog
 
 	for name, c := range map[string]struct {
@@ -161,7 +161,7 @@ func interrupting(stop func()) patch.Options {
 	}}
 }
 
-func largeTarget() testkit.Files { return with(v2, "video", testkit.Noise(9, 6<<20)) }
+func largeTarget() testkit.Files { return v2.With("video", testkit.Noise(9, 6<<20)) }
 
 // wantResumed checks that an append of largeTarget was stopped, and continues inside its payload.
 func wantResumed(t *testing.T, pair gamepak.Pair) {
@@ -226,7 +226,7 @@ func cutShort(t *testing.T, d disk.FS) {
 
 func TestResumingKeepsALargeFileThatBarelyShrinks(t *testing.T) {
 	// A sample promises a gain, but the whole does not pay, and ends up stored.
-	target := with(v1, "video", append(make([]byte, 50_000), testkit.Noise(9, 4<<20)...))
+	target := v1.With("video", append(make([]byte, 50_000), testkit.Noise(9, 4<<20)...))
 	d := history(t, v1, target)
 	cutShort(t, d)
 	before := d.Written()

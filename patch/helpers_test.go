@@ -1,7 +1,6 @@
 package patch_test
 
 import (
-	"maps"
 	"testing"
 
 	"github.com/gamepak/gamepak"
@@ -24,14 +23,8 @@ var (
 		"moved.bin": v1["big.bin"], "empty": {}, "maps/a.txt": testkit.Text(4, 900),
 		"new1": testkit.Noise(5, 400), "new2": testkit.Noise(5, 400),
 	}
-	v3 = with(v2, "sounds/hit.ogg", testkit.Noise(6, 500))
+	v3 = v2.With("sounds/hit.ogg", testkit.Noise(6, 500))
 )
-
-func with(files testkit.Files, name string, content []byte) testkit.Files {
-	files = maps.Clone(files)
-	files[name] = content
-	return files
-}
 
 func writeBase(t testing.TB, fsys disk.FS, path string, files testkit.Files) error {
 	w := gamepak.NewWriter(gamepak.Fores, gamepak.WriteOptions{Disk: fsys})

@@ -163,7 +163,7 @@ func TestReaderNeverPairsAnOldBaseWithNoPatch(t *testing.T) {
 
 func TestPayloadsOfAnotherBaseAreNotReused(t *testing.T) {
 	d := history(t, v1, v2)
-	oldBase, extra := read(t, d, pair.Base), with(v2, "extra", testkit.Noise(7, 200))
+	oldBase, extra := read(t, d, pair.Base), v2.With("extra", testkit.Noise(7, 200))
 	otherBase := read(t, history(t, testkit.Files{"extra": extra["extra"]}), pair.Base)
 	swap := func() { must(t, disk.WriteFile(d, pair.Base, otherBase, 0o666)) }
 	// By then the pair is open, and the base is not yet opened alone.

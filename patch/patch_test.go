@@ -27,7 +27,7 @@ func TestApplyAppendsOnlyNewContent(t *testing.T) {
 		{"the base itself", v1, 0, 0, true},
 		{"edit, rename, delete and add", v2, 3, 2, false},
 		{"the same again", v2, 0, 0, true},
-		{"content of the patch under a new name", with(v2, "copy", v2["maps/a.txt"]), 0, 0, false},
+		{"content of the patch under a new name", v2.With("copy", v2["maps/a.txt"]), 0, 0, false},
 		{"back to what only the base lists", v1, 0, 4, false},
 		{"nothing at all", testkit.Files{}, 0, 4, false},
 	} {
@@ -53,7 +53,7 @@ func TestIndependentReaderAcceptsEveryStep(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	}
-	for i, files := range []testkit.Files{v2, v3, with(v1, "scene", testkit.Text(9, 50_000))} {
+	for i, files := range []testkit.Files{v2, v3, v1.With("scene", testkit.Text(9, 50_000))} {
 		source := inMemory(t, []gamepak.Format{gamepak.Fores, gamepak.RPAK, gamepak.Rayzr}[i], files)
 		_, err := patch.Apply(t.Context(), pair, source, patch.Options{AllowRemoval: true})
 		must(t, err)
@@ -91,7 +91,7 @@ func TestHopelessAppendLeavesNoTrace(t *testing.T) {
 	damaged := history(t, v3)
 	e, _ := open(t, damaged, pair).Entry("sounds/hit.ogg")
 	flip(t, damaged, pair.Base, e.Offset)
-	withKey := with(with(v3, "a", testkit.Noise(8, 2<<20)), "z.pem", []byte("-----BEGIN "+"PRIVATE KEY-----\n"+
+	withKey := v3.With("a", testkit.Noise(8, 2<<20)).With("z.pem", []byte("-----BEGIN "+"PRIVATE KEY-----\n"+
 		"MC4CAQAwBQYDK2VwBCIEIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA\n-----END "+"PRIVATE KEY-----\n"))
 
 	for _, commits := range [][]testkit.Files{nil, {v2}} {

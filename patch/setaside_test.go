@@ -35,7 +35,7 @@ func TestAppendKeepsWhatMayHaveBeenACommit(t *testing.T) {
 					t.Fatal("the patch was not kept")
 				}
 			}
-			target := with(v2, "other", testkit.Noise(7, 100))
+			target := v2.With("other", testkit.Noise(7, 100))
 			kept := apply(t, start.Clone(), target).SetAside
 			job := func(d *crashdisk.Disk) error {
 				_, err := patch.Apply(t.Context(), pair, target.FS(), patch.Options{AllowRemoval: true, Disk: d})
@@ -57,7 +57,7 @@ func TestInterruptedAppendLeavesNoCopy(t *testing.T) {
 	for _, c := range []struct {
 		missing int // bytes of the interrupted append
 		next    testkit.Files
-	}{{1, v3}, {40, v3}, {80, v2}, {300, v3}, {300, v2}, {300, with(v2, "other", testkit.Noise(7, 100))}} {
+	}{{1, v3}, {40, v3}, {80, v2}, {300, v3}, {300, v2}, {300, v2.With("other", testkit.Noise(7, 100))}} {
 		d := history(t, v1)
 		must(t, disk.WriteFile(d, pair.Patch, whole[:len(whole)-c.missing], 0o666))
 		apply(t, d, c.next)

@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -30,6 +31,13 @@ func Text(seed byte, n int) []byte {
 
 // Files is file contents by path.
 type Files map[string][]byte
+
+// With returns a copy of the files in which name has that content.
+func (f Files) With(name string, content []byte) Files {
+	f = maps.Clone(f)
+	f[name] = content
+	return f
+}
 
 // FS returns the files as a file system.
 func (f Files) FS() fstest.MapFS {

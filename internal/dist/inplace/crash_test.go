@@ -22,7 +22,7 @@ func TestStageSurvivesEveryFault(t *testing.T) {
 		"first":  func(*testing.T, installed) testkit.Files { return v1 },
 		"second": func(t *testing.T, p installed) testkit.Files { p.update(t, v2); return v2 },
 		"over a longer stage": func(t *testing.T, p installed) testkit.Files {
-			p.stage(t, with(v1, "other", testkit.Noise(7, 3000)))
+			p.stage(t, v1.With("other", testkit.Noise(7, 3000)))
 			return v1
 		},
 	} {
@@ -117,7 +117,7 @@ func TestDiscardSurvivesEveryFault(t *testing.T) {
 func TestStageResumes(t *testing.T) {
 	eachFormat(t, func(t *testing.T, name string) {
 		p, d := inMemory(t, name, v1)
-		target := with(v1, "video", testkit.Noise(9, 6<<20))
+		target := v1.With("video", testkit.Noise(9, 6<<20))
 		p.stage(t, target)
 		whole := p.bytes()
 		must(t, disk.WriteFile(d, p.changing(), whole[:len(whole)-1<<20], 0o666))
@@ -150,7 +150,7 @@ func (f mappedFile) Truncate(size int64) error {
 func TestPackThatCannotBeTruncated(t *testing.T) {
 	p, d := inMemory(t, "game.rpak", v1)
 	p = p.on(mappedDisk{d})
-	p.stage(t, with(v1, "long", testkit.Noise(7, 9000)))
+	p.stage(t, v1.With("long", testkit.Noise(7, 9000)))
 	must(t, inplace.Discard(t.Context(), p.pair, p.options()))
 	for _, files := range []testkit.Files{v2, v3} {
 		p.update(t, files)

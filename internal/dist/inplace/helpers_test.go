@@ -31,14 +31,8 @@ var (
 		"moved.bin": v1["big.bin"], "empty": {}, "a.txt": testkit.Text(4, 900),
 		"new1": testkit.Noise(5, 400), "new2": testkit.Noise(5, 400),
 	}
-	v3 = with(v2, "hit.ogg", testkit.Noise(6, 500))
+	v3 = v2.With("hit.ogg", testkit.Noise(6, 500))
 )
-
-func with(files testkit.Files, name string, content []byte) testkit.Files {
-	files = maps.Clone(files)
-	files[name] = content
-	return files
-}
 
 func eachFormat(t *testing.T, test func(t *testing.T, name string)) {
 	for _, name := range []string{"game.rpak", "game.rayzr", "game.fores"} {

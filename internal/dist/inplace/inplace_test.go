@@ -37,7 +37,7 @@ func TestStrictReaderAndOpenReaders(t *testing.T) {
 			t.Error("the strict reader does not see the new version after the flip")
 		}
 		after := p.open(t)
-		p.stage(t, with(v3, "abandoned", testkit.Noise(9, 50000)))
+		p.stage(t, v3.With("abandoned", testkit.Noise(9, 50000)))
 		p.update(t, v3)
 		p.want(t, v3)
 		if !shows(before, v1) || !shows(between, v1) || !shows(after, v2) {
@@ -131,7 +131,7 @@ func TestFlipRefusesAnotherFile(t *testing.T) {
 	for what, change := range map[string]func(t *testing.T, p installed){
 		"replaced":  func(t *testing.T, p installed) { install(t, p.disk, p.pair.Base, v3) },
 		"removed":   func(t *testing.T, p installed) { must(t, p.disk.Remove(p.changing())) },
-		"restaged":  func(t *testing.T, p installed) { p.stage(t, with(v2, "new1", testkit.Noise(8, 400))) },
+		"restaged":  func(t *testing.T, p installed) { p.stage(t, v2.With("new1", testkit.Noise(8, 400))) },
 		"updated":   func(t *testing.T, p installed) { p.update(t, v3) },
 		"discarded": func(t *testing.T, p installed) { must(t, inplace.Discard(t.Context(), p.pair, p.options())) },
 		"damaged": func(t *testing.T, p installed) {
@@ -234,7 +234,7 @@ func TestReasonsToRebuild(t *testing.T) {
 	}{
 		{"game.rpak", func(*testing.T, *installed) testkit.Files { return v2 }, ""},
 		{"game.rayzr", func(*testing.T, *installed) testkit.Files {
-			return with(v1, "big.bin", nil)
+			return v1.With("big.bin", nil)
 		}, inplace.TooMuchDead},
 		{"game.rpak", func(t *testing.T, p *installed) testkit.Files {
 			must(t, os.Chmod(p.pair.Base, 0o444))
@@ -248,8 +248,8 @@ func TestReasonsToRebuild(t *testing.T) {
 		{"game.fores", linkAndReturnV3, inplace.HardLinked},
 		{"game.fores", func(t *testing.T, p *installed) testkit.Files {
 			p.pair.Patch = filepath.Join(t.TempDir(), "game.patch.fores")
-			p.update(t, with(v1, "big.bin", testkit.Noise(8, 30000)))
-			return with(v1, "big.bin", testkit.Noise(9, 30000))
+			p.update(t, v1.With("big.bin", testkit.Noise(8, 30000)))
+			return v1.With("big.bin", testkit.Noise(9, 30000))
 		}, inplace.PatchTooLarge},
 		{"game.rayzr", func(t *testing.T, p *installed) testkit.Files {
 			program := filepath.Join(t.TempDir(), "game")
